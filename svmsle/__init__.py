@@ -1,0 +1,34 @@
+"""Classify documents and extract the sentences that explain each label."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from svmsle.corpus import Corpus
+    from svmsle.errors import ConvergenceWarning, InputError
+    from svmsle.estimator import SVMsle
+    from svmsle.formats.data import read_corpus
+    from svmsle.reports.records import Explanation
+
+__version__ = "0.1.0"
+__all__ = ["ConvergenceWarning", "Corpus", "Explanation", "InputError", "SVMsle", "read_corpus"]
+
+# Imported on first use, so that the commands start without scikit-learn.
+_HOMES = {
+    "ConvergenceWarning": "errors",
+    "Corpus": "corpus",
+    "Explanation": "reports.records",
+    "InputError": "errors",
+    "SVMsle": "estimator",
+    "read_corpus": "formats.data",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'svmsle' has no attribute {name!r}")
+    return getattr(import_module(f"svmsle.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,29 @@
+"""The failures and warnings that users are meant to read."""
+
+from collections.abc import Sequence
+from os import PathLike
+
+
+class InputError(ValueError):
+    """A file, argument or setting is wrong. The message names the cause in one line."""
+
+
+class FileError(InputError):
+    """An `InputError` in a file, at a line if one is known."""
+
+    def __init__(self, path: str | PathLike[str], cause: str, line: int | None = None) -> None:
+        super().__init__(path, cause, line)
+
+    def __str__(self) -> str:
+        path, cause, line = self.args
+        return f"{path}: {cause}" if line is None else f"{path}: line {line}: {cause}"
+
+
+class ConvergenceWarning(UserWarning):
+    """A solve ended before it had certified the gap that was asked for."""
+
+
+def abridged(items: Sequence[object], most: int = 10) -> str:
+    """List the first few items for a message."""
+    shown = ", ".join(str(item)[:60] for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
