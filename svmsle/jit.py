@@ -1,0 +1,67 @@
+"""Compile each Numba kernel once, for the one signature that its annotations give.
+
+Inputs are typed read-only. That type accepts writable arrays too, so arrays that come from Ray's
+object store or a memory map cause no second compilation.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from inspect import signature
+from typing import Annotated, Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+
+
+def _input(element: Any, dimensions: int = 1) -> Any:
+    return types.Array(element, dimensions, "C", readonly=True)
+
+
+Bytes = Annotated[NDArray[np.uint8], _input(types.uint8)]
+Signs = Annotated[NDArray[np.int8], _input(types.int8)]
+Columns = Annotated[NDArray[np.uint32], _input(types.uint32)]
+Integers = Annotated[NDArray[np.int64], _input(types.int64)]
+Values = Annotated[NDArray[np.float32], _input(types.float32)]
+Floats = Annotated[NDArray[np.float64], _input(types.float64)]
+Matrix = Annotated[NDArray[np.float64], _input(types.float64, 2)]
+Mask = NDArray[np.bool_]
+
+BytesOut = Annotated[NDArray[np.uint8], types.uint8[::1]]
+ColumnsOut = Annotated[NDArray[np.uint32], types.uint32[::1]]
+IntegersOut = Annotated[NDArray[np.int64], types.int64[::1]]
+ValuesOut = Annotated[NDArray[np.float32], types.float32[::1]]
+FloatsOut = Annotated[NDArray[np.float64], types.float64[::1]]
+MaskOut = Annotated[NDArray[np.bool_], types.boolean[::1]]
+
+_njit: Any = numba.njit  # Its stubs lack the options that shorten compiling.
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile a function that Python calls. It runs without the GIL and checks no bounds."""
+    hints = [parameter.annotation for parameter in signature(function).parameters.values()]
+    arguments = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints)
+    dispatcher = _njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    with suppress(RuntimeError):  # If no folder is writable, every process compiles for itself.
+        dispatcher.enable_caching()
+    dispatcher.compile(arguments)
+    dispatcher.disable_compile()
+    return cast(Function, dispatcher)
+
+
+def summing_kernel(function: Function) -> Function:
+    """Compile a kernel whose sums may be regrouped for SIMD, the same way on every call."""
+    return kernel(function, fastmath={"reassoc"})
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call.
+
+    Keep it in the file of its callers: Numba's cache does not see a change in another file.
+    """
+    compile_ = _njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+    return cast(Function, compile_(function))

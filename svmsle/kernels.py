@@ -1,0 +1,224 @@
+"""Scoring, extraction and separation on CSR arrays.
+
+A *row vector* has one number for each row of a corpus: the sentences' polarity rows, then their
+subjectivity rows, then the documents' rows. Scores are row vectors, and so are the coefficients
+that make a cutting plane out of the rows.
+"""
+
+import math
+
+import numpy as np
+
+from svmsle.jit import (
+    Columns,
+    Floats,
+    FloatsOut,
+    Integers,
+    IntegersOut,
+    MaskOut,
+    Signs,
+    Values,
+    helper,
+    kernel,
+)
+
+# An unsigned index spares Numba its test for negative ones, which is a third of a tight loop.
+unsigned = np.uint64
+
+
+@kernel
+def score_rows(data: Values, indices: Columns, indptr: Integers, weights: Floats, scores: FloatsOut) -> None:
+    """scores = X @ weights."""
+    one = unsigned(1)
+    for row in range(len(scores)):
+        entry, stop = unsigned(indptr[row]), unsigned(indptr[row + 1])
+        even = odd = 0.0
+        while entry + one < stop:
+            even += data[entry] * weights[indices[entry]]
+            odd += data[entry + one] * weights[indices[entry + one]]
+            entry += one + one
+        if entry < stop:
+            even += data[entry] * weights[indices[entry]]
+        scores[row] = even + odd
+
+
+@kernel
+def add_rows(data: Values, indices: Columns, indptr: Integers, coefficients: Floats, total: FloatsOut) -> None:
+    """total = coefficients @ X, skipping the rows that do not count."""
+    for column in range(len(total)):
+        total[column] = 0.0
+    for row in range(len(coefficients)):
+        coefficient = coefficients[row]
+        if coefficient != 0.0:
+            for entry in range(unsigned(indptr[row]), unsigned(indptr[row + 1])):
+                total[indices[entry]] += coefficient * data[entry]
+
+
+@helper
+def _choose_highest(joint: FloatsOut, count: int, size: int, chosen: MaskOut, spare: FloatsOut) -> None:
+    """Mark the `size` highest scores above zero. Among equals the higher index wins."""
+    left = 0
+    for sentence in range(count):
+        spare[unsigned(left)] = joint[sentence]
+        left += joint[sentence] > 0.0
+    threshold, ties = 0.0, 0
+    # Quickselect without branches on the scores, which a processor cannot predict.
+    wanted, draw = size, 0
+    while left > wanted:
+        draw = (draw * 1103515245 + 12345) & 0x7FFFFFFF
+        threshold = spare[unsigned((draw * left) >> 31)]
+        above = equal = 0
+        for candidate in range(left):
+            above += spare[candidate] > threshold
+            equal += spare[candidate] == threshold
+        if above <= wanted <= above + equal:
+            ties = wanted - above
+            break
+        side = 1.0 if above > wanted else -1.0
+        kept = 0
+        for candidate in range(left):
+            score = spare[candidate]
+            spare[unsigned(kept)] = score
+            kept += side * score > side * threshold
+        wanted -= 0 if above > wanted else above + equal
+        left = kept
+    for sentence in range(count):
+        chosen[sentence] = joint[sentence] > threshold
+    while ties > 0:
+        count -= 1
+        tied = joint[unsigned(count)] == threshold
+        chosen[unsigned(count)] |= tied
+        ties -= tied
+
+
+@helper
+def _choose_run(joint: FloatsOut, count: int, size: int, chosen: MaskOut, spare: IntegersOut) -> None:
+    """Mark the best run of at most `size` sentences: the earliest among equals, then the shortest."""
+    gain = 0.0
+    for sentence in range(count):
+        gain += joint[sentence] if joint[sentence] > 0.0 else 0.0
+        chosen[sentence] = False
+    if not 0.0 < gain < math.inf:
+        return
+    # Prefix sums are fixed-point, so that equal runs tie exactly wherever they lie. A score under
+    # -2 * gain is in no winning run, so raising it to that changes nothing and bounds the sums.
+    unit = 2.0 ** (math.floor(math.log2(gain * count)) - 59.0)
+    unit = unit if unit > 0.0 else 5e-324
+    prefix = best = best_start = best_stop = 0
+    head = tail = count  # spare[:count] holds prefix sums, and spare[head:tail] starts by rising sum.
+    for sentence in range(count):
+        spare[sentence] = prefix
+        while tail > head and spare[spare[tail - 1]] > prefix:
+            tail -= 1
+        spare[tail] = sentence
+        tail += 1
+        head += spare[head] <= sentence - size
+        prefix += int((joint[sentence] if joint[sentence] > -2.0 * gain else -2.0 * gain) / unit)
+        if prefix - spare[spare[head]] > best:
+            best, best_start, best_stop = prefix - spare[spare[head]], spare[head], sentence + 1
+    for sentence in range(best_start, best_stop):
+        chosen[sentence] = True
+
+
+@helper
+def _extract(
+    joint: FloatsOut, count: int, size: int, window: bool, chosen: MaskOut, spare: FloatsOut, queue: IntegersOut
+) -> float:
+    """Mark the best extraction for one document's joint scores, and return its sum."""
+    if window:
+        _choose_run(joint, count, size, chosen, queue)
+    else:
+        _choose_highest(joint, count, size, chosen, spare)
+    total = 0.0
+    for sentence in range(count):
+        total += joint[sentence] if chosen[sentence] else 0.0
+    return total
+
+
+@helper
+def _longest(offsets: Integers, start: int, stop: int) -> int:
+    longest = 0
+    for document in range(start, stop):
+        count = offsets[document + 1] - offsets[document]
+        longest = count if count > longest else longest
+    return longest
+
+
+@kernel
+def extract(
+    offsets: Integers,
+    sizes: Integers,
+    window: bool,
+    joint: FloatsOut,
+    chosen: MaskOut,
+    totals: FloatsOut,
+    start: int,
+    stop: int,
+) -> None:
+    """Mark each document's best extraction under the sentences' joint scores, and sum it."""
+    spare = np.empty(2 * _longest(offsets, start, stop), np.float64)
+    for document in range(start, stop):
+        first, count = offsets[document], offsets[document + 1] - offsets[document]
+        totals[document] = _extract(
+            joint[first:], count, sizes[document], window, chosen[first:], spare, spare.view(np.int64)
+        )
+
+
+@kernel
+def separate(
+    offsets: Integers,
+    sizes: Integers,
+    norms: Floats,
+    window: bool,
+    labels: Signs,
+    shares: Floats,
+    given: Floats,
+    origin: Floats,
+    target: Floats,
+    step: float,
+    coefficients: FloatsOut,
+    losses: FloatsOut,
+    mistakes: FloatsOut,
+    start: int,
+    stop: int,
+) -> None:
+    """Find each document's most violated constraint at the scores origin + step * (target - origin).
+
+    `given` is each sentence's norm in the given extraction, or 0 outside it. The outputs carry the
+    document's share of the loss: its slack, whether the violator has the wrong label, and the row
+    vector that makes (joint features of the truth) - (joint features of the violator).
+    """
+    sentences = len(given)
+    longest = _longest(offsets, start, stop)
+    work = np.empty(4 * longest, np.float64)
+    marks = np.empty(2 * longest, np.bool_)
+    right, wrong, spare = work[:longest], work[longest : 2 * longest], work[2 * longest :]
+    queue = spare.view(np.int64)
+    right_chosen, wrong_chosen = marks[:longest], marks[longest:]
+    for document in range(start, stop):
+        first, count = offsets[document], offsets[document + 1] - offsets[document]
+        label, size, norm = labels[document], sizes[document], norms[document]
+        truth = 0.0
+        for sentence in range(count):
+            row, other = unsigned(first + sentence), unsigned(sentences + first + sentence)
+            polar = label * (origin[row] + step * (target[row] - origin[row]))
+            subjective = origin[other] + step * (target[other] - origin[other])
+            right[sentence], wrong[sentence] = subjective + polar, subjective - polar
+            truth += given[row] * (subjective + polar)
+        whole = 2 * sentences + document
+        agreement = label * (origin[whole] + step * (target[whole] - origin[whole]))
+        if_right = norm * _extract(right, count, size, window, right_chosen, spare, queue) - truth
+        if_wrong = norm * _extract(wrong, count, size, window, wrong_chosen, spare, queue) - truth
+        if_wrong += 1.0 - 2.0 * agreement
+
+        mistaken = if_wrong > if_right
+        slack = if_wrong if mistaken else if_right
+        share = shares[document] if slack > 0.0 else 0.0
+        losses[document], mistakes[document] = share * slack, share * mistaken
+        coefficients[whole] = 2.0 * label * share * mistaken
+        violator, sign = (longest, -1.0) if mistaken else (0, 1.0)
+        for sentence in range(count):
+            row, other = unsigned(first + sentence), unsigned(sentences + first + sentence)
+            taken = norm * marks[unsigned(violator + sentence)]
+            coefficients[row] = share * label * (given[row] - sign * taken)
+            coefficients[other] = share * (given[row] - taken)

@@ -1,0 +1,68 @@
+"""The latent loop: Algorithm 2 of Yessenalina, Yue and Cardie (2010), after Yu and Joachims (2009)."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from svmsle.corpus import Corpus, sum_ranges
+from svmsle.model import Extractions, Model, Scores
+from svmsle.settings import Mode, Settings
+from svmsle.space import NO_WEIGHTS, Space, Vector, Weights
+from svmsle.training.loss import Loss
+from svmsle.training.solver import Certificate, Solver
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """A round's model, and what it makes of the training documents."""
+
+    number: int
+    model: Model
+    certificate: Certificate
+    scores: Scores
+    inferred: Extractions
+    changed: int
+
+
+def rounds(
+    corpus: Corpus,
+    settings: Settings,
+    guess: Extractions | None,
+    C: float,
+    epsilon: float = 0.05,
+    prior: Model | None = None,
+    document_weights: Vector | None = None,
+    on_pass: Callable[[Certificate], None] | None = None,
+) -> Iterator[Round]:
+    """Alternate learning and inference until no extraction changes. Mode 0 needs no guess."""
+    loss = Loss(corpus, settings, document_weights)
+    start = _prior_weights(prior, loss.space)
+    solver = Solver(loss, loss.space.vector(start), C, epsilon)
+    if guess is None or settings.mode == Mode.FLAT:
+        guess = Extractions(np.zeros(loss.space.sentences, np.bool_), loss.structure.sizes)
+    number, changed = 0, len(corpus)
+    while changed:
+        number += 1
+        certificate = solver.solve(guess, on_pass)
+        learnt = loss.space.weights(solver.weights)
+        model = Model(settings, *(old.updated(new) for old, new in zip(start, learnt, strict=True)))
+        scores = loss.read(solver.scores)
+        inferred = scores.infer(corpus.labels)
+        changed = _count_changes(guess, inferred, loss)
+        yield Round(number, model, certificate, scores, inferred, changed)
+        guess = inferred
+
+
+def _prior_weights(prior: Model | None, space: Space) -> tuple[Weights, ...]:
+    if prior is None:
+        return NO_WEIGHTS, NO_WEIGHTS, NO_WEIGHTS
+    if space.mode == Mode.SENTENCES and prior.settings.mode == Mode.FLAT:
+        prior = replace(prior, polarity=prior.document)
+    return tuple(weights if used else NO_WEIGHTS for weights, used in zip(prior.weights, space.used, strict=True))
+
+
+def _count_changes(old: Extractions, new: Extractions, loss: Loss) -> int:
+    offsets = loss.structure.offsets
+    renormed = (loss.settings.norms(old.counts) != loss.structure.norms) & (sum_ranges(old.chosen, offsets) > 0)
+    return int(np.count_nonzero(renormed | (sum_ranges(old.chosen != new.chosen, offsets) > 0)))

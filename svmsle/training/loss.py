@@ -1,0 +1,80 @@
+"""The training loss for fixed extractions, and the constraints that it violates most."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from svmsle import kernels
+from svmsle.corpus import Corpus, sum_ranges
+from svmsle.errors import InputError
+from svmsle.model import Extractions, Scores, Structure
+from svmsle.settings import Settings
+from svmsle.space import Space, Vector
+
+
+class Violation(NamedTuple):
+    """At these scores, loss = mistakes - coefficients·scores. At any others, that is a lower bound."""
+
+    loss: float
+    mistakes: float
+    coefficients: Vector
+
+
+class Loss:
+    """The weighted mean of the documents' slacks, as a function of the scores."""
+
+    def __init__(self, corpus: Corpus, settings: Settings, document_weights: Vector | None = None) -> None:
+        weights = np.ones(len(corpus)) if document_weights is None else np.asarray(document_weights, np.float64)
+        if weights.shape != (len(corpus),) or not np.all(np.isfinite(weights) & (weights >= 0)):
+            raise InputError("weights must be finite, at least 0, and one for each document")
+        if set(np.unique(corpus.labels[weights > 0])) != {-1, 1}:
+            raise InputError("learning needs documents of both classes, all labelled")
+        self.settings, self.labels = settings, corpus.labels
+        self.space = Space(corpus, settings.mode)
+        self.structure = Structure(self.space.offsets, settings)
+        self._shares = weights / weights.sum()
+        self._given = np.zeros(self.space.sentences)
+        self._allowed = True
+        self._losses, self._mistakes = np.empty((2, len(corpus)))
+
+    def fix(self, extractions: Extractions) -> Vector | None:
+        """Take these as the true extractions.
+
+        Returns the coefficients of the change in the mean true features, by which planes made so far
+        must move, or None if those planes no longer hold.
+        """
+        structure, before, held = self.structure, self._given, self._allowed
+        chosen = extractions.chosen
+        if chosen.shape != before.shape or extractions.counts.shape != structure.sizes.shape:
+            raise InputError("the extractions do not fit the documents")
+        norms = self.settings.norms(extractions.counts)
+        self._given = chosen * structure.per_sentence(norms)
+        # A document with no violator stands in a plane with its true extraction. That is a constraint
+        # of the next round only if the model could have chosen it.
+        taken = sum_ranges(chosen, structure.offsets)
+        self._allowed = bool(np.all((taken == 0) | ((taken <= structure.sizes) & (norms == structure.norms))))
+        if structure.window and self._allowed:
+            follows = np.concatenate([[False], chosen])
+            follows[structure.offsets] = False
+            self._allowed = bool(np.all(sum_ranges(chosen & ~follows[:-1], structure.offsets) <= 1))
+        if not held:
+            return None
+        change = (self._given - before) * structure.per_sentence(self._shares)
+        return np.concatenate([change * structure.per_sentence(self.labels), change, np.zeros(len(self.labels))])
+
+    def between(self, origin: Vector, target: Vector, step: float) -> Violation:
+        """The loss at the scores origin + step * (target - origin)."""
+        structure, coefficients = self.structure, np.empty(self.space.rows)
+        structure.over_documents(
+            kernels.separate,
+            *(structure.offsets, structure.sizes, structure.norms, structure.window),
+            *(self.labels, self._shares, self._given, origin, target, step),
+            *(coefficients, self._losses, self._mistakes),
+        )
+        return Violation(float(self._losses.sum()), float(self._mistakes.sum()), coefficients)
+
+    def at(self, scores: Vector) -> Violation:
+        return self.between(scores, scores, 0.0)
+
+    def read(self, scores: Vector) -> Scores:
+        return Scores(self.structure, scores)

@@ -1,0 +1,78 @@
+"""The cutting planes: a lower bound on the loss, in bounded memory."""
+
+import numpy as np
+
+from svmsle.space import Vector
+from svmsle.training import dense
+from svmsle.training.dual import Dual
+
+MEMORY = 512 << 20
+FEWEST, MOST = 12, 400
+# Solves of the dual that a plane may sit out before it is dropped.
+_IDLE_LIMIT = 5
+
+
+class Planes:
+    """Each plane says that loss(x) ≥ gain - direction·x. Row 0 is the plane loss(x) ≥ 0."""
+
+    def __init__(self, dimension: int) -> None:
+        capacity = min(max(MEMORY // (8 * max(dimension, 1)), FEWEST), MOST)
+        self._directions = np.zeros((capacity, dimension))
+        self._gains = np.zeros(capacity)
+        self._gram = np.zeros((capacity, capacity))
+        self._multipliers = np.zeros(capacity)
+        self._idle = np.zeros(capacity, np.int64)
+        self._held = np.arange(capacity) == 0
+        self._dual = Dual()
+
+    def clear(self) -> None:
+        self._held[1:] = False
+
+    def add(self, direction: Vector, gain: float) -> int:
+        if self._held.all():
+            self._make_room()
+        row = int(np.argmin(self._held))
+        self._directions[row], self._gains[row] = direction, gain
+        self._held[row], self._idle[row], self._multipliers[row] = True, 0, 0.0
+        rows = self._cuts()
+        self._gram[row, rows] = self._gram[rows, row] = dense.products(self._directions, rows, direction)
+        return row
+
+    def shift(self, direction: Vector, gain: float) -> None:
+        """Move every plane but the zero plane by the same amount."""
+        rows = self._cuts()
+        products = dense.products(self._directions, rows, direction)
+        self._gram[np.ix_(rows, rows)] += np.add.outer(products, products) + dense.dot(direction, direction)
+        self._gains[rows] += gain
+        for row in rows:
+            self._directions[row] += direction
+
+    def minimise(self, C: float) -> tuple[Vector, float]:
+        """The x that minimises ½‖x‖² + C · (the highest plane), and a lower bound on that minimum."""
+        rows = np.flatnonzero(self._held)
+        multipliers = self._dual.solve(self._gram[np.ix_(rows, rows)], self._gains[rows], C)
+        if multipliers is not None:
+            self._multipliers[rows] = multipliers
+        self._idle[rows] = np.where(self._multipliers[rows] > 0, 0, self._idle[rows] + 1)
+        self._held[1:] &= self._idle[1:] <= _IDLE_LIMIT
+        active = np.flatnonzero(self._held[1:] & (self._multipliers[1:] > 0)) + 1
+        factors = C * self._multipliers[active]
+        point = dense.mix(self._directions, active, factors)
+        # Any feasible multipliers give a true bound, however well HiGHS did.
+        return point, dense.dot(factors, self._gains[active]) - 0.5 * dense.dot(point, point)
+
+    def _cuts(self) -> np.ndarray:
+        return np.flatnonzero(self._held[1:]) + 1
+
+    def _make_room(self) -> None:
+        """Replace the two least used planes by their mixture, which keeps the dual's solution."""
+        rows = self._cuts()
+        pair = rows[np.lexsort((-self._idle[rows], self._multipliers[rows]))[:2]]
+        multipliers = self._multipliers[pair]
+        if multipliers[0] == 0:
+            self._held[pair[0]] = False
+            return
+        self._held[pair] = False
+        shares = multipliers / multipliers.sum()
+        merged = self.add(dense.mix(self._directions, pair, shares), dense.dot(shares, self._gains[pair]))
+        self._multipliers[merged] = multipliers.sum()
