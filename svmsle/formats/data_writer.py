@@ -1,0 +1,60 @@
+"""Write the original's data files."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from svmsle.corpus import Block, Corpus, offsets_of, places
+from svmsle.formats.files import FilePath, whole_file
+from svmsle.formats.numbers import as_json
+from svmsle.jit import Bytes, BytesOut, Integers, IntegersOut, kernel
+from svmsle.parallel import spans
+
+_COMMA, _COLON, _SPACE, _S = b",: S"
+_ENTRIES_AT_ONCE = 500_000
+
+
+@kernel
+def _pair_up(ids: Bytes, values: Bytes, indptr: Integers, subjective: bool, text: BytesOut, ends: IntegersOut) -> None:
+    """Write " id:value" for each entry, from two lists in which every number is followed by a comma."""
+    id_at = value_at = at = 0
+    for row in range(len(ends)):
+        for _ in range(indptr[row + 1] - indptr[row]):
+            text[at], text[at + 1] = _SPACE, _S
+            at += 1 + subjective
+            while ids[id_at] != _COMMA:
+                text[at], at, id_at = ids[id_at], at + 1, id_at + 1
+            text[at], at, id_at = _COLON, at + 1, id_at + 1
+            while values[value_at] != _COMMA:
+                text[at], at, value_at = values[value_at], at + 1, value_at + 1
+            value_at += 1
+        ends[row] = at
+
+
+def _rows(block: Block, start: int, stop: int, subjective: bool = False) -> list[bytes]:
+    indptr = block.indptr[start : stop + 1]
+    entries = slice(indptr[0], indptr[-1])
+    ids, values = (
+        np.frombuffer(as_json(numbers)[1:-1] + b",", np.uint8)
+        for numbers in (block.ids[block.indices[entries]], block.data[entries])
+    )
+    text, ends = np.empty(2 * len(ids) + len(values), np.uint8), np.empty(stop - start, np.int64)
+    _pair_up(ids, values, indptr, subjective, text, ends)
+    content = text.tobytes()
+    return [content[first:last] for first, last in pairwise([0, *ends.tolist()])]
+
+
+def write_corpus(path: FilePath, corpus: Corpus) -> None:
+    entries = corpus.polarity.indptr[corpus.offsets] + corpus.document.indptr
+    with whole_file(path) as file:
+        for start, stop in spans(entries, entries[-1] // _ENTRIES_AT_ONCE):
+            first, last = corpus.offsets[start], corpus.offsets[stop]
+            offsets = offsets_of(np.diff(corpus.offsets[start : stop + 1]))
+            polarity, subjectivity = _rows(corpus.polarity, first, last), _rows(corpus.subjectivity, first, last, True)
+            lines = [b"%d%b%b\n" % line for line in zip(places(offsets).tolist(), polarity, subjectivity, strict=True)]
+            documents = zip(
+                corpus.labels[start:stop], pairwise(offsets), _rows(corpus.document, start, stop), strict=True
+            )
+            for label, (begin, end), features in documents:
+                count = end - begin
+                file.write(b"%d %d\n%b%d%b\n\n" % (label, count, b"".join(lines[begin:end]), count, features))

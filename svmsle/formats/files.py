@@ -1,0 +1,151 @@
+"""Open inputs, and write outputs whole or not at all."""
+
+import codecs
+import errno
+import gzip
+import os
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+from svmsle.errors import FileError
+
+FilePath = str | os.PathLike[str]
+
+STANDARD_OUTPUT = "/dev/stdout"
+
+CHUNK = 2 << 20
+# Real data packs 5 to 30 times, and files made to exhaust memory about 1,000 times.
+MOST_EXPANSION = 100
+ALWAYS_UNPACKED = 128 << 20
+
+
+def is_table(path: FilePath) -> bool:
+    return Path(path).suffix.lower() in (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
+
+
+def is_text(path: FilePath) -> bool:
+    """Whether training data is text, as against a feature file."""
+    return is_table(path) or os.path.isdir(path)
+
+
+def check_expansion(path: FilePath, packed: int, unpacked: int) -> None:
+    if unpacked > ALWAYS_UNPACKED + MOST_EXPANSION * packed:
+        raise FileError(
+            path, f"unpacks to more than {ALWAYS_UNPACKED >> 20} MB plus {MOST_EXPANSION} times its size, the limit"
+        )
+
+
+def check_zip(path: FilePath, file: BinaryIO) -> None:
+    """A member never gives more bytes than the archive's index says, so the index is enough."""
+    from zipfile import ZipFile
+
+    check_expansion(path, file.seek(0, os.SEEK_END), sum(member.file_size for member in ZipFile(file).infolist()))
+
+
+def read_chunks(path: FilePath) -> Iterator[bytes]:
+    """The content of a plain or gzipped file, without a UTF-8 byte order mark."""
+    with open(path, "rb") as raw:
+        zipped = raw.peek(2).startswith(b"\x1f\x8b")
+        source = gzip.GzipFile(fileobj=raw) if zipped else raw
+        try:
+            chunk = source.read(CHUNK).removeprefix(codecs.BOM_UTF8)
+            if chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                raise FileError(path, "is UTF-16; save it as UTF-8 or plain text")
+            while chunk:
+                if zipped:
+                    check_expansion(path, raw.tell() if raw.seekable() else 0, source.tell())
+                yield chunk
+                chunk = source.read(CHUNK)
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise FileError(path, f"is a damaged gzip file ({error})") from error
+
+
+def read_whole(path: FilePath, limit: int) -> bytes:
+    """The content of a file, with every kind of line end turned into a newline."""
+    content = bytearray()
+    for chunk in read_chunks(path):
+        content += chunk
+        if len(content) > limit:
+            raise FileError(path, f"is larger than the {limit >> 20:,} MB that such a file can need")
+    return bytes(content).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _standard_stream(path: FilePath) -> int | None:
+    return {STANDARD_OUTPUT: 1, "/dev/stderr": 2, "/dev/fd/1": 1, "/dev/fd/2": 2}.get(os.fspath(path))
+
+
+def status_stream(output: FilePath) -> TextIO:
+    """Where to print messages so that they do not end up inside the output."""
+    return sys.stderr if _standard_stream(output) == 1 else sys.stdout
+
+
+def is_stream(path: FilePath) -> bool:
+    """Devices and pipes are written in place, since a rename would replace them."""
+    return _standard_stream(path) is not None or (os.path.exists(path) and not os.path.isfile(path))
+
+
+@contextmanager
+def _blaming(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OSError(error.errno, f"cannot be written: {error.strerror}", os.fspath(path)) from error
+
+
+@contextmanager
+def _draft(path: FilePath) -> Iterator[tuple[BinaryIO, Path]]:
+    """A new file beside the target, or beside what it links to. It is removed unless renamed."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not os.access(target, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
+    try:
+        with open(draft, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file, target
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_writable(path: FilePath, *inputs: FilePath | None) -> None:
+    """Fail now, not after the work, if the path cannot be written or would destroy an input."""
+    if os.path.isdir(path) or os.fspath(path).endswith(os.sep):
+        raise FileError(path, "is a folder; give a file name")
+    if is_stream(path):
+        return
+    if os.path.exists(path) and any(
+        source and os.path.exists(source) and os.path.samefile(path, source) for source in inputs
+    ):
+        raise FileError(path, "is also an input, and would be overwritten; give another output")
+    with _blaming(path), _draft(path):
+        pass
+
+
+@contextmanager
+def whole_file(path: FilePath) -> Iterator[BinaryIO]:
+    """Open for writing. An existing file stays as it was until the new one is complete on disk."""
+    with _blaming(path):
+        if is_stream(path):
+            sys.stdout.flush()
+            descriptor = _standard_stream(path)
+            with open(os.dup(descriptor) if descriptor else path, "wb") as file:
+                yield file
+            return
+        with _draft(path) as (file, target):
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            os.replace(file.name, target)
+
+
+def write_bytes(path: FilePath, content: bytes) -> None:
+    with whole_file(path) as file:
+        file.write(content)

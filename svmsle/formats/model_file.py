@@ -1,0 +1,87 @@
+"""The original's model file: a header, then a `position:weight` line for each weight."""
+
+import re
+
+import numpy as np
+
+from svmsle.corpus import LARGEST_ID, offsets_of
+from svmsle.errors import FileError, InputError
+from svmsle.formats.files import FilePath, read_whole
+from svmsle.formats.numbers import NUMBER, as_json, check_lines
+from svmsle.model import Model
+from svmsle.settings import Settings
+from svmsle.space import Weights
+
+LARGEST_FILE = 1 << 30
+
+_SIZES = ("sizeLatentPsi", "sizeLatentPsiSubj", "sizeDocPsi")
+_SETTINGS = ("feature_mode", "latent_size_mode", "norm_mode", "window_mode")
+_HEADER = re.compile(rb"(?:[ \t]*+(?:#[^\n]*+)?+\n)*+")
+_FIELD = re.compile(rb"#[ \t]*+(\w++)[ \t]*+:[ \t]*+(-?\d{1,18})[ \t]*+\n")
+
+
+def model_bytes(model: Model) -> bytes:
+    # Position 0 is not a feature, so a model that weighs id 0 moves every id up by one.
+    shift = int(
+        any(used and 0 in block.ids[:1] for block, used in zip(model.weights, model.settings.mode.blocks, strict=True))
+    )
+    sizes = [int(block.ids[-1]) + shift if len(block.ids) else 0 for block in model.weights]
+    starts = offsets_of(sizes)
+    ids = np.concatenate([block.ids for block in model.weights]) + shift
+    positions = (ids + np.repeat(starts[:-1], [len(block.ids) for block in model.weights]))[ids > 0]
+    weights = Weights(positions, np.concatenate([block.values for block in model.weights])[ids > 0])
+    # List every position, as the original does, unless the ids are too sparse for that.
+    listed = np.arange(starts[-1] + 1) if starts[-1] < 1000 + 4 * len(positions) else positions
+    fields = dict(zip(_SIZES + _SETTINGS, [*sizes, *model.settings.as_numbers().values()], strict=True))
+    header = f"# sizePsi: {starts[-1]}\n" + "".join(f"# {name}:{value:d}\n" for name, value in fields.items())
+    pairs = as_json(np.column_stack([listed, weights.at(listed)]))
+    lines = pairs[2:-2].replace(b".0,", b":").replace(b"],[", b"\n")
+    return b"".join([header.encode(), b"# id_offset:1\n" * shift, lines, b"\n"])
+
+
+def read_model(path: FilePath) -> Model:
+    content = read_whole(path, LARGEST_FILE)
+    header = _HEADER.findall(content[: 1 << 16])[0]
+    fields = {name.decode(): int(value) for name, value in _FIELD.findall(header)}
+    for name in ("sizePsi", *_SIZES, *_SETTINGS):
+        if name not in fields:
+            raise FileError(path, f"is not a model in the original's format: it has no '# {name}:' line")
+    sizes, shift = [fields[name] for name in _SIZES], fields.get("id_offset", 0)
+    if shift not in (0, 1) or not all(0 <= size <= LARGEST_ID + shift for size in sizes):
+        raise FileError(path, f"the header claims feature ids outside 0 to {LARGEST_ID:,}")
+    if sum(sizes) != fields["sizePsi"]:
+        raise FileError(path, f"sizePsi is {fields['sizePsi']:,}, but the three blocks add up to {sum(sizes):,}")
+    try:
+        settings = Settings.checked(*(fields[name] for name in _SETTINGS))
+    except InputError as error:
+        raise FileError(path, str(error)) from error
+
+    weights, starts = _read_weights(path, content, len(header), sum(sizes)), offsets_of(sizes)
+    cuts = np.searchsorted(weights.ids, starts, side="right")
+    blocks = [slice(cuts[block], cuts[block + 1]) for block in range(3)]
+    return Model(
+        settings,
+        *(
+            Weights(weights.ids[own] - start - shift, weights.values[own])
+            for own, start in zip(blocks, starts, strict=False)
+        ),
+    )
+
+
+def _read_weights(path: FilePath, content: bytes, start: int, last: int) -> Weights:
+    def cut_short() -> FileError:
+        cause = f"the model is cut short: it must end with position {last} and a newline"
+        return FileError(path, cause, len(content.rstrip().splitlines()))
+
+    if not content.endswith(b"\n") or start == len(content):
+        raise cut_short()
+    check_lines(path, content, rb"\d++:[ \t]*+" + NUMBER, "position:weight", start)
+    positions, values = np.fromstring(content[start:].replace(b":", b" "), sep=" ").reshape(-1, 2).T
+    wrong = (positions > last) | (np.abs(values) > 1e200) | (np.diff(positions, prepend=-1) <= 0)
+    if wrong.any():
+        colons = np.flatnonzero(np.frombuffer(content, np.uint8, offset=start) == ord(":"))
+        line = content.count(b"\n", 0, start + colons[wrong.argmax()]) + 1
+        raise FileError(path, f"positions must rise from 0 to {last}, and weights must be under 1e200", line)
+    if positions[-1] != last:
+        raise cut_short()
+    return Weights(positions.astype(np.int64), np.ascontiguousarray(values))

@@ -1,0 +1,67 @@
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# Every test runs the kernels with bounds checks. Numba's cache does not tell the two builds apart.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "numba")
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.register_profile("fuzz", database=None, deadline=None, max_examples=20_000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+ARCHIVES = ("review_polarity.tar.gz", "review_polarity_rationales.zip", "convote_v1.1.tar.gz")
+
+
+def pytest_runtest_setup(item):
+    from helpers import has_network_namespace
+
+    folder = os.environ.get("SVMSLE_DATA")
+    if item.get_closest_marker("corpora") and not (folder and all(Path(folder, name).exists() for name in ARCHIVES)):
+        pytest.skip("SVMSLE_DATA does not name a folder with the archives")
+    if item.get_closest_marker("network_namespace") and not has_network_namespace():
+        pytest.skip("no network namespace can be made here")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    """Compile first, so that no test's output has the note about compiling."""
+    import svmsle.cli.featurize
+    import svmsle.formats.data  # noqa: F401
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Run `svmsle` in this process, in an empty folder."""
+    from helpers import Result
+
+    from svmsle.cli.main import run
+
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, ok=True):
+        capfd.readouterr()
+        result = Result(run([str(argument) for argument in arguments]), *capfd.readouterr())
+        if ok:
+            assert result.status == 0, result.err
+        else:
+            assert result.status != 0
+            assert result.err.count("\n") == 1, result.err
+        return result
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def text_model(tmp_path_factory):
+    from helpers import SAMPLE
+
+    from svmsle.cli.main import run
+
+    path = tmp_path_factory.mktemp("model") / "model.npz"
+    assert run(["train", str(SAMPLE / "reviews.csv"), str(path), "-v", "0"]) == 0
+    return path
