@@ -1,0 +1,64 @@
+"""Sentence polarity from a word list, for the `lexicon` first guess."""
+
+import re
+from collections.abc import Mapping
+from importlib.resources import files
+
+import numpy as np
+
+from svmsle.errors import FileError, InputError
+from svmsle.formats.files import FilePath
+from svmsle.space import Vector
+from svmsle.text.decoding import read_text
+from svmsle.text.tokens import Texts, words_of
+
+Lexicon = Mapping[str, float] | FilePath | None
+
+_ENTRY = re.compile(
+    r"""\s*"?(?P<word>.+?)"?[\s,;]+"?
+    (?:(?P<score>[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?)|(?P<name>pos|neg|neu)(?:itive|ative|tral)?)
+    "?(?:[\t,;].*|\s*)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_NAMED_SCORES = {"pos": 1.0, "neg": -1.0, "neu": 0.0}
+
+
+def read_lexicon(path: FilePath) -> dict[str, float]:
+    """Read lines of a word and then a number, `positive` or `negative`. Headings before them are skipped."""
+    scores: dict[str, float] = {}
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path)), 1):
+        if line.startswith("# ") or not line.strip(' \t,;"'):
+            continue
+        if entry := _ENTRY.fullmatch(line):
+            named = entry["name"]
+            scores[entry["word"]] = _NAMED_SCORES[named.lower()] if named else float(entry["score"].replace(",", "."))
+        elif scores:
+            raise FileError(path, f"expected a word and its score, but found {line[:40]!r}", number)
+    if not scores:
+        raise FileError(path, "is not a lexicon: no line has a word and then a score")
+    return scores
+
+
+def sentence_polarity(texts: Texts, lexicon: Lexicon) -> Vector:
+    """Add up the scores of each sentence's words. The default lexicon is VADER's (Hutto and Gilbert, 2014)."""
+    if lexicon is None:
+        lexicon = read_lexicon(str(files("vaderSentiment") / "vader_lexicon.txt"))
+    elif not isinstance(lexicon, Mapping):
+        lexicon = read_lexicon(lexicon)
+    numbers = {word: number for number, word in enumerate(texts.words)}
+    owners = np.repeat(np.arange(len(texts.spans) - 1), np.diff(texts.spans))
+    # Entries of one length are matched together. In an unspaced script most have several tokens.
+    by_length: dict[int, dict[tuple[int, ...], float]] = {}
+    for entry, score in lexicon.items():
+        if (words := words_of(entry)) and all(word in numbers for word in words):
+            by_length.setdefault(len(words), {})[tuple(numbers[word] for word in words)] = score
+    polarity = np.zeros(len(texts.spans) - 1)
+    for length, entries in by_length.items():
+        starts = np.flatnonzero(owners[length - 1 :] == owners[: max(len(owners) - length + 1, 0)])
+        for place in range(length):
+            starts = starts[np.isin(texts.tokens[starts + place], [entry[place] for entry in entries])]
+        phrases = zip(*(texts.tokens[starts + place].tolist() for place in range(length)), strict=True)
+        np.add.at(polarity, owners[starts], [entries.get(phrase, 0.0) for phrase in phrases])
+    if not polarity.any():
+        raise InputError("no word of the lexicon occurs in the texts; give a lexicon for their language")
+    return polarity
