@@ -1,0 +1,58 @@
+"""How every entry point speaks of failures, warnings and compiling."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from svmsle.cli.arguments import UsageError
+from svmsle.errors import InputError
+from svmsle.reports.safety import printable
+
+
+def say(program: str, message: object) -> None:
+    print(f"{program}: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def exit_status(program: str, action: Callable[[], int | None]) -> int:
+    """Run an action. What a user can mend is one line on standard error; only a bug gets a traceback."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(program, f"warning: {message}")
+            status = action()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        return 141
+    except KeyboardInterrupt:
+        say(program, "interrupted")
+        return 130
+    except InputError as error:
+        say(program, f"error: {error}")
+        return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        say(program, f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        return 1
+    except MemoryError:
+        say(program, "error: the input needs more memory than there is")
+        return 1
+    return status or 0
+
+
+@contextmanager
+def noting_compilation(program: str) -> Iterator[None]:
+    """Say once why this run is slow to start, if it has to compile."""
+    from numba.core import event
+
+    class Note(event.Listener):
+        said = False
+
+        def on_start(self, _: event.Event) -> None:
+            if not self.said:
+                self.said = True
+                say(program, "compiling for this machine, which takes a few seconds on the first run only")
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Note()):
+        yield

@@ -1,0 +1,44 @@
+"""Read the text that a command's options describe."""
+
+import re
+import warnings
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+
+from svmsle.classifier import Classifier
+from svmsle.corpus import Labels
+from svmsle.errors import FileError, abridged
+from svmsle.examples import Examples
+from svmsle.text.documents import Layout, read_documents, read_labelled
+from svmsle.text.labels import is_missing, signs_of
+from svmsle.text.tokens import Texts
+
+_FEATURE_FILE = re.compile(r"\s*[-+]?[01] \d+\s+\d+\s+S?\d+:[-\d.]")
+
+
+def _layout(options: Namespace) -> Layout:
+    return Layout(options.text_column, options.label_column, options.encoding)
+
+
+def read_examples(
+    path: str, options: Namespace, language: str, classes: tuple[Any, Any] | None = None
+) -> tuple[Examples, tuple[Any, Any]]:
+    documents, labels, classes = read_labelled(path, _layout(options), classes)
+    return Examples(Texts.of(documents.texts, language), labels), classes
+
+
+def read_unlabelled(options: Namespace, classifier: Classifier) -> tuple[list[int | str], Texts, Labels]:
+    """Every document, with the label 0 where it has none of the model's."""
+    documents = read_documents(options.data, _layout(options))
+    if isinstance(first := documents.texts[0], str) and _FEATURE_FILE.match(first):
+        raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
+    truth = signs_of(documents.labels, classifier.classes)
+    if foreign := [label for row in np.flatnonzero(truth == 0) if not is_missing(label := documents.labels[row])]:
+        warnings.warn(
+            f"{options.data}: {len(foreign):,} documents count as unlabelled, because their labels "
+            f"({abridged(list(dict.fromkeys(map(str, foreign))))}) are not {' or '.join(map(str, classifier.classes))}",
+            stacklevel=2,
+        )
+    return documents.ids, Texts.of(documents.texts, classifier.language), truth
