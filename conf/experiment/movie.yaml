@@ -1,0 +1,16 @@
+# @package _global_
+# The paper's movie experiment: nine runs that share fold 9 as their test part.
+name: movie
+data:
+  corpus: movie
+protocol:
+  kind: authors
+features:
+  kind: words
+  min_count: 4
+grid:
+  mode: [0, 1, 2, 3]
+also:
+  - {mode: 3, init: lexicon}
+  - {mode: 3, init: rationales}
+  - {mode: 3, init: last, prior: flat}

@@ -1,0 +1,8 @@
+# @package _global_
+# Ten-fold cross-validation on the movie reviews, with weighted bigrams.
+name: movie_cv
+data:
+  corpus: movie
+protocol:
+  kind: cross_validation
+  validation_folds: 3

@@ -1,0 +1,38 @@
+"""Where trials run: in this process, or on Ray."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, NamedTuple, Protocol
+
+
+class Job(NamedTuple):
+    key: Hashable
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+
+class Executor(Protocol):
+    """What `share` and `start` return stands for a value, and can be an argument of a later call."""
+
+    def share(self, value: Any) -> Any: ...
+
+    def start(self, function: Callable[..., Any], *arguments: Any) -> Any: ...
+
+    def finish(self, jobs: Iterable[Job]) -> Iterator[tuple[Any, Any]]:
+        """Each job's key, with its result or its exception, as it ends."""
+
+
+class Serial:
+    def share(self, value: Any) -> Any:
+        return value
+
+    def start(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        for argument in arguments:
+            if isinstance(argument, Exception):
+                return argument
+        try:
+            return function(*arguments)
+        except Exception as error:  # One failed trial must not lose the others.
+            return error
+
+    def finish(self, jobs: Iterable[Job]) -> Iterator[tuple[Any, Any]]:
+        return ((job.key, self.start(job.function, *job.arguments)) for job in jobs)

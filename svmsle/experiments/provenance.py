@@ -1,0 +1,50 @@
+"""Hashes of everything that a trial's result depends on."""
+
+import dataclasses
+import hashlib
+import platform
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+import svmsle
+
+
+def digest(*values: Any) -> str:
+    """A SHA-256 over arrays, dataclasses, tuples and plain data."""
+    hashed = hashlib.sha256()
+
+    def feed(value: Any) -> None:
+        if dataclasses.is_dataclass(value):
+            feed(tuple(getattr(value, field.name) for field in dataclasses.fields(value)))
+        elif isinstance(value, np.ndarray):
+            hashed.update(f"{value.dtype}{value.shape}".encode())
+            hashed.update(np.ascontiguousarray(value).data)
+        elif isinstance(value, tuple):
+            hashed.update(b"(%d" % len(value))
+            for member in value:
+                feed(member)
+        else:
+            hashed.update(orjson.dumps([value]))
+
+    feed(values)
+    return hashed.hexdigest()
+
+
+@cache
+def versions() -> dict[str, str]:
+    libraries = ("numpy", "scipy", "numba", "highspy", "scikit-learn", "sentencex", "regex", "hydra-core", "ray")
+    return {
+        "svmsle": svmsle.__version__,
+        "python": platform.python_version(),
+        **{name: version(name) for name in libraries},
+    }
+
+
+@cache
+def source_digest() -> str:
+    return digest(*(path.read_text("utf-8") for path in sorted(Path(svmsle.__file__).parent.rglob("*.py"))))

@@ -1,0 +1,147 @@
+"""`python -m svmsle.run +experiment=NAME`: experiments and sweeps."""
+
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from svmsle.cli.messages import exit_status, noting_compilation, say
+from svmsle.errors import ConvergenceWarning, InputError
+from svmsle.experiments.config import Config
+from svmsle.experiments.executors import Executor, Serial
+from svmsle.reports import terminal
+from svmsle.reports.comparison import comparison_table
+from svmsle.reports.safety import printable
+
+PROGRAM = "svmsle.run"
+
+ConfigStore.instance().store("schema", Config)
+
+
+class Invocation:
+    """One command line. Under `-m` its jobs share a Ray connection and end with one table."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._connection: tuple[Any, ...] | None = None
+        self._combined: list[dict[str, Any]] = []
+        self._sweep_folder: Path | None = None
+        self._status = 0
+
+    def job(self, raw: DictConfig) -> None:
+        self._status = exit_status(PROGRAM, lambda: self._run(raw)) or self._status
+        if self._status == 130:
+            raise SystemExit(self._status)
+
+    def finish(self) -> int:
+        if self._sweep_folder and self._combined:
+            from svmsle.experiments.experiment import write_table
+
+            write_table(self._sweep_folder / "summary.csv", self._combined)
+            print("\nAll runs")
+            terminal.print_table(*comparison_table(self._combined))
+            print(printable(f"Combined table: {self._sweep_folder / 'summary.csv'}"))
+        return self._status
+
+    def _run(self, raw: DictConfig) -> int:
+        config, hydra_config = _checked(raw), HydraConfig.get()
+        folder = _lasting(hydra_config.runtime.output_dir)
+        with noting_compilation(PROGRAM), _progress() as on_progress, warnings.catch_warnings():
+            from svmsle.experiments.experiment import run_experiment
+
+            warnings.simplefilter("ignore", ConvergenceWarning)  # They are counted below.
+            findings = run_experiment(config, folder, lambda: self._executor(config), on_progress)
+        print(printable(f"{config.name}. {findings.credit}"))
+        terminal.print_table(*comparison_table(findings.summary))
+        if findings.reused:
+            print(f"Reused {findings.reused} finished trials.")
+        print(printable(f"Report: {folder / 'report.html'}"))
+        if findings.unconverged:
+            stalled = f"{findings.unconverged} rounds stalled short of their gap, as trials.csv shows"
+            say(PROGRAM, f"warning: {stalled}; raise training.epsilon, or lower C")
+        for failure in findings.failures:
+            say(PROGRAM, f"error: a trial failed: {failure}")
+        if hydra_config.mode == RunMode.MULTIRUN:
+            self._sweep_folder = _lasting(hydra_config.sweep.dir)
+            own = {"job": hydra_config.job.num, "overrides": " ".join(hydra_config.overrides.task)}
+            self._combined += [{**own, **row} for row in findings.summary]
+        return int(bool(findings.failures))
+
+    def _executor(self, config: Config) -> Executor:
+        if config.executor == "serial":
+            return Serial()
+        from svmsle.experiments.ray_executor import OnRay, connected
+
+        wanted = config.ray.address, config.ray.workers, config.ray.threads, config.ray.pip
+        if self._connection is None:
+            self._stack.enter_context(connected(config.ray))
+            self._connection = wanted
+        if self._connection != wanted:
+            raise InputError("the jobs of one -m run share a Ray connection, so they need the same ray settings")
+        return OnRay(config.ray)
+
+
+def _checked(raw: DictConfig) -> Config:
+    if OmegaConf.is_missing(raw, "name"):
+        raise InputError("choose an experiment: +experiment=sample, movie, movie_cv, debates or custom")
+    try:
+        # Merging again catches keys that were forced in with a plus sign.
+        config = cast(Config, OmegaConf.to_object(OmegaConf.merge(Config, OmegaConf.to_container(raw, resolve=True))))
+    except OmegaConfBaseException as error:
+        raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
+    if config.executor not in ("ray", "serial"):
+        raise InputError(f"executor must be ray or serial, not {config.executor!r}")
+    if config.ray.threads < 1 or (config.ray.workers is not None and config.ray.workers < 1):
+        raise InputError("ray.threads and ray.workers must be at least 1")
+    return config
+
+
+def _lasting(folder: str) -> Path:
+    """A Ray job's working folder is deleted after it, so output that would land there goes under HOME."""
+    from svmsle.experiments.ray_executor import in_ray_job
+
+    path = Path(folder).absolute()
+    if in_ray_job() and "runtime_resources" in Path.cwd().parts and path.is_relative_to(Path.cwd()):
+        return Path.home() / "svmsle-results" / path.relative_to(Path.cwd())
+    return path
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, and in a log a line for each tenth."""
+    with terminal.progress_bar() as bar:
+        task = bar.add_task("starting", total=None)
+
+        def update(done: int, planned: int) -> None:
+            bar.update(task, description=f"{done}/{planned} trials", completed=done, total=planned)
+            if bar.disable and (done - 1) * 10 // planned < done * 10 // planned:
+                say(PROGRAM, f"{done}/{planned} trials")
+
+        yield update
+
+
+def main() -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack:
+        invocation = Invocation(stack)
+
+        @hydra.main(config_path="conf", config_name="config", version_base="1.3")
+        def job(raw: DictConfig) -> None:
+            invocation.job(raw)
+
+        job()
+    return invocation.finish()
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status(PROGRAM, main))
