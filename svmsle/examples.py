@@ -133,7 +133,7 @@ def _quoted(passage: str, sentences: list[str]) -> list[int] | None:
     if not wanted:
         return []
     if wanted in parts:
-        return [parts.index(wanted)]
+        return [index for index, part in enumerate(parts) if part == wanted]
     if (start := "".join(parts).find(wanted)) < 0:
         return None
     first, last = np.searchsorted(np.cumsum([len(part) for part in parts]), [start, start + len(wanted) - 1], "right")

@@ -18,7 +18,7 @@ from svmsle.model import Model, Prediction, Scores
 from svmsle.reports.records import RoundSummary
 from svmsle.settings import Mode, Settings, check_whole
 from svmsle.space import Vector, Weights
-from svmsle.text.languages import check_language
+from svmsle.text.options import check_features, check_language
 from svmsle.training import loop, selection
 from svmsle.training.solver import Certificate, check_positive
 
@@ -50,6 +50,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "language", check_language(self.language))
+        check_features(self.features, self.min_count)
         check_positive("epsilon", self.epsilon)
         check_whole("the seed", self.seed, 0, 2**32 - 1)
         for name in "C", "C_per_document":

@@ -135,7 +135,9 @@ def main() -> int:
     with ExitStack() as stack:
         invocation = Invocation(stack)
 
-        @hydra.main(config_path="conf", config_name="config", version_base="1.3")
+        @hydra.main(
+            config_path=str(Path(__file__).absolute().parent / "conf"), config_name="config", version_base="1.3"
+        )
         def job(raw: DictConfig) -> None:
             invocation.job(raw)
 

@@ -20,7 +20,7 @@ from svmsle.formats.files import is_text
 from svmsle.formats.latent import read_latent
 from svmsle.text.documents import Layout, read_labelled
 from svmsle.text.labels import label_key, signs_of
-from svmsle.text.languages import check_language
+from svmsle.text.options import check_language
 from svmsle.text.tokens import Texts
 
 

@@ -12,10 +12,7 @@ from scipy import sparse
 
 from svmsle.corpus import Block, Corpus, Labels, merge_rows, offsets_of, unit_rows
 from svmsle.errors import InputError
-from svmsle.settings import check_whole
 from svmsle.text.tokens import Texts
-
-KINDS = ("bigrams", "words")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +43,7 @@ class Vocabulary:
     @classmethod
     def fit(cls, texts: Texts, labels: Labels, kind: str, min_count: int | None = None) -> tuple[Vocabulary, Corpus]:
         """Learn features from training texts, and apply them. The scales use the labels."""
-        if kind not in KINDS:
-            raise InputError(f"features must be one of {', '.join(KINDS)}, not {kind!r}")
-        least = _least_count(len(texts.tokens)) if min_count is None else check_whole("min_count", min_count, 1, 10**9)
+        least = min_count or _least_count(len(texts.tokens))
         words = sorted(texts.words[word] for word in np.flatnonzero(np.bincount(texts.tokens) >= least))
         if not words:
             raise InputError(f"the training texts have no word that is seen at least {least} times")
