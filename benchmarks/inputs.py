@@ -1,0 +1,122 @@
+"""Write the benchmarks' inputs: python -m benchmarks.inputs FOLDER NAME"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from svmsle.corpus import Block, Corpus, unit_rows
+from svmsle.experiments import corpora
+from svmsle.formats.data_writer import write_corpus
+from svmsle.formats.latent import guess_lines
+from svmsle.reports.safety import csv_bytes
+from svmsle.settings import Settings
+from svmsle.training.guesses import positional
+
+Document = tuple[int, list[str]]
+
+
+def save(stem: Path, corpus: Corpus) -> None:
+    write_corpus(stem.with_suffix(".txt"), corpus)
+    stem.with_suffix(".latent").write_bytes(guess_lines(positional("last", corpus.offsets, Settings()), corpus.offsets))
+
+
+def word_features(stem: Path, documents: Sequence[Document], counted: Sequence[Document] = ()) -> None:
+    """The paper's features, with six digits as scripts write them: words seen four times, binary, at unit length."""
+    counts = Counter(word for _, sentences in counted or documents for text in sentences for word in text.split())
+    ids = {word: number for number, word in enumerate(sorted(word for word in counts if counts[word] >= 4), 1)}
+
+    def pairs(found: set[int], prefix: str = "") -> str:
+        value = f"{max(1, len(found)) ** -0.5:.6g}"
+        return "".join(f" {prefix}{number}:{value}" for number in sorted(found))
+
+    with open(stem.with_suffix(".txt"), "w") as file:
+        for label, sentences in documents:
+            rows = [{ids[word] for word in text.split() if word in ids} for text in sentences]
+            file.write(f"{label} {len(rows)}\n")
+            file.writelines(f"{index}{pairs(row)}{pairs(row, 'S')}\n" for index, row in enumerate(rows))
+            file.write(f"{len(rows)}{pairs(set().union(*rows))}\n\n")
+    offsets = np.cumsum([0, *(len(sentences) for _, sentences in documents)])
+    stem.with_suffix(".latent").write_bytes(guess_lines(positional("last", offsets, Settings()), offsets))
+
+
+def reviews(first: int = 0, last: int = 1000) -> list[Document]:
+    return [(1 if one.label == "pos" else -1, one.sentences) for one in corpora.reviews() if first <= one.number < last]
+
+
+def debates(stem: Path) -> None:
+    speakers = [one for one in corpora.speakers() if one.part == "training_set"]
+    word_features(
+        stem, [(1 if one.vote == "Y" else -1, [text for part in one.segments for text in part]) for one in speakers]
+    )
+
+
+def short(stem: Path) -> None:
+    pieces = [(label, text[start : start + 2]) for label, text in reviews() for start in range(0, len(text), 2)]
+    word_features(stem, pieces)
+
+
+def long(stem: Path, sentences: int) -> None:
+    documents, random = reviews(), np.random.default_rng(0)
+    pools = {label: [text for own, texts in documents if own == label for text in texts] for label in (1, -1)}
+    drawn = [
+        (label, [pools[label][pick] for pick in random.choice(len(pools[label]), sentences)]) for label in (1, -1) * 3
+    ]
+    word_features(stem, drawn, documents)
+
+
+def hashed(stem: Path, spread: bool) -> None:
+    """A million distinct ids, from 1 up or spread over 32 bits. A few common ones carry the label."""
+    random, documents, length, width = np.random.default_rng(0), 2000, 25, 1_000_000
+    labels, rows = np.resize([1, -1], documents), documents * length
+    leaning = np.repeat(labels > 0, length)[:, None] == (random.random((rows, 5)) < 0.53)
+    columns = np.hstack([random.permutation(width).reshape(rows, -1), 2 * random.integers(0, 500, (rows, 5)) + leaning])
+    matrix = sparse.csr_array(
+        (np.ones(columns.size, np.float32), columns.ravel(), np.arange(rows + 1) * columns.shape[1])
+    )
+    corpus = Corpus.from_matrices(unit_rows(matrix), np.full(documents, length))
+    ids = np.arange(1, width + 1) * (4093 if spread else 1)
+    blocks = (Block(*block[:3], ids) for block in (corpus.polarity, corpus.subjectivity, corpus.document))
+    save(stem, Corpus(next(blocks), next(blocks), next(blocks), corpus.offsets, labels.astype(np.int8)))
+
+
+def dense(stem: Path) -> None:
+    random, documents, length, width = np.random.default_rng(0), 1000, 20, 128
+    labels = np.resize([1, -1], documents)
+    signal = np.outer(np.repeat(labels, length) * (random.random(documents * length) < 0.3), random.normal(size=width))
+    matrix = (random.normal(size=signal.shape) + 0.08 * signal) / width**0.5
+    save(stem, Corpus.from_matrices(matrix.round(5), np.full(documents, length)).labelled(labels))
+
+
+def texts(stem: Path, count: int) -> None:
+    """Passages of about 1.3 kB from the reviews. They overlap, so they are of no use for measuring accuracy."""
+    documents, random, rows = reviews(), np.random.default_rng(0), []
+    for pick in random.integers(len(documents), size=count):
+        label, sentences = documents[pick]
+        start, text = random.integers(len(sentences)), ""
+        while len(text) < 1220:
+            text, start = f"{text} {sentences[start % len(sentences)]}", start + 1
+        rows.append((text.strip(), "pos" if label > 0 else "neg"))
+    stem.with_suffix(".csv").write_bytes(csv_bytes(("text", "label"), rows))
+
+
+MAKERS: dict[str, Callable[[Path], None]] = {
+    "movies": lambda stem: word_features(stem, reviews(0, 800), reviews()),
+    "movies10": lambda stem: word_features(stem, reviews(0, 800) * 10, reviews()),
+    "movies200": lambda stem: word_features(stem, reviews(900, 1000), reviews()),
+    "debates": debates,
+    "short": short,
+    "long2000": lambda stem: long(stem, 2_000),
+    "long20000": lambda stem: long(stem, 20_000),
+    "million": lambda stem: hashed(stem, spread=False),
+    "hashed": lambda stem: hashed(stem, spread=True),
+    "dense": dense,
+    "texts2500": lambda stem: texts(stem, 2_500),
+    "texts25000": lambda stem: texts(stem, 25_000),
+}
+
+if __name__ == "__main__":
+    MAKERS[sys.argv[2]](Path(sys.argv[1], sys.argv[2]))

@@ -1,0 +1,186 @@
+"""What is compared with what. Each function yields rows, and raises if the two sides did not do the same work."""
+
+import filecmp
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.measure import Measured, measure
+
+SCRIPTS = Path(sys.executable).parent
+C = 1000
+
+
+class Row(NamedTuple):
+    work: str
+    ours: Measured
+    peer: str = ""
+    theirs: Measured | None = None
+    target: str = ""
+
+
+class Bench(NamedTuple):
+    folder: Path
+    original: Path | None
+
+    def input(self, name: str) -> Path:
+        if not any(self.folder.glob(f"{name}.latent")) and not any(self.folder.glob(f"{name}.csv")):
+            measure(sys.executable, "-m", "benchmarks.inputs", self.folder, name)
+        return self.folder / name
+
+    def workload(self, *arguments: object) -> Measured:
+        return measure(sys.executable, "-m", "benchmarks.workloads", *arguments)
+
+
+def require(condition: bool, what: str) -> None:
+    if not condition:
+        raise RuntimeError(f"the comparison is void: {what}")
+
+
+def check_gaps(allowed: float, *runs: Measured | None) -> None:
+    """Each side must be within the gap, and their bounds on the optimum must overlap."""
+    bounds = [(run.number("dval="), run.number("pval=")) for run in runs if run]
+    require(all(high - low <= 1.001 * allowed for low, high in bounds), f"a gap is above {allowed}: {bounds}")
+    require(max(low for low, _ in bounds) <= min(high for _, high in bounds), f"the optima differ: {bounds}")
+
+
+@cache
+def learn(bench: Bench, programs: Path | None, name: str, flags: str = "", c: float = C) -> Measured | None:
+    if programs is None:
+        return None
+    stem, model = bench.input(name), bench.folder / ("ours.model" if programs == SCRIPTS else "theirs.model")
+    arguments = "-c", c, *flags.split(), f"{stem}.txt", f"{stem}.latent", model
+    return measure(programs / "svm_sle_learn", *arguments, repeats=5 if programs == SCRIPTS else 1)
+
+
+def ours_learn(bench: Bench, name: str, flags: str = "", c: float = C) -> Measured:
+    ours = learn(bench, SCRIPTS, name, flags, c)
+    assert ours
+    return ours
+
+
+def solve(bench: Bench) -> Iterator[Row]:
+    ours, theirs = bench.workload("solve", bench.input("movies"), C), learn(bench, bench.original, "movies")
+    check_gaps(0.05 * C, ours, theirs)
+    yield Row("One solve in process", ours, "original", theirs, "150×")
+    check_gaps(0.05 * C, whole := ours_learn(bench, "movies"), theirs)
+    yield Row("`svm_sle_learn`", whole, "original", theirs, "30×")
+
+
+def rounds(bench: Bench) -> Iterator[Row]:
+    stem, model, latent = bench.input("movies"), bench.folder / "rounds.model", bench.folder / "rounds.latent"
+    ours = measure(SCRIPTS / "svmsle", "train", f"{stem}.txt", model, "-c", C, "--rounds", 10, repeats=5)
+    gaps = [float(line.split()[2]) for line in ours.output.splitlines()[2:-1]]
+    require(len(gaps) == 10 and max(gaps) <= 0.05 * C, f"ten rounds within the gap were expected: {gaps}")
+    theirs = None
+    if bench.original:
+        latent.write_bytes(stem.with_suffix(".latent").read_bytes())
+        runs = []
+        for _ in range(10):
+            runs.append(measure(bench.original / "svm_sle_learn", "-c", C, f"{stem}.txt", latent, model))
+            check_gaps(0.05 * C, runs[-1])
+            runs.append(measure(bench.original / "svm_sle_classify", "-l", f"{stem}.txt", model, latent))
+        theirs = Measured(sum(run.seconds for run in runs), max(run.megabytes for run in runs), "")
+    yield Row("`svmsle train --rounds 10`", ours, "original", theirs, "120×")
+
+
+def classify(bench: Bench) -> Iterator[Row]:
+    stem, model = bench.input("movies"), bench.folder / "classify.model"
+    measure(SCRIPTS / "svm_sle_learn", "-c", C, f"{stem}.txt", f"{stem}.latent", model)
+    for name, work, target in (
+        ("movies10", "10 copies (370 MB)", "4×, in less memory"),
+        ("movies200", "200 documents", ""),
+    ):
+        data, outputs = f"{bench.input(name)}.txt", (bench.folder / "ours.out", bench.folder / "theirs.out")
+        ours = measure(SCRIPTS / "svm_sle_classify", data, model, outputs[0], repeats=5)
+        theirs = bench.original and measure(bench.original / "svm_sle_classify", data, model, outputs[1], repeats=3)
+        require(not theirs or filecmp.cmp(*outputs, shallow=False), "the predictions differ")
+        yield Row(f"`svm_sle_classify`, {work}", ours, "original", theirs, target)
+    floor = measure(sys.executable, "-m", "benchmarks.numba_start", repeats=7)
+    yield Row("`svm_sle_classify`, 200 documents", ours, "a bare Numba start", floor, "at most 0.15 s slower")
+
+
+def variety(bench: Bench) -> Iterator[Row]:
+    cases = {
+        **{f"`-m {mode}`": ("movies", f"-m {mode}") for mode in range(3)},
+        "`-i`": ("movies", "-i"),
+        "`-e 0.001`": ("movies", "-e 0.001"),
+        "the debates": ("debates", ""),
+        "33,000 two-sentence documents": ("short", ""),
+        "6 documents of 20,000 sentences": ("long20000", ""),
+        "the same with `-i`": ("long20000", "-i"),
+        "128 dense features": ("dense", ""),
+        "a million ids": ("million", ""),
+    }
+    for work, (name, flags) in cases.items():
+        ours, theirs = ours_learn(bench, name, flags), learn(bench, bench.original, name, flags)
+        check_gaps((0.001 if "-e" in flags else 0.05) * C, ours, theirs)
+        yield Row(f"`svm_sle_learn`, {work}", ours, "original", theirs)
+    check_gaps(0.05 * C, spread := ours_learn(bench, "hashed"), ours)
+    yield Row("`svm_sle_learn`, the same ids hashed to 32 bits", spread, "svmsle, not hashed", ours)
+
+
+def flat(bench: Bench) -> Iterator[Row]:
+    for name, c, work in ("movies", C, ""), ("movies10", 10 * C, ", 10 copies"):
+        stem = bench.input(name)
+        optimum = bench.workload("solve", stem, c, 0, 1e-4).number("dval=")
+        # The tolerance is epsilon * (C - optimum), and this makes it 1% of the optimum.
+        ours = bench.workload("solve", stem, c, 0, 0.0099 * optimum / (c - optimum))
+        theirs = bench.workload("linear_svc", stem, c, 1.01 * optimum)
+        require(max(ours.number("pval="), theirs.number("pval=")) <= 1.01 * optimum, "one side is over 1% off")
+        yield Row(f"Mode 0 in process, to 1%{work}", ours, "`LinearSVC`", theirs)
+
+
+def text(bench: Bench) -> Iterator[Row]:
+    table, folder, peer = f"{bench.input('texts25000')}.csv", bench.folder, "tf-idf and `LinearSVC`"
+    fitted = bench.workload("fit", "peer", table, folder / "peer.pickle")
+    trained = measure(SCRIPTS / "svmsle", "train", table, folder / "text.npz", repeats=3)
+    yield Row("`svmsle train`, 25,000 texts", trained, peer, fitted, "0.5×")
+    yield Row("`SVMsle.fit`", bench.workload("fit", "svmsle", table, folder / "ours.pickle"), peer, fitted)
+    predicted = bench.workload("predict", table, folder / "peer.pickle")
+    in_process = bench.workload("predict", table, folder / "ours.pickle")
+    yield Row("`SVMsle.predict`", in_process, "its `predict`", predicted)
+    for kind, target in ("jsonl", "2×"), ("csv", ""), ("html", ""):
+        ours = measure(SCRIPTS / "svmsle", "explain", table, folder / "text.npz", folder / f"out.{kind}", repeats=3)
+        require(ours.number("Accuracy:") == in_process.number("Accuracy:"), "the command and the estimator differ")
+        yield Row(f"`svmsle explain` to {kind.upper()}", ours, "its `predict`", predicted, target)
+    small = measure(SCRIPTS / "svmsle", "train", f"{bench.input('texts2500')}.csv", folder / "small.npz", repeats=3)
+    yield Row("`svmsle train`, ten times the texts", trained, "svmsle, 2,500 texts", small, "at most 12× as much")
+
+
+def scaling(bench: Bench) -> Iterator[Row]:
+    pairs = {"documents": ("movies", "movies10", 10 * C), "sentences": ("long2000", "long20000", C)}
+    for what, (small, large, c) in pairs.items():
+        check_gaps(0.05 * c, whole := ours_learn(bench, large, c=c))
+        work, target = f"ten times the {what}", "at most 12× as much"
+        yield Row(f"`svm_sle_learn`, {work}", whole, "svmsle, a tenth", ours_learn(bench, small), target)
+        solves = bench.workload("solve", bench.input(large), c), bench.workload("solve", bench.input(small), C)
+        yield Row(f"One solve, {work}", solves[0], "svmsle, a tenth", solves[1], target)
+
+
+def first_run(bench: Bench) -> Iterator[Row]:
+    stem = bench.input("movies")
+    with tempfile.TemporaryDirectory() as empty:
+        command = SCRIPTS / "svm_sle_learn", "-c", C, f"{stem}.txt", f"{stem}.latent", "/dev/null"
+        cold = measure(*command, NUMBA_CACHE_DIR=empty)
+    require("compiling" in cold.output, "the first run does not say that it compiles")
+    yield Row("The first `svm_sle_learn`", cold, "svmsle, warm", ours_learn(bench, "movies"), "under 10 s more")
+
+
+def experiment(bench: Bench) -> Iterator[Row]:
+    runs, summaries = [], set()
+    for workers in 2, 1:
+        with tempfile.TemporaryDirectory(dir=bench.folder) as output:
+            overrides = "+experiment=movie", f"ray.workers={workers}", f"hydra.run.dir='{output}'"
+            runs.append(measure(sys.executable, "-m", "svmsle.run", *overrides))
+            summaries.add(Path(output, "summary.csv").read_text())
+    require(len(summaries) == 1, "one and two workers give different results")
+    yield Row("`+experiment=movie`, two workers", runs[0], "svmsle, one worker", runs[1], "1.7×")
+
+
+GROUPS = {
+    group.__name__: group for group in (solve, rounds, classify, flat, text, scaling, first_run, experiment, variety)
+}
