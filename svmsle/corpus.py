@@ -154,13 +154,9 @@ class Corpus:
         """The documents that an array, mask, slice or integer picks."""
         picks = np.atleast_1d(np.arange(len(self))[key])
         rows, offsets = gather(self.offsets, picks)
-        return Corpus(
-            self.polarity.rows(rows),
-            self.subjectivity.rows(rows),
-            self.document.rows(picks),
-            offsets,
-            self.labels[picks],
-        )
+        polarity = self.polarity.rows(rows)
+        subjectivity = polarity if self.subjectivity is self.polarity else self.subjectivity.rows(rows)
+        return Corpus(polarity, subjectivity, self.document.rows(picks), offsets, self.labels[picks])
 
     def labelled(self, labels: ArrayLike) -> Corpus:
         return replace(self, labels=np.ascontiguousarray(labels, np.int8))

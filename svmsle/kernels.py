@@ -43,20 +43,25 @@ def score_rows(data: Values, indices: Columns, indptr: Integers, weights: Floats
 
 
 @kernel
-def add_rows(data: Values, indices: Columns, indptr: Integers, coefficients: Floats, total: FloatsOut) -> None:
-    """total = coefficients @ X, skipping the rows that do not count."""
+def add_rows(data: Values, indices: Columns, indptr: Integers, new: Floats, old: Floats, total: FloatsOut) -> None:
+    """total = (new - old) @ X, skipping the rows whose coefficients have not changed."""
     for column in range(len(total)):
         total[column] = 0.0
-    for row in range(len(coefficients)):
-        coefficient = coefficients[row]
-        if coefficient != 0.0:
-            for entry in range(unsigned(indptr[row]), unsigned(indptr[row + 1])):
-                total[indices[entry]] += coefficient * data[entry]
+    # Listing those rows first, without a branch, lets the processor fetch ahead through them.
+    changed, count = np.empty(len(new), np.uint32), 0
+    for row in range(len(new)):
+        changed[unsigned(count)] = row
+        count += new[row] != old[row]
+    for place in range(count):
+        listed = changed[place]
+        change = new[listed] - old[listed]
+        for entry in range(unsigned(indptr[listed]), unsigned(indptr[listed + 1])):
+            total[indices[entry]] += change * data[entry]
 
 
 @helper
-def _choose_highest(joint: FloatsOut, count: int, size: int, chosen: MaskOut, spare: FloatsOut) -> None:
-    """Mark the `size` highest scores above zero. Among equals the higher index wins."""
+def _choose_highest(joint: FloatsOut, count: int, size: int, chosen: MaskOut, spare: FloatsOut) -> float:
+    """Mark the `size` highest scores above zero, and give their threshold. Among equals the higher index wins."""
     left = 0
     for sentence in range(count):
         spare[unsigned(left)] = joint[sentence]
@@ -89,6 +94,7 @@ def _choose_highest(joint: FloatsOut, count: int, size: int, chosen: MaskOut, sp
         tied = joint[unsigned(count)] == threshold
         chosen[unsigned(count)] |= tied
         ties -= tied
+    return threshold
 
 
 @helper
@@ -123,15 +129,25 @@ def _choose_run(joint: FloatsOut, count: int, size: int, chosen: MaskOut, spare:
 @helper
 def _extract(
     joint: FloatsOut, count: int, size: int, window: bool, chosen: MaskOut, spare: FloatsOut, queue: IntegersOut
-) -> float:
-    """Mark the best extraction for one document's joint scores, and return its sum."""
+) -> tuple[float, float]:
+    """Mark the best extraction for one document's joint scores. Give its sum, and a threshold for `_ceiling`."""
+    threshold = 0.0
     if window:
         _choose_run(joint, count, size, chosen, queue)
     else:
-        _choose_highest(joint, count, size, chosen, spare)
+        threshold = _choose_highest(joint, count, size, chosen, spare)
     total = 0.0
     for sentence in range(count):
         total += joint[sentence] if chosen[sentence] else 0.0
+    return total, threshold
+
+
+@helper
+def _ceiling(joint: FloatsOut, count: int, size: int, threshold: float) -> float:
+    """No extraction's sum is above this, for any threshold from 0 up. At the best one's threshold it is that sum."""
+    total = size * threshold
+    for sentence in range(count):
+        total += joint[sentence] - threshold if joint[sentence] > threshold else 0.0
     return total
 
 
@@ -161,7 +177,7 @@ def extract(
         first, count = offsets[document], offsets[document + 1] - offsets[document]
         totals[document] = _extract(
             joint[first:], count, sizes[document], window, chosen[first:], spare, spare.view(np.int64)
-        )
+        )[0]
 
 
 @kernel
@@ -176,25 +192,27 @@ def separate(
     origin: Floats,
     target: Floats,
     step: float,
+    thresholds: FloatsOut,
     coefficients: FloatsOut,
     losses: FloatsOut,
     mistakes: FloatsOut,
+    slopes: FloatsOut,
     start: int,
     stop: int,
 ) -> None:
     """Find each document's most violated constraint at the scores origin + step * (target - origin).
 
     `given` is each sentence's norm in the given extraction, or 0 outside it. The outputs carry the
-    document's share of the loss: its slack, whether the violator has the wrong label, and the row
-    vector that makes (joint features of the truth) - (joint features of the violator).
+    document's share of the loss: the row vector that makes (joint features of the truth) - (joint
+    features of the violator), the slack, whether the violator has the wrong label, and the slack's
+    rate of change with the step. `thresholds` remembers each label's last one, which is usually
+    near enough to show that one of the two labels need not be extracted for.
     """
     sentences = len(given)
     longest = _longest(offsets, start, stop)
-    work = np.empty(4 * longest, np.float64)
-    marks = np.empty(2 * longest, np.bool_)
+    work, chosen = np.empty(4 * longest, np.float64), np.empty(2 * longest, np.bool_)
     right, wrong, spare = work[:longest], work[longest : 2 * longest], work[2 * longest :]
     queue = spare.view(np.int64)
-    right_chosen, wrong_chosen = marks[:longest], marks[longest:]
     for document in range(start, stop):
         first, count = offsets[document], offsets[document + 1] - offsets[document]
         label, size, norm = labels[document], sizes[document], norms[document]
@@ -204,21 +222,34 @@ def separate(
             polar = label * (origin[row] + step * (target[row] - origin[row]))
             subjective = origin[other] + step * (target[other] - origin[other])
             right[sentence], wrong[sentence] = subjective + polar, subjective - polar
-            truth += given[row] * (subjective + polar)
+        for sentence in range(count):
+            truth += given[unsigned(first + sentence)] * right[sentence]
         whole = 2 * sentences + document
-        agreement = label * (origin[whole] + step * (target[whole] - origin[whole]))
-        if_right = norm * _extract(right, count, size, window, right_chosen, spare, queue) - truth
-        if_wrong = norm * _extract(wrong, count, size, window, wrong_chosen, spare, queue) - truth
-        if_wrong += 1.0 - 2.0 * agreement
+        handicap = 1.0 - 2.0 * label * (origin[whole] + step * (target[whole] - origin[whole]))
 
-        mistaken = if_wrong > if_right
-        slack = if_wrong if mistaken else if_right
-        share = shares[document] if slack > 0.0 else 0.0
-        losses[document], mistakes[document] = share * slack, share * mistaken
+        if_right = norm * _ceiling(right, count, size, thresholds[2 * document])
+        if_wrong = norm * _ceiling(wrong, count, size, thresholds[2 * document + 1]) + handicap
+        trial, rival = (1, if_right) if if_wrong > if_right else (0, if_wrong)
+        best, mistaken = -math.inf, 0
+        for _ in range(2):
+            place = trial * longest
+            total, thresholds[2 * document + trial] = _extract(
+                work[place:], count, size, window, chosen[place:], spare, queue
+            )
+            if norm * total + trial * handicap > best:
+                best, mistaken = norm * total + trial * handicap, trial
+            if best >= rival:
+                break
+            trial = 1 - trial
+
+        share = shares[document] if best > truth else 0.0
         coefficients[whole] = 2.0 * label * share * mistaken
-        violator, sign = (longest, -1.0) if mistaken else (0, 1.0)
+        slope = coefficients[whole] * (origin[whole] - target[whole])
         for sentence in range(count):
             row, other = unsigned(first + sentence), unsigned(sentences + first + sentence)
-            taken = norm * marks[unsigned(violator + sentence)]
-            coefficients[row] = share * label * (given[row] - sign * taken)
-            coefficients[other] = share * (given[row] - taken)
+            taken = norm * chosen[unsigned(mistaken * longest + sentence)]
+            for_polar = share * label * (given[row] - (1 - 2 * mistaken) * taken)
+            for_subjective = share * (given[row] - taken)
+            coefficients[row], coefficients[other] = for_polar, for_subjective
+            slope += for_polar * (origin[row] - target[row]) + for_subjective * (origin[other] - target[other])
+        losses[document], mistakes[document], slopes[document] = share * (best - truth), share * mistaken, slope

@@ -63,7 +63,7 @@ NO_WEIGHTS = Weights(np.zeros(0, np.int64), np.zeros(0))
 class Space:
     """The weights that a mode uses on a corpus, as one vector: polarity, subjectivity, document.
 
-    `scores` takes such a vector to a row vector (see `kernels`), and `combine` is its transpose.
+    `scores` takes such a vector to a row vector (see `kernels`), and `add_rows` applies its transpose.
     """
 
     def __init__(self, corpus: Corpus, mode: Mode) -> None:
@@ -97,7 +97,8 @@ class Space:
         if self.used[2]:
             document = 0.5 * document[self._document_columns]
         weights = polarity, subjectivity, document
-        scores = np.zeros(self.rows)
+        scores = np.empty(self.rows)
+        scores[2 * self.sentences :] = 0.0
         tasks = [
             partial(kernels.score_rows, *arrays, weights[part], scores[rows])
             for part, arrays, rows in self._scoring_pieces
@@ -105,26 +106,21 @@ class Space:
         parallel.run(tasks, self._entries)
         return scores
 
-    def combine(self, coefficients: Vector) -> Vector:
-        """The sum of the rows, each times its coefficient."""
-        pieces, buffers = self._summing_pieces, self._buffers
-        tasks = [
-            partial(kernels.add_rows, *arrays, coefficients[rows], buffer)
-            for (_, arrays, rows), buffer in zip(pieces, buffers, strict=True)
-        ]
+    def add_rows(self, vector: Vector, new: Vector, old: Vector) -> None:
+        """Add to the vector each row times the change in its coefficient."""
+        pieces = list(zip(self._summing_pieces, self._buffers, strict=True))
+        tasks = [partial(kernels.add_rows, *arrays, new[rows], old[rows], total) for (_, arrays, rows), total in pieces]
         parallel.run(tasks, self._entries)
-        sums: dict[int, Vector] = {}
-        for (part, _, _), buffer in zip(pieces, buffers, strict=True):
-            sums[part] = np.add(sums[part], buffer, out=sums[part]) if part in sums else buffer
-        vector = np.zeros(self.dimension)
         polarity, subjectivity, document = self._split(vector)
-        if self.used[0]:
-            polarity[:], subjectivity[:] = sums.get(0, 0.0), sums.get(1, 0.0)
-        if self.used[2]:
-            document[self._document_columns] = np.multiply(sums[2], 0.5, out=sums[2])
-        if self.mode == Mode.SMOOTHED:
-            document[self._polarity_in_document] += polarity
-        return vector
+        for (part, _, _), total in pieces:
+            if part == 0:
+                polarity += total
+                if self.mode == Mode.SMOOTHED:
+                    document[self._polarity_in_document] += total
+            elif part == 1:
+                subjectivity += total
+            else:
+                document[self._document_columns] += np.multiply(total, 0.5, out=total)
 
     def _split(self, vector: Vector) -> list[Vector]:
         return [vector[self._bounds[part] : self._bounds[part + 1]] for part in range(3)]
@@ -136,7 +132,8 @@ class Space:
             for start, stop in parallel.spans(block.indptr, count) if self.used[part] else ():
                 arrays = block.data, block.indices, block.indptr[start : stop + 1]
                 pieces.append((part, arrays, slice(part * self.sentences + start, part * self.sentences + stop)))
-        return pieces
+        # Polarity and subjectivity often share their arrays, which stay in cache if used together.
+        return sorted(pieces, key=lambda piece: (piece[0] != 2, piece[1][2][0]))
 
     @cached_property
     def _scoring_pieces(self) -> list[_Piece]:

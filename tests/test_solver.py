@@ -92,7 +92,7 @@ def test_few_planes_reach_the_same_optimum(corpus, monkeypatch):
 
 
 def test_a_solve_that_stalls_says_so(corpus, monkeypatch):
-    monkeypatch.setattr("svmsle.training.dual.Dual.solve", lambda *_: None)
+    monkeypatch.setattr("svmsle.training.dual.Dual.solve", lambda self, gram, gains, C, start: start)
     with pytest.warns(ConvergenceWarning, match=r"gap of 20, short of 1; raise epsilon"):
         assert not next(rounds(corpus, Settings(), last(corpus, Settings()), 20)).certificate.converged
 

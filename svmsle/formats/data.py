@@ -85,8 +85,10 @@ def read_corpus(path: FilePath, labelled: bool = False) -> Corpus:
     def finish(block: int) -> None:
         blocks[block] = _block(ids[block], values[block], ends[block], unsorted)
 
-    parallel.run([partial(finish, block) for block in range(3)], sum(map(len, ids)))
-    return Corpus(blocks[0], blocks[1], blocks[2], offsets_of(np.frombuffer(counts, np.int64)), signs)
+    # Most files use one vector for polarity and subjectivity. One copy of it saves memory traffic.
+    distinct = (0, 2) if all(arrays[0] == arrays[1] for arrays in (ends, ids, values)) else (0, 1, 2)
+    parallel.run([partial(finish, block) for block in distinct], sum(map(len, ids)))
+    return Corpus(blocks[0], blocks.get(1, blocks[0]), blocks[2], offsets_of(np.frombuffer(counts, np.int64)), signs)
 
 
 def read_training_corpus(path: FilePath) -> Corpus:

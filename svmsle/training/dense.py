@@ -8,7 +8,7 @@ from svmsle import parallel
 from svmsle.jit import Floats, FloatsOut, Integers, Matrix, kernel, summing_kernel
 
 # Columns in a piece of work: few enough that the vector's share of them stays in the L2 cache.
-_PIECE = 16_384
+_PIECE = 24_000
 
 
 @summing_kernel
@@ -38,24 +38,34 @@ def _mix(matrix: Matrix, rows: Integers, factors: Floats, start: int, mixture: F
             mixture[column] += factor * row[np.uint64(start + column)]
 
 
+@kernel
+def move(point: FloatsOut, target: Floats, step: float) -> None:
+    """Move a point part of the way to a target."""
+    for column in range(len(point)):
+        point[column] += step * (target[column] - point[column])
+
+
+def _pieces(columns: int) -> list[slice]:
+    """An even number of about equal pieces, so that two threads finish together."""
+    count = 2 * (columns // (2 * _PIECE) + 1)
+    return [slice(columns * piece // count, columns * (piece + 1) // count) for piece in range(count)]
+
+
 def products(matrix: Matrix, rows: Integers, vector: Floats) -> Floats:
     """matrix[rows] @ vector."""
-    starts = range(0, len(vector), _PIECE)
-    pieces = np.empty((len(starts), len(rows)))
+    pieces = _pieces(len(vector))
+    sums = np.empty((len(pieces), len(rows)))
     tasks = [
-        partial(_products, matrix, rows, vector[start : start + _PIECE], start, piece)
-        for start, piece in zip(starts, pieces, strict=True)
+        partial(_products, matrix, rows, vector[piece], piece.start, own)
+        for piece, own in zip(pieces, sums, strict=True)
     ]
     parallel.run(tasks, len(rows) * len(vector) // 4)
-    return np.add.reduce(pieces)
+    return np.add.reduce(sums)
 
 
 def mix(matrix: Matrix, rows: Integers, factors: Floats) -> Floats:
     """factors @ matrix[rows]."""
     mixture = np.empty(matrix.shape[1])
-    tasks = [
-        partial(_mix, matrix, rows, factors, start, mixture[start : start + _PIECE])
-        for start in range(0, len(mixture), _PIECE)
-    ]
+    tasks = [partial(_mix, matrix, rows, factors, piece.start, mixture[piece]) for piece in _pieces(len(mixture))]
     parallel.run(tasks, len(rows) * len(mixture) // 4)
     return mixture

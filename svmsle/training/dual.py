@@ -5,6 +5,8 @@ import numpy as np
 
 from svmsle.space import Vector
 
+_Status = highspy.HighsBasisStatus
+
 
 class Dual:
     """Maximise gains·m - (C/2) m·Gram·m over multipliers m that are at least 0 and add up to 1."""
@@ -12,32 +14,60 @@ class Dual:
     def __init__(self) -> None:
         self._highs = highspy.Highs()
         self._highs.setOptionValue("output_flag", False)
+        self._highs.setOptionValue("qp_allow_hot_start", True)
         # With the default, HiGHS calls wrong answers optimal when planes are nearly alike.
         self._highs.setOptionValue("qp_regularization_value", 1e-12)
 
-    def solve(self, gram: Vector, gains: Vector, C: float) -> Vector | None:
-        """Feasible multipliers, optimal if HiGHS got that far, or None if it found none."""
-        count = len(gains)
-        largest = gram.diagonal().max()
+    def solve(self, gram: Vector, gains: Vector, C: float, start: Vector) -> Vector:
+        """Feasible multipliers, no worse than those in `start`, and optimal if HiGHS got that far."""
+        largest = float(gram.diagonal().max())
         if C * largest < 1e-200:
-            return np.eye(count)[np.argmax(gains)]
+            return np.eye(len(gains))[np.argmax(gains)]
         # HiGHS's tolerances are absolute. With the Hessian at most 1 and the variables adding up to
         # C * largest, they apply to the loss itself. A cost above 2 * total already rules a plane out.
         total = min(max(1.0, C * largest), 1e12)
-        costs = np.minimum(gains.max() - gains, 4 * C * largest) * total / (C * largest)
+        costs = np.minimum(gains.max() - gains, 4 * C * largest) / (C * largest) * total
+        hessian = gram / largest
+
+        def slopes(multipliers: Vector) -> Vector:
+            return costs + total * (hessian * multipliers).sum(axis=1)
+
+        def cost(multipliers: Vector) -> float:
+            return float(((costs + slopes(multipliers)) * multipliers).sum())
+
+        found = [start]
+        for is_hot in True, False:
+            self._pass(hessian, costs, total)
+            if is_hot:
+                self._start_from(start * total)
+            self._highs.run()
+            multipliers = np.maximum(self._highs.getSolution().col_value, 0.0)
+            if len(multipliers) == len(gains) and 0 < multipliers.sum() < np.inf:
+                found.insert(0, multipliers / multipliers.sum())
+                # At the optimum no plane's slope is below the mean slope of those in use.
+                if ((own := slopes(found[0])) * found[0]).sum() - own.min() < 1e-6:
+                    return found[0]
+        return min(found, key=cost)
+
+    def _pass(self, hessian: Vector, costs: Vector, total: float) -> None:
+        count = len(costs)
         columns = np.arange(count + 1, dtype=np.int32)
         upper = columns[:count, None] <= columns[:count]
-        hessian_starts = columns * count - columns * (columns - 1) // 2
         self._highs.setOptionValue("qp_iteration_limit", 20 * count + 500)
         self._highs.passModel(
             count, 1, count, count * (count + 1) // 2,
             highspy.MatrixFormat.kColwise, highspy.HessianFormat.kTriangular, highspy.ObjSense.kMinimize,
             0.0, costs, np.zeros(count), np.full(count, np.inf), np.array([total]), np.array([total]),
             columns, np.zeros(count, np.int32), np.ones(count),
-            hessian_starts, np.nonzero(upper)[1].astype(np.int32), gram[upper] / largest,
+            columns * count - columns * (columns - 1) // 2, np.nonzero(upper)[1].astype(np.int32), hessian[upper],
             np.zeros(count, np.int32),
         )  # fmt: skip
-        self._highs.run()
-        multipliers = np.maximum(self._highs.getSolution().col_value, 0.0)
-        found = multipliers.sum()
-        return multipliers / found if len(multipliers) == count and 0 < found < np.inf else None
+
+    def _start_from(self, values: Vector) -> None:
+        solution, basis = highspy.HighsSolution(), highspy.HighsBasis()
+        solution.col_value, solution.row_value, solution.value_valid = values.tolist(), [values.sum()], True
+        statuses = [_Status.kNonbasic if value else _Status.kLower for value in values.tolist()]
+        statuses[values.argmax()] = _Status.kBasic
+        basis.col_status, basis.row_status, basis.valid, basis.alien = statuses, [_Status.kLower], True, False
+        self._highs.setSolution(solution)
+        self._highs.setBasis(basis)

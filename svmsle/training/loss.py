@@ -13,10 +13,14 @@ from svmsle.space import Space, Vector
 
 
 class Violation(NamedTuple):
-    """At these scores, loss = mistakes - coefficients·scores. At any others, that is a lower bound."""
+    """At these scores, loss = mistakes - coefficients·scores. At any others, that is a lower bound.
+
+    `slope` is the loss's rate of change along the line that the scores were taken from.
+    """
 
     loss: float
     mistakes: float
+    slope: float
     coefficients: Vector
 
 
@@ -35,7 +39,8 @@ class Loss:
         self._shares = weights / weights.sum()
         self._given = np.zeros(self.space.sentences)
         self._allowed = True
-        self._losses, self._mistakes = np.empty((2, len(corpus)))
+        self._findings = np.empty((3, len(corpus)))
+        self._thresholds = np.zeros(2 * len(corpus))
 
     def fix(self, extractions: Extractions) -> Vector | None:
         """Take these as the true extractions.
@@ -69,9 +74,10 @@ class Loss:
             kernels.separate,
             *(structure.offsets, structure.sizes, structure.norms, structure.window),
             *(self.labels, self._shares, self._given, origin, target, step),
-            *(coefficients, self._losses, self._mistakes),
+            *(self._thresholds, coefficients, *self._findings),
         )
-        return Violation(float(self._losses.sum()), float(self._mistakes.sum()), coefficients)
+        loss, mistakes, slope = self._findings.sum(axis=1).tolist()
+        return Violation(loss, mistakes, slope, coefficients)
 
     def at(self, scores: Vector) -> Violation:
         return self.between(scores, scores, 0.0)

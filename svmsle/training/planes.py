@@ -22,11 +22,13 @@ class Planes:
         self._gram = np.zeros((capacity, capacity))
         self._multipliers = np.zeros(capacity)
         self._idle = np.zeros(capacity, np.int64)
-        self._held = np.arange(capacity) == 0
+        self._held = np.zeros(capacity, np.bool_)
         self._dual = Dual()
+        self.clear()
 
     def clear(self) -> None:
-        self._held[1:] = False
+        self._held[:] = False
+        self._held[0], self._multipliers[0] = True, 1.0
 
     def add(self, direction: Vector, gain: float) -> int:
         if self._held.all():
@@ -50,9 +52,8 @@ class Planes:
     def minimise(self, C: float) -> tuple[Vector, float]:
         """The x that minimises ½‖x‖² + C · (the highest plane), and a lower bound on that minimum."""
         rows = np.flatnonzero(self._held)
-        multipliers = self._dual.solve(self._gram[np.ix_(rows, rows)], self._gains[rows], C)
-        if multipliers is not None:
-            self._multipliers[rows] = multipliers
+        gram = self._gram[np.ix_(rows, rows)]
+        self._multipliers[rows] = self._dual.solve(gram, self._gains[rows], C, self._multipliers[rows])
         self._idle[rows] = np.where(self._multipliers[rows] > 0, 0, self._idle[rows] + 1)
         self._held[1:] &= self._idle[1:] <= _IDLE_LIMIT
         active = np.flatnonzero(self._held[1:] & (self._multipliers[1:] > 0)) + 1

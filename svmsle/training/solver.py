@@ -15,7 +15,7 @@ import numpy as np
 from svmsle.errors import ConvergenceWarning, InputError
 from svmsle.model import Extractions
 from svmsle.space import Vector
-from svmsle.training.dense import dot
+from svmsle.training.dense import dot, move
 from svmsle.training.loss import Loss, Violation
 from svmsle.training.planes import Planes
 
@@ -38,12 +38,6 @@ class Certificate(NamedTuple):
         return self.gap <= self.tolerance
 
 
-class _Point(NamedTuple):
-    offset: Vector  # The weights less the prior.
-    scores: Vector
-    objective: float
-
-
 def check_positive(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a finite number above 0, not {value!r}")
@@ -57,18 +51,17 @@ class Solver:
         self._loss, self._prior = loss, prior
         self._C, self._epsilon = check_positive("C", C), check_positive("epsilon", epsilon)
         self._planes = Planes(len(prior))
-        self._prior_scores = loss.space.scores(prior) if prior.any() else np.zeros(loss.space.rows)
-        self._best = _Point(np.zeros(len(prior)), self._prior_scores, math.inf)
+        self._has_prior = bool(prior.any())
+        self._prior_scores = loss.space.scores(prior) if self._has_prior else np.zeros(loss.space.rows)
+        # The best point so far: its weights less the prior, its scores and its objective.
+        self._offset, self.scores, self._objective = np.zeros(len(prior)), self._prior_scores, math.inf
         self._step = _OVERSHOOT
-        self._last_cut = np.zeros(loss.space.rows), np.zeros(len(prior))
+        # The last cut, as a row vector and as a direction.
+        self._coefficients, self._direction = np.zeros(loss.space.rows), np.zeros(len(prior))
 
     @property
     def weights(self) -> Vector:
-        return self._prior + self._best.offset
-
-    @property
-    def scores(self) -> Vector:
-        return self._best.scores
+        return self._prior + self._offset
 
     def solve(self, extractions: Extractions, on_pass: Callable[[Certificate], None] | None = None) -> Certificate:
         """Learn with the extractions fixed, until the gap is certified or stops shrinking."""
@@ -81,7 +74,7 @@ class Solver:
                 raise InputError("the objective overflows; lower C, or scale the features or the prior down")
             bound = max(bound, dual_value)
             tolerance = self._epsilon * min(self._C, at_prior - bound) + 1e-12 * at_prior
-            certificate = Certificate(self._best.objective, max(self._best.objective - bound, 0.0), tolerance, passes)
+            certificate = Certificate(self._objective, max(self._objective - bound, 0.0), tolerance, passes)
             if on_pass:
                 on_pass(certificate)
             if certificate.gap < 0.99 * marked_gap:
@@ -90,7 +83,7 @@ class Solver:
                 break
             self._cut(self._search(target))
         # Interpolated scores are a few bits off, and inference must agree with the saved model's.
-        self._best = self._best._replace(scores=self._loss.space.scores(self.weights))
+        self.scores = self._loss.space.scores(self.weights)
         if not certificate.converged:
             warnings.warn(
                 f"the solver stalled after {passes} passes at a gap of {certificate.gap:.3g}, short of "
@@ -102,23 +95,23 @@ class Solver:
 
     def _restart(self, extractions: Extractions) -> float:
         """Carry the planes and the best point over to new extractions. Returns the prior's objective."""
-        loss, is_first = self._loss, self._best.objective == math.inf
+        loss, is_first = self._loss, self._objective == math.inf
         change = loss.fix(extractions)
         if change is None:
             self._planes.clear()
         elif not is_first:
-            shift = loss.space.combine(change)
+            shift = np.zeros(len(self._prior))
+            loss.space.add_rows(shift, change, np.zeros(len(change)))
             self._planes.shift(shift, -dot(shift, self._prior))
-        violation = loss.at(self._prior_scores)
-        previous, at_prior = self._best, self._C * violation.loss
-        self._best = _Point(np.zeros(len(self._prior)), self._prior_scores, at_prior)
-        if not is_first:
-            kept = loss.at(previous.scores)
-            objective = 0.5 * dot(previous.offset, previous.offset) + self._C * kept.loss
-            if objective < at_prior:
-                self._best, violation = previous._replace(objective=objective), kept
+        at_prior = loss.at(self._prior_scores)
+        violation = at_prior if is_first else loss.at(self.scores)
+        self._objective = 0.5 * dot(self._offset, self._offset) + self._C * violation.loss
+        if self._objective > self._C * at_prior.loss:
+            self._offset[:], self.scores = 0.0, self._prior_scores
+            self._objective, violation = self._C * at_prior.loss, at_prior
+        self.scores = self.scores.copy()  # The search moves it in place.
         self._cut(violation)
-        return at_prior
+        return self._C * at_prior.loss
 
     def _search(self, target: Vector) -> Violation:
         """Improve the best point on the line to the target, and find the violation to cut with.
@@ -126,30 +119,32 @@ class Solver:
         Scores are linear in the weights, so the line costs one sparse product. A probe at the last
         good step gives a parabola, and its minimum is nearly as good as an exact search.
         """
-        best, target_scores = self._best, self._loss.space.scores(self._prior + target)
-        line, score_line = target - best.offset, target_scores - best.scores
-        start, along, length = dot(best.offset, best.offset), dot(best.offset, line), dot(line, line)
+        target_scores = self._loss.space.scores(self._prior + target if self._has_prior else target)
+        near, mixed, far = dot(self._offset, self._offset), dot(self._offset, target), dot(target, target)
 
         def visit(step: float) -> tuple[float, Violation]:
-            violation = self._loss.between(best.scores, target_scores, step)
-            return 0.5 * (start + step * (2 * along + step * length)) + self._C * violation.loss, violation
+            violation = self._loss.between(self.scores, target_scores, step)
+            square = (1 - step) ** 2 * near + 2 * step * (1 - step) * mixed + step**2 * far
+            return 0.5 * square + self._C * violation.loss, violation
 
         probe = self._step
         at_probe, violation = visit(probe)
-        slope = along + probe * length - self._C * dot(violation.coefficients, score_line)
-        curvature = (best.objective - at_probe + slope * probe) / probe**2
+        slope = (1 - probe) * (mixed - near) + probe * (far - mixed) + self._C * violation.slope
+        curvature = (self._objective - at_probe + slope * probe) / probe**2
         lowest = min(max(probe - slope / (2 * curvature), 0.0), 3 * probe, 1.0) if curvature > 0 else probe
         self._step = max(lowest, 0.02)
         cut = lowest + _OVERSHOOT * (1 - lowest)
         at_cut, violation = visit(cut)
         objective, step = min((at_probe, probe), (at_cut, cut))
-        if objective < best.objective:
-            self._best = _Point(best.offset + step * line, best.scores + step * score_line, objective)
+        if objective < self._objective:
+            self._objective = objective
+            move(self._offset, target, step)
+            move(self.scores, target_scores, step)
         return violation
 
     def _cut(self, violation: Violation) -> None:
         # Successive cuts share most of their violators, so only the rows that differ are summed.
-        coefficients, direction = self._last_cut
-        direction = direction + self._loss.space.combine(violation.coefficients - coefficients)
-        self._last_cut = violation.coefficients, direction
-        self._planes.add(direction, violation.mistakes - dot(direction, self._prior))
+        self._loss.space.add_rows(self._direction, violation.coefficients, self._coefficients)
+        self._coefficients = violation.coefficients
+        at_prior = dot(self._direction, self._prior) if self._has_prior else 0.0
+        self._planes.add(self._direction, violation.mistakes - at_prior)
