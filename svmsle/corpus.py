@@ -18,14 +18,15 @@ LARGEST_ID = 2**32 - 1
 
 def offsets_of(counts: ArrayLike) -> Offsets:
     """Where each of several consecutive ranges starts, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+    return np.cumulative_sum(np.asarray(counts), dtype=np.int64, include_initial=True)
 
 
 def gather(offsets: Offsets, picks: NDArray[np.integer]) -> tuple[NDArray[np.int64], Offsets]:
     """The members of the picked ranges, and the offsets of those ranges among them."""
-    counts = offsets[picks + 1] - offsets[picks]
+    starts = offsets[picks]
+    counts = offsets[1:][picks] - starts
     packed = offsets_of(counts)
-    return np.repeat(offsets[picks] - packed[:-1], counts) + np.arange(packed[-1]), packed
+    return np.repeat(starts - packed[:-1], counts) + np.arange(packed[-1]), packed
 
 
 def sum_ranges(values: NDArray[Any], offsets: Offsets) -> NDArray[np.int64]:
@@ -166,7 +167,7 @@ class Corpus:
 
 
 def merge_rows(matrix: Any, offsets: Offsets) -> Any:
-    """Add up each range of rows of a SciPy CSR array."""
+    """Add up each range of rows of a SciPy CSR array, and any repeats within a row."""
     parts = matrix.data, matrix.indices, matrix.indptr[offsets]
     # Changing the layout sorts the entries in linear time.
     by_column = type(matrix)(parts, shape=(len(offsets) - 1, matrix.shape[1])).tocsc()

@@ -6,17 +6,21 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, count
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from svmsle import parallel
 from svmsle.corpus import Offsets, gather, offsets_of
+from svmsle.text import kernels
 from svmsle.text.sentences import split_sentences
 
 Text = str | Sequence[str]
 
+_BATCH = 2 << 20  # Characters.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Yi}\p{Line_Break=Complex_Context}ー]"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
 # A word with its apostrophes, or else any one character: of an unspaced script, punctuation or an emoji.
@@ -32,17 +36,38 @@ def words_of(text: str) -> list[str]:
     return _TOKEN.findall(text.casefold())
 
 
-def _number(groups: Iterable[list[str]]) -> tuple[list[str], NDArray[np.int32], Offsets]:
-    """The distinct strings, each occurrence's number among them, and each group's range of occurrences."""
+def _pieces(sentences: list[str]) -> tuple[list[bytes], NDArray[np.uint32], Offsets]:
+    """The distinct pieces between spaces, the number of each occurrence, and each sentence's range of those."""
+    encoded = [sentence.encode(errors="replace") for sentence in sentences]
+    text, ends = b"".join(encoded), offsets_of(list(map(len, encoded)))
+    most = (len(text) + len(sentences)) // 2 + 1
+    table, uses = np.zeros(1 << most.bit_length(), np.uint32), np.empty(most, np.uint32)
+    bounds, spans = np.empty(2 * most, np.int64), np.empty(len(ends), np.int64)
+    distinct = kernels.number_pieces(np.frombuffer(text, np.uint8), ends, table, uses, bounds, spans)
+    return (
+        [text[start:stop] for start, stop in bounds[: 2 * distinct].reshape(-1, 2).tolist()],
+        uses[: spans[-1]],
+        spans,
+    )
+
+
+def _tokenise(sentences: list[str]) -> tuple[list[str], NDArray[np.uint32], Offsets]:
+    """Splitting at spaces is quick and its pieces repeat, so the pattern needs to see each piece only once."""
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    sizes: list[int] = []
 
-    def measured(group: list[str]) -> list[str]:
-        sizes.append(len(group))
-        return group
+    @cache
+    def numbered(piece: bytes) -> tuple[int, ...]:
+        return tuple(numbers[word] for word in words_of(piece.decode()))
 
-    occurrences = np.fromiter(map(numbers.__getitem__, chain.from_iterable(map(measured, groups))), np.int32)
-    return list(numbers), occurrences, offsets_of(sizes)
+    sizes = offsets_of(list(map(len, sentences)))
+    batches = (sentences[start:stop] for start, stop in parallel.spans(sizes, sizes[-1] // _BATCH))
+    tokens, lengths = [np.zeros(0, np.uint32)], [np.zeros(0, np.int64)]
+    for pieces, uses, spans in parallel.stream(_pieces, batches):
+        words = list(map(numbered, pieces))
+        members, ends = gather(offsets_of(list(map(len, words))), uses)
+        tokens.append(np.fromiter(chain.from_iterable(words), np.uint32)[members])
+        lengths.append(np.diff(ends[spans]))
+    return list(numbers), np.concatenate(tokens), offsets_of(np.concatenate(lengths))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +76,7 @@ class Texts:
 
     sentences: list[list[str]]
     words: list[str]
-    tokens: NDArray[np.int32]
+    tokens: NDArray[np.uint32]
     spans: Offsets
     offsets: Offsets
 
@@ -59,12 +84,8 @@ class Texts:
     def of(cls, documents: Iterable[Text], language: str) -> Texts:
         """Tokenise texts. One that is a list is taken to be split into sentences already."""
         sentences = [split_sentences(text, language) if isinstance(text, str) else list(text) for text in documents]
-        # Splitting at spaces is quick and its pieces repeat, so the pattern sees each piece only once.
-        pieces, uses, piece_spans = _number(map(str.split, chain.from_iterable(sentences)))
-        words, piece_tokens, token_spans = _number(map(words_of, pieces))
-        members, ends = gather(token_spans, uses)
-        offsets = offsets_of([len(document) for document in sentences])
-        return cls(sentences, words, piece_tokens[members], ends[piece_spans], offsets)
+        offsets = offsets_of(list(map(len, sentences)))
+        return cls(sentences, *_tokenise(list(chain.from_iterable(sentences))), offsets)
 
     def __len__(self) -> int:
         return len(self.sentences)

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from svmsle.corpus import Block, Corpus, Labels, merge_rows, offsets_of, unit_rows
+from svmsle import parallel
+from svmsle.corpus import Block, Corpus, Labels, merge_rows, unit_rows
 from svmsle.errors import InputError
+from svmsle.text import kernels
 from svmsle.text.tokens import Texts
+
+
+_BATCH = 400_000  # Tokens.
+
+
+class _Presence(NamedTuple):
+    """Which features each sentence and each document has, as SciPy arrays."""
+
+    sentences: Any
+    documents: Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +41,8 @@ class Vocabulary:
 
     def __post_init__(self) -> None:
         sound = (
-            all(isinstance(word, str) for word in self.words)
+            len(self.words) > 0
+            and all(isinstance(word, str) for word in self.words)
             and self.bigrams.ndim == 1
             and np.all(np.diff(self.bigrams, prepend=-1, append=len(self.words) ** 2) > 0)
             and self.scales.shape == (len(self),)
@@ -47,15 +61,17 @@ class Vocabulary:
         words = sorted(texts.words[word] for word in np.flatnonzero(np.bincount(texts.tokens) >= least))
         if not words:
             raise InputError(f"the training texts have no word that is seen at least {least} times")
-        vocabulary = cls(words, np.zeros(0, np.int64), np.ones(len(words), np.float32))
+        bigrams = (
+            _frequent_pairs(texts, _columns(texts, words), len(words), least)
+            if kind == "bigrams"
+            else np.zeros(0, np.int64)
+        )
+        vocabulary = cls(words, bigrams, np.ones(len(words) + len(bigrams), np.float32))
+        batches = list(vocabulary._presence(texts))
         if kind == "bigrams":
-            pairs, counts = np.unique(vocabulary._pairs(vocabulary._columns(texts), texts), return_counts=True)
-            bigrams = pairs[(counts >= least) & (pairs >= 0)]
-            vocabulary = cls(words, bigrams, np.ones(len(words) + len(bigrams), np.float32))
-        presence = vocabulary._presence(texts)
-        if kind == "bigrams":
-            vocabulary = replace(vocabulary, scales=_naive_bayes_scales(presence[2], labels))
-        return vocabulary, vocabulary._scaled(presence, texts).labelled(labels)
+            documents = sparse.vstack([batch.documents for batch in batches], format="csr")
+            vocabulary = replace(vocabulary, scales=_naive_bayes_scales(documents, labels))
+        return vocabulary, vocabulary._scaled(batches, texts).labelled(labels)
 
     def apply(self, texts: Texts) -> Corpus:
         return self._scaled(self._presence(texts), texts)
@@ -66,40 +82,41 @@ class Vocabulary:
         firsts, seconds = (part.tolist() for part in np.divmod(self.bigrams, len(self.words)))
         return self.words + [f"{self.words[a]} {self.words[b]}" for a, b in zip(firsts, seconds, strict=True)]
 
-    @cached_property
-    def _word_columns(self) -> dict[str, int]:
-        return {word: column for column, word in enumerate(self.words)}
+    def _presence(self, texts: Texts) -> Iterator[_Presence]:
+        """A batch of documents at a time, on all cores."""
+        width, columns = len(self.words), _columns(texts, self.words)
+        firsts = np.searchsorted(self.bigrams, np.arange(width + 1) * width)
+        seconds = (self.bigrams % width).astype(np.uint32)
 
-    def _columns(self, texts: Texts) -> NDArray[np.int32]:
-        """Each token's column, or -1."""
-        return np.array([self._word_columns.get(word, -1) for word in texts.words], np.int32)[texts.tokens]
+        def find(documents: tuple[int, int]) -> _Presence:
+            offsets = texts.offsets[documents[0] : documents[1] + 1]
+            spans = texts.spans[offsets[0] : offsets[-1] + 1]
+            found, indptr = np.empty(2 * (spans[-1] - spans[0]), np.uint32), np.empty(len(spans), np.int64)
+            kernels.list_features(texts.tokens, spans, columns, firsts, seconds, found, indptr)
+            parts = np.ones(indptr[-1], np.bool_), found[: indptr[-1]].view(np.int32), indptr.astype(np.int32)
+            sentences = merge_rows(sparse.csr_array(parts, (len(spans) - 1, len(self))), np.arange(len(spans)))
+            return _Presence(sentences, merge_rows(sentences, offsets - offsets[0]))
 
-    def _pairs(self, columns: NDArray[np.int32], texts: Texts) -> NDArray[np.int64]:
-        """The bigram that starts at each token, or -1."""
-        following = np.append(columns, np.int32(-1))
-        following[texts.spans] = -1
-        following = following[1:]
-        return np.where((columns >= 0) & (following >= 0), columns * np.int64(len(self.words)) + following, -1)
+        sizes = texts.spans[texts.offsets]
+        return parallel.stream(find, parallel.spans(sizes, sizes[-1] // _BATCH) or [(0, 0)])
 
-    def _presence(self, texts: Texts) -> tuple[Any, Any, Any]:
-        """Which features each sentence has, which words it has, and which features each document has."""
-        columns = self._columns(texts)
-        words = features = _rows(columns, texts, len(self.words))
-        if len(self.bigrams):
-            pairs = self._pairs(columns, texts)
-            found = np.searchsorted(self.bigrams[:-1], pairs)
-            bigrams = _rows(np.where(self.bigrams[found] == pairs, found, -1), texts, len(self.bigrams))
-            features = sparse.hstack([words, bigrams], format="csr")
-        return features, words, merge_rows(features, texts.offsets)
+    def _scaled(self, batches: Iterable[_Presence], texts: Texts) -> Corpus:
+        def scale(present: Any, scales: NDArray[np.float32]) -> Any:
+            return unit_rows(
+                sparse.csr_array((scales[present.indices], present.indices, present.indptr), present.shape)
+            )
 
-    def _scaled(self, presence: tuple[Any, Any, Any], texts: Texts) -> Corpus:
-        def block(present: Any, scales: NDArray[np.float32]) -> Block:
-            matrix = sparse.csr_array((scales[present.indices], present.indices, present.indptr), present.shape)
-            return Block.of(unit_rows(matrix), np.arange(1, len(scales) + 1))
+        def scale_batch(batch: _Presence) -> list[Any]:
+            words = [scale(batch.sentences[:, : len(ones)], ones)] if has_own_subjectivity else []
+            return [scale(batch.sentences, self.scales), *words, scale(batch.documents, self.scales)]
 
-        scales = self.scales, np.ones(len(self.words), np.float32), self.scales
-        polarity, subjectivity, document = map(block, presence, scales)
-        return Corpus(polarity, subjectivity, document, texts.offsets, np.zeros(len(texts), np.int8))
+        ones = np.ones(len(self.words), np.float32)
+        has_own_subjectivity = not np.array_equal(self.scales, ones)
+        stacked = (
+            sparse.vstack(parts, format="csr") for parts in zip(*parallel.stream(scale_batch, batches), strict=True)
+        )
+        blocks = [Block.of(matrix, np.arange(1, matrix.shape[1] + 1)) for matrix in stacked]
+        return Corpus(blocks[0], blocks[-2], blocks[-1], texts.offsets, np.zeros(len(texts), np.int8))
 
 
 def _least_count(tokens: int) -> int:
@@ -107,13 +124,19 @@ def _least_count(tokens: int) -> int:
     return 4 if tokens >= 2_000_000 else 2 if tokens >= 300_000 else 1
 
 
-def _rows(columns: NDArray[np.integer], texts: Texts, width: int) -> Any:
-    known = columns >= 0
-    index = np.int32 if len(columns) < 2**31 else np.int64
-    parts = known[known], columns[known].astype(index), offsets_of(known)[texts.spans].astype(index)
-    matrix = sparse.csr_array(parts, (len(texts.spans) - 1, width))
-    matrix.sum_duplicates()
-    return matrix
+def _columns(texts: Texts, words: list[str]) -> NDArray[np.int64]:
+    """The place of each of the texts' words among `words`, or -1."""
+    places = {word: place for place, word in enumerate(words)}
+    return np.array([places.get(word, -1) for word in texts.words], np.int64)
+
+
+def _frequent_pairs(texts: Texts, columns: NDArray[np.int64], width: int, least: int) -> NDArray[np.int64]:
+    own = np.append(columns[texts.tokens], -1)
+    follows = own >= 0
+    follows[texts.spans] = False
+    pairs = np.sort((own[:-1] * width + own[1:])[(own[:-1] >= 0) & follows[1:]])
+    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
+    return pairs[starts[np.diff(starts, append=len(pairs)) >= least]]
 
 
 def _naive_bayes_scales(documents: Any, labels: Labels) -> NDArray[np.float32]:
