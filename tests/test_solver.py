@@ -144,7 +144,7 @@ def test_a_lexicon_is_oriented_by_the_labels():
         assert guesses.agreeing(polarity, offsets, np.array(labels)).tolist() == [True, False, True, False]
 
 
-def test_an_early_round_must_be_clearly_better_to_be_chosen():
+def test_an_early_round_must_be_measurably_better_to_be_chosen():
     labels, good = np.ones(100, np.int8), np.ones(100)
     one_worse, much_worse = np.where(np.arange(100) < 1, -1.0, 1), np.where(np.arange(100) < 15, -1.0, 1)
     assert selection.latest_as_good([good, one_worse, much_worse], labels) == 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, count
@@ -33,6 +33,8 @@ def words_of(text: str) -> list[str]:
     """Tokens in one spelling, whatever the case, the quotation marks or the Unicode form."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_PLAIN_MARKS))
+    elif text.isalnum():  # By far the commonest case, and the pattern is slow.
+        return [text.lower()]
     return _TOKEN.findall(text.casefold())
 
 
@@ -51,7 +53,7 @@ def _pieces(sentences: list[str]) -> tuple[list[bytes], NDArray[np.uint32], Offs
     )
 
 
-def _tokenise(sentences: list[str]) -> tuple[list[str], NDArray[np.uint32], Offsets]:
+def _tokenise(batches: Iterable[list[str]]) -> tuple[list[str], NDArray[np.uint32], Offsets]:
     """Splitting at spaces is quick and its pieces repeat, so the pattern needs to see each piece only once."""
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
 
@@ -59,9 +61,7 @@ def _tokenise(sentences: list[str]) -> tuple[list[str], NDArray[np.uint32], Offs
     def numbered(piece: bytes) -> tuple[int, ...]:
         return tuple(numbers[word] for word in words_of(piece.decode()))
 
-    sizes = offsets_of(list(map(len, sentences)))
-    batches = (sentences[start:stop] for start, stop in parallel.spans(sizes, sizes[-1] // _BATCH))
-    tokens, lengths = [np.zeros(0, np.uint32)], [np.zeros(0, np.int64)]
+    tokens, lengths = [], []
     for pieces, uses, spans in parallel.stream(_pieces, batches):
         words = list(map(numbered, pieces))
         members, ends = gather(offsets_of(list(map(len, words))), uses)
@@ -83,9 +83,21 @@ class Texts:
     @classmethod
     def of(cls, documents: Iterable[Text], language: str) -> Texts:
         """Tokenise texts. One that is a list is taken to be split into sentences already."""
-        sentences = [split_sentences(text, language) if isinstance(text, str) else list(text) for text in documents]
-        offsets = offsets_of(list(map(len, sentences)))
-        return cls(sentences, *_tokenise(list(chain.from_iterable(sentences))), offsets)
+        sentences: list[list[str]] = []
+
+        def batches() -> Iterator[list[str]]:
+            """Other threads cut one batch into pieces while the next is split into sentences."""
+            batch, size = list[str](), 0
+            for text in documents:
+                sentences.append(split_sentences(text, language) if isinstance(text, str) else list(text))
+                batch += sentences[-1]
+                if (size := size + sum(map(len, sentences[-1]))) > _BATCH:
+                    yield batch
+                    batch, size = [], 0
+            yield batch
+
+        words, tokens, spans = _tokenise(batches())
+        return cls(sentences, words, tokens, spans, offsets_of(list(map(len, sentences))))
 
     def __len__(self) -> int:
         return len(self.sentences)

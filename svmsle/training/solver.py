@@ -23,6 +23,9 @@ from svmsle.training.planes import Planes
 _OVERSHOOT = 0.1
 # A solve gives up after this many passes in which its gap did not shrink by a hundredth.
 PATIENCE = 200
+# The point that a round inherits is often within the tolerance already. If the round stopped there,
+# no extraction would change and training would end early, so it makes this many passes first.
+_FEWEST_PASSES = 6
 
 
 class Certificate(NamedTuple):
@@ -65,6 +68,7 @@ class Solver:
 
     def solve(self, extractions: Extractions, on_pass: Callable[[Certificate], None] | None = None) -> Certificate:
         """Learn with the extractions fixed, until the gap is certified or stops shrinking."""
+        fewest_passes = 0 if self._objective == math.inf else _FEWEST_PASSES
         at_prior = self._restart(extractions)
         passes, bound, marked_gap, marked_pass = 0, 0.0, math.inf, 0
         while True:
@@ -79,7 +83,7 @@ class Solver:
                 on_pass(certificate)
             if certificate.gap < 0.99 * marked_gap:
                 marked_gap, marked_pass = certificate.gap, passes
-            if certificate.converged or passes - marked_pass >= PATIENCE:
+            if (certificate.converged and passes >= fewest_passes) or passes - marked_pass >= PATIENCE:
                 break
             self._cut(self._search(target))
         # Interpolated scores are a few bits off, and inference must agree with the saved model's.
