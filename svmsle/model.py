@@ -99,8 +99,16 @@ class Model:
         return self.polarity, self.subjectivity, self.document
 
     def score(self, corpus: Corpus) -> Scores:
-        space = Space(corpus, self.settings.mode)
-        return Scores(Structure(space.offsets, self.settings), space.scores(space.vector(self.weights)))
+        mode, polarity = self.settings.mode, self.polarity
+        if mode == Mode.SENTENCES and self.document.values.any():
+            mode = Mode.COMBINED  # The original's -m 1 -p keeps the prior's document weights, and uses them.
+        if mode == Mode.SMOOTHED:
+            # As in the original, a sentence's id above the highest that training sentences had is unseen.
+            above = self.document.ids > polarity.ids.max(initial=-1)
+            polarity = polarity.updated(Weights(self.document.ids[above], -self.document.values[above]))
+        space = Space(corpus, mode)
+        vector = space.vector((polarity, self.subjectivity, self.document))
+        return Scores(Structure(space.offsets, self.settings), space.scores(vector))
 
     def predict(self, corpus: Corpus) -> Prediction:
         return self.score(corpus).predict()

@@ -49,8 +49,8 @@ class Weights(NamedTuple):
         return np.where(self.ids[found] == ids, self.values[found], 0.0)
 
     def updated(self, newer: "Weights") -> "Weights":
-        if not len(self.ids):
-            return newer
+        if not len(self.ids) or not len(newer.ids):
+            return newer if len(newer.ids) else self
         ids = union(self.ids, newer.ids)
         values = self.at(ids).copy()
         values[_positions(newer.ids, ids)] = newer.values

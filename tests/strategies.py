@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from svmsle.model import Extractions, Model
 from svmsle.settings import Settings
-from svmsle.space import Weights
+from svmsle.space import NO_WEIGHTS, Weights
 
 seeds = st.integers(0, 2**31)
 model_settings = st.builds(
@@ -16,10 +16,10 @@ def random_model(seed, settings, whole_numbers=False):
     random = np.random.default_rng(seed + 1)
 
     def block():
-        ids = np.flatnonzero(random.random(7) < 0.8)
+        ids = np.append(np.flatnonzero(random.random(6) < 0.8), 6)
         return Weights(ids, random.integers(-2, 3, len(ids)) * 1.0 if whole_numbers else random.normal(size=len(ids)))
 
-    return Model(settings, block(), block(), block())
+    return Model(settings, block(), block(), block() if settings.mode.blocks[2] else NO_WEIGHTS)
 
 
 def free_guess(seed, corpus, settings):

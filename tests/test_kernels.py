@@ -9,7 +9,7 @@ from strategies import free_guess, model_settings, random_model, seeds
 from svmsle import Corpus
 from svmsle.formats.latent import prediction_lines
 from svmsle.model import Model, Structure
-from svmsle.settings import Mode, Settings
+from svmsle.settings import Settings
 from svmsle.space import Weights
 from svmsle.training.loss import Loss
 
@@ -87,8 +87,3 @@ def test_sizes_round_half_up_exactly():
     lengths = np.arange(401)
     for percent in range(1, 100):
         assert Settings(size=percent).sizes(lengths).tolist() == [size_of(n, percent) for n in lengths.tolist()]
-
-
-def test_a_smoothed_model_weighs_a_sentence_feature_that_only_documents_had():
-    model = Model(Settings(Mode.SMOOTHED), document=Weights(np.array([3]), np.array([2.0])))
-    assert model.score(Corpus.from_matrices([[0, 0, 1]], [1])).polar.tolist() == [2.0]

@@ -51,6 +51,20 @@ def test_learning_reaches_the_recorded_optimum(cli, name):
     np.testing.assert_allclose(*(np.loadtxt(lines, delimiter=":") for lines in (ours, theirs)), atol=0.02)
 
 
+@pytest.mark.parametrize(("mode", "polar"), [(1, [1, 0, 0, 0]), (2, [1, 0, 0, 0]), (3, [101, 200, 0, 0])])
+def test_a_document_block_that_is_larger_than_the_polarity_block(cli, mode, polar):
+    """As SVMsle 1.00 answers: sentences get nothing for ids above sizeLatentPsi, and mode 1 uses any d."""
+    header = (REFERENCE / "flat.model").read_text().splitlines()[:8]
+    numbers = 7, 2, 1, 4, mode, 30, 2, 0
+    lines = [re.sub(r"\d+", str(number), line) for line, number in zip(header, numbers, strict=True)]
+    Path("model").write_text("\n".join([*lines, "1:1", "4:100", "5:200", "6:300", "7:400", ""]))
+    Path("data").write_text("1 4\n0 1:1\n1 2:1\n2 3:1\n3 4:1\n4 4:1 5:1\n")
+    cli("classify", "-a", "data", "model", "out")
+    lines = Path("out").read_text().splitlines()
+    assert lines[3] == "DOCUMENT POLARITY SCORE: 200.000000"
+    assert [float(line.split()[1]) for line in lines[5:9]] == polar
+
+
 def pair_for(path):
     if path.suffix == ".dat":
         own = path.with_suffix(".latent")

@@ -57,6 +57,8 @@ def read_model(path: FilePath) -> Model:
         raise FileError(path, str(error)) from error
 
     weights, starts = _read_weights(path, content, len(header), sum(sizes)), offsets_of(sizes)
+    # Each block keeps its highest id, listed or not.
+    weights = Weights(np.unique(starts), np.zeros(len(set(starts)))).updated(weights)
     cuts = np.searchsorted(weights.ids, starts, side="right")
     blocks = [slice(cuts[block], cuts[block + 1]) for block in range(3)]
     return Model(
