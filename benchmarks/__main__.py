@@ -23,7 +23,7 @@ def main() -> None:
     print("| Work | svmsle | Peer | The peer's figures | Speed ratio | Target |\n|---|---|---|---|---|---|")
     for name in options.only:
         for work, ours, peer, theirs, target in GROUPS[name](bench):
-            ratio = f"{theirs.seconds / ours.seconds:.3g}×" if theirs else ""
+            ratio = f"{'' if theirs.finished else 'over '}{theirs.seconds / ours.seconds:.3g}×" if theirs else ""
             print(f"| {work} | {ours} | {peer} | {theirs or 'not run'} | {ratio} | {target} |", flush=True)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -16,16 +17,25 @@ class Measured(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    finished: bool = True
 
     def number(self, after: str) -> float:
         return float(re.findall(rf"{after}\s*([-+.e\d]+)", self.output)[-1])
 
     def __str__(self) -> str:
-        return f"{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
+        return f"{'' if self.finished else 'stopped at '}{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
 
 
-def measure(*command: object, repeats: int = 1, **variables: str) -> Measured:
-    """The run with the median time. A child starts with its parent's peak, so this process must stay small."""
+def measure(*command: object, repeats: int = 1, patience: int = 0, **variables: str) -> Measured:
+    """The run with the median time. With `patience`, one that takes more seconds of CPU is stopped.
+
+    A child starts with its parent's peak memory, so this process must stay small.
+    """
+
+    def limit() -> None:
+        if patience:
+            resource.setrlimit(resource.RLIMIT_CPU, (patience, patience))
+
     runs = []
     for _ in range(repeats):
         with tempfile.TemporaryFile("w+") as log:
@@ -36,11 +46,14 @@ def measure(*command: object, repeats: int = 1, **variables: str) -> Measured:
                 stderr=log,
                 env=os.environ | variables,
                 cwd=Path(__file__).parents[1],
+                preexec_fn=limit,
             )
             _, status, usage = os.wait4(child.pid, 0)
             seconds, child.returncode = perf_counter() - start, status
             log.seek(0)
             run = Measured(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024), log.read())
+        if status and patience and seconds >= patience:
+            return run._replace(finished=False)
         if status:
             raise RuntimeError(f"{command} failed:\n{run.output[-2000:]}")
         runs.append(

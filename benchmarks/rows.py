@@ -12,6 +12,7 @@ from benchmarks.measure import Measured, measure
 
 SCRIPTS = Path(sys.executable).parent
 C = 1000
+PATIENCE = 100  # Seconds. The original needs much longer for some inputs.
 
 
 class Row(NamedTuple):
@@ -42,7 +43,7 @@ def require(condition: bool, what: str) -> None:
 
 def check_gaps(allowed: float, *runs: Measured | None) -> None:
     """Each side must be within the gap, and their bounds on the optimum must overlap."""
-    bounds = [(run.number("dval="), run.number("pval=")) for run in runs if run]
+    bounds = [(run.number("dval="), run.number("pval=")) for run in runs if run and run.finished]
     require(all(high - low <= 1.001 * allowed for low, high in bounds), f"a gap is above {allowed}: {bounds}")
     require(max(low for low, _ in bounds) <= min(high for _, high in bounds), f"the optima differ: {bounds}")
 
@@ -53,7 +54,7 @@ def learn(bench: Bench, programs: Path | None, name: str, flags: str = "", c: fl
         return None
     stem, model = bench.input(name), bench.folder / ("ours.model" if programs == SCRIPTS else "theirs.model")
     arguments = "-c", c, *flags.split(), f"{stem}.txt", f"{stem}.latent", model
-    return measure(programs / "svm_sle_learn", *arguments, repeats=5 if programs == SCRIPTS else 1)
+    return measure(programs / "svm_sle_learn", *arguments, repeats=3 if programs == SCRIPTS else 1, patience=PATIENCE)
 
 
 def ours_learn(bench: Bench, name: str, flags: str = "", c: float = C) -> Measured:
@@ -124,7 +125,7 @@ def variety(bench: Bench) -> Iterator[Row]:
 
 
 def flat(bench: Bench) -> Iterator[Row]:
-    for name, c, work in ("movies", C, ""), ("movies10", 10 * C, ", 10 copies"):
+    for name, c, work in ("movies", C, ""), ("short", 20 * C, ", 33,000 short documents"):
         stem = bench.input(name)
         optimum = bench.workload("solve", stem, c, 0, 1e-4).number("dval=")
         # The tolerance is epsilon * (C - optimum), and this makes it 1% of the optimum.
@@ -137,14 +138,21 @@ def flat(bench: Bench) -> Iterator[Row]:
 def text(bench: Bench) -> Iterator[Row]:
     table, folder, peer = f"{bench.input('texts25000')}.csv", bench.folder, "tf-idf and `LinearSVC`"
     fitted = bench.workload("fit", "peer", table, folder / "peer.pickle")
-    trained = measure(SCRIPTS / "svmsle", "train", table, folder / "text.npz", repeats=3)
+    trained = measure(SCRIPTS / "svmsle", "train", table, folder / "text.npz")
     yield Row("`svmsle train`, 25,000 texts", trained, peer, fitted, "0.5×")
     yield Row("`SVMsle.fit`", bench.workload("fit", "svmsle", table, folder / "ours.pickle"), peer, fitted)
     predicted = bench.workload("predict", table, folder / "peer.pickle")
     in_process = bench.workload("predict", table, folder / "ours.pickle")
     yield Row("`SVMsle.predict`", in_process, "its `predict`", predicted)
     for kind, target in ("jsonl", "2×"), ("csv", ""), ("html", ""):
-        ours = measure(SCRIPTS / "svmsle", "explain", table, folder / "text.npz", folder / f"out.{kind}", repeats=3)
+        ours = measure(
+            SCRIPTS / "svmsle",
+            "explain",
+            table,
+            folder / "text.npz",
+            folder / f"out.{kind}",
+            repeats=3 if target else 1,
+        )
         require(ours.number("Accuracy:") == in_process.number("Accuracy:"), "the command and the estimator differ")
         yield Row(f"`svmsle explain` to {kind.upper()}", ours, "its `predict`", predicted, target)
     small = measure(SCRIPTS / "svmsle", "train", f"{bench.input('texts2500')}.csv", folder / "small.npz", repeats=3)
@@ -154,11 +162,11 @@ def text(bench: Bench) -> Iterator[Row]:
 def scaling(bench: Bench) -> Iterator[Row]:
     pairs = {"documents": ("movies", "movies10", 10 * C), "sentences": ("long2000", "long20000", C)}
     for what, (small, large, c) in pairs.items():
-        check_gaps(0.05 * c, whole := ours_learn(bench, large, c=c))
-        work, target = f"ten times the {what}", "at most 12× as much"
-        yield Row(f"`svm_sle_learn`, {work}", whole, "svmsle, a tenth", ours_learn(bench, small), target)
-        solves = bench.workload("solve", bench.input(large), c), bench.workload("solve", bench.input(small), C)
-        yield Row(f"One solve, {work}", solves[0], "svmsle, a tenth", solves[1], target)
+        whole, tenth = ours_learn(bench, large, c=c), ours_learn(bench, small)
+        check_gaps(0.05 * c, whole)
+        passes = " against ".join(f"{run.number('iterations:'):.0f}" for run in (whole, tenth))
+        work = f"`svm_sle_learn`, ten times the {what} ({passes} passes)"
+        yield Row(work, whole, "svmsle, a tenth", tenth, "at most 12× as much")
 
 
 def first_run(bench: Bench) -> Iterator[Row]:

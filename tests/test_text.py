@@ -79,6 +79,12 @@ def test_numbers_as_labels_are_compared_and_ordered_as_numbers(tmp_path):
     assert content(path)[2:] == ([1, -1, 1, -1], (2, 10))
 
 
+def test_labels_that_look_alike_are_one_class(tmp_path):
+    labels = "n\u00e9g", "ne\u0301g", "\uff50\uff4f\uff53", "pos\u200e", "pos", "pos", "n\u00e9g"
+    path = write_csv(tmp_path / "a.csv", [ROWS[0], *(["a", label] for label in labels)])
+    assert content(path)[2:] == ([-1, -1, 1, 1, 1, 1, -1], ("n\u00e9g", "pos"))
+
+
 def test_unquoted_tabs_keep_their_quotation_marks(tmp_path):
     (path := tmp_path / "a.tsv").write_text('text\tlabel\n"Unclosed\tpos\n"Fine" he said\tneg\nA 5"\tneg\n')
     assert content(path)[1] == ['"Unclosed', '"Fine" he said', 'A 5"']
@@ -214,7 +220,7 @@ def test_features_follow_their_definition():
 @pytest.mark.parametrize(
     "text",
     [
-        "good\t1\nnot bad\t0.5\nawful\t-1\n",
+        "good\t\uff11\nnot bad\t0.5\nawful\t\u22121\n",
         "Word;Score\r\ngood;1\r\n;\r\nnot bad;0,5\r\nawful;-1\r\n",
         '# mine\ngood positive\n"not bad", .5\nawful,NEG,note\n',
     ],

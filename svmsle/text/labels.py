@@ -11,6 +11,7 @@ import numpy as np
 from svmsle.corpus import Labels
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath
+from svmsle.text.tokens import plain
 
 _NUMBER = re.compile(r"[-+]?(\d{1,15}(\.\d*|,00?)?|\.\d+)(e[-+]?\d\d?)?")
 # R, Excel and pandas write these for a missing value. Each can also be the name of a class.
@@ -21,7 +22,7 @@ def label_key(label: Any) -> str | int | float | None:
     """What a label is compared by: `Pos` equals `pos `, and `1` equals `1.0`. None if it is blank."""
     if label is None or (isinstance(label, float) and math.isnan(label)):
         return None
-    text = " ".join(str(label).casefold().replace("\u2212", "-").split())
+    text = " ".join(plain(str(label)).casefold().split())
     if not _NUMBER.fullmatch(text):
         return text or None
     number = float(text.replace(",", "."))

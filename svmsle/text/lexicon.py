@@ -10,7 +10,7 @@ from svmsle.errors import FileError, InputError
 from svmsle.formats.files import FilePath
 from svmsle.space import Vector
 from svmsle.text.decoding import read_text
-from svmsle.text.tokens import Texts, words_of
+from svmsle.text.tokens import Texts, plain, words_of
 
 Lexicon = Mapping[str, float] | FilePath | None
 
@@ -29,7 +29,7 @@ def read_lexicon(path: FilePath) -> dict[str, float]:
     for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path)), 1):
         if line.startswith("# ") or not line.strip(' \t,;"'):
             continue
-        if entry := _ENTRY.fullmatch(line):
+        if entry := _ENTRY.fullmatch(plain(line)):
             named = entry["name"]
             scores[entry["word"]] = _NAMED_SCORES[named.lower()] if named else float(entry["score"].replace(",", "."))
         elif scores:

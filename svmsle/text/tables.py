@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath, check_expansion, check_zip
 from svmsle.text.decoding import read_text
+from svmsle.text.tokens import plain
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
@@ -51,7 +52,7 @@ def read_table(path: FilePath, required: list[str], optional: list[str], encodin
 
 
 def _key(cell: Any) -> str:
-    return "" if cell is None else " ".join(str(cell).replace("\ufeff", "").casefold().split())
+    return "" if cell is None else " ".join(plain(str(cell)).casefold().split())
 
 
 def _place(path: FilePath, header: Sequence[Any], name: str) -> int | None:

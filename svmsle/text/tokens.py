@@ -26,16 +26,18 @@ _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
 # A word with its apostrophes, or else any one character: of an unspaced script, punctuation or an emoji.
 _TOKEN = regex.compile(rf"{_LETTER}+(?:'{_LETTER}+)*|[^\s\p{{Cc}}]", regex.VERSION1)
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}--\u200b]+", regex.VERSION1)
-_PLAIN_MARKS = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u200b", "'''\"\" ")
+_PLAIN_MARKS = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u200b\u2212", "'''\"\" -")
+
+
+def plain(text: str) -> str:
+    """One spelling for text that looks alike, whatever its quotation marks, hidden marks or Unicode form."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_PLAIN_MARKS))
 
 
 def words_of(text: str) -> list[str]:
-    """Tokens in one spelling, whatever the case, the quotation marks or the Unicode form."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_PLAIN_MARKS))
-    elif text.isalnum():  # By far the commonest case, and the pattern is slow.
+    if text.isascii() and text.isalnum():  # By far the commonest case, and the pattern is slow.
         return [text.lower()]
-    return _TOKEN.findall(text.casefold())
+    return _TOKEN.findall(plain(text).casefold())
 
 
 def _pieces(sentences: list[str]) -> tuple[list[bytes], NDArray[np.uint32], Offsets]:

@@ -1,0 +1,29 @@
+import os
+import shutil
+import sys
+
+import pytest
+from helpers import ROOT, SAMPLE, isolated, process
+
+
+@pytest.mark.slow
+def test_a_wheel_works_in_an_empty_environment(tmp_path):
+    """Needs a package index. The paths have spaces and accents, and the commands run far from the source."""
+    source, environment, work = (tmp_path / name for name in ("source", "un env", "données"))
+    shutil.copytree(ROOT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "*.egg-info", "build", "outputs"))
+    process(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
+    shutil.rmtree(source)
+    process(sys.executable, "-m", "venv", environment)
+    process(environment / "bin" / "python", "-m", "pip", "install", "--no-compile", *tmp_path.glob("svmsle-*.whl"))
+    shutil.copytree(SAMPLE, work)
+
+    def run(program, *arguments):
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "PYTHON"))}
+        return process(*isolated(), environment / "bin" / program, *arguments, cwd=work, env=variables)
+
+    assert "compiling" in run("svm_sle_learn", "-c", 50, "train.txt", "train.init.last25", "le modèle").err
+    classified = run("svm_sle_classify", "test.txt", "le modèle")
+    assert ("Zero/one-error" in classified.out, classified.err) == (True, "")
+    run("svmsle", "train", "reviews.csv", "modèle.npz", "--init", "lexicon")
+    assert "Accuracy" in run("svmsle", "explain", "new_reviews.csv", "modèle.npz", "page.html").out
+    assert "mode 3" in run("python", "-m", "svmsle.run", "+experiment=sample", "+sweep=c_by_mode").out
