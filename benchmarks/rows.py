@@ -97,7 +97,9 @@ def classify(bench: Bench) -> Iterator[Row]:
     ):
         data, outputs = f"{bench.input(name)}.txt", (bench.folder / "ours.out", bench.folder / "theirs.out")
         ours = measure(SCRIPTS / "svm_sle_classify", data, model, outputs[0], repeats=5)
-        theirs = bench.original and measure(bench.original / "svm_sle_classify", data, model, outputs[1], repeats=3)
+        theirs = (
+            measure(bench.original / "svm_sle_classify", data, model, outputs[1], repeats=3) if bench.original else None
+        )
         require(not theirs or filecmp.cmp(*outputs, shallow=False), "the predictions differ")
         yield Row(f"`svm_sle_classify`, {work}", ours, "original", theirs, target)
     floor = measure(sys.executable, "-m", "benchmarks.numba_start", repeats=7)

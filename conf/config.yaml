@@ -44,13 +44,14 @@ grid:                     # Each axis is a value or a list. Every combination is
   window: false
   init: null              # last, first, random, all, lexicon, rationales or given. By default,
                           # given if the data has latent files, and else last.
-  prior: none             # none or flat.
+  prior: none             # none, or flat: a mode 0 model at C = 3 per document.
   # C is not compared but chosen, with the round, on validation data.
   C_per_document: [0.1, 0.25, 0.6]
   flat_C_per_document: [1, 3, 10]
   C: null                 # Absolute values, in place of both lists above.
 
-also: []                  # More settings to compare, such as {mode: 3, init: lexicon}.
+also: []                  # More settings, such as {mode: 3, init: lexicon}. The grid's first
+                          # values fill in the axes that one leaves out.
 
 training:
   rounds: 10

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +41,14 @@ class Classifier:
     def feature_names(self) -> list[str]:
         """The name of feature 1, 2 and so on, if the model was trained on text."""
         return self.vocabulary.names if self.vocabulary else []
+
+    def with_classes(self, classes: tuple[Any, Any]) -> Classifier:
+        """The same classifier, turned round if these are its classes in the other order."""
+        if classes != self.classes[::-1]:
+            return self
+        polarity, subjectivity, document = self.model.weights
+        polarity, document = (Weights(ids, -values) for ids, values in (polarity, document))
+        return replace(self, model=Model(self.model.settings, polarity, subjectivity, document), classes=classes)
 
     def features(self, documents: Corpus | Texts) -> Corpus:
         if isinstance(documents, Corpus):

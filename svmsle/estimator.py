@@ -157,17 +157,22 @@ class SVMsle(ClassifierMixin, BaseEstimator):
     def save(self, path: FilePath) -> None:
         """Write one `.npz` file at exactly this path. The commands read it too."""
         check_is_fitted(self)
-        plain = {name: value for name, value in self.get_params(deep=False).items() if _is_plain(value)}
+        plain = {name: _plain(value) for name, value in self.get_params(deep=False).items()}
         replace(self.classifier_, parameters={**(self.classifier_.parameters or {}), "estimator": plain}).save(path)
 
     @classmethod
     def load(cls, path: FilePath) -> SVMsle:
         """Read a model that `save` or a command wrote, or one in the original's format."""
         classifier = Classifier.load(path)
+        # The commands sort class names whatever their case, and scikit-learn's scorers expect its own order.
+        classifier = classifier.with_classes(tuple(sorted(classifier.classes)))
         recorded, estimator = classifier.parameters or {}, cls()
         chosen = {**recorded.get("estimator", recorded), **classifier.model.settings.as_numbers()}
         estimator.set_params(**{name: chosen[name] for name in estimator.get_params() if name in chosen})
         estimator.language = classifier.language
+        for name in "class_weight", "lexicon":
+            if isinstance(pairs := getattr(estimator, name), list):
+                setattr(estimator, name, dict(pairs))
         estimator.classifier_, estimator.classes_ = classifier, np.array(classifier.classes)
         estimator.history_, estimator.n_rounds_ = [], recorded.get("rounds", 1)
         return estimator
@@ -224,15 +229,21 @@ class SVMsle(ClassifierMixin, BaseEstimator):
         return {sign: self.class_weight.get(name, 1.0) for sign, name in zip((-1, 1), classes, strict=True)}
 
 
-def _is_plain(value: Any) -> bool:
-    return value is None or isinstance(value, str | int | float | np.number)
+def _plain(value: Any) -> Any:
+    """A parameter as JSON can hold it. A fitted prior and a random generator are not kept."""
+    if hasattr(value, "items"):
+        return [(_plain(key), _plain(member)) for key, member in value.items()]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value if isinstance(value, str | int | float | np.generic) else None
 
 
 def _two_classes(y: ArrayLike) -> NDArray[Any]:
     labels = column_or_1d(y, warn=True)
     try:
         classes = np.unique(labels)
-        missing = any(name is None or name != name for name in classes)
+        # NumPy would turn a NaN in a list of strings into the class "nan".
+        missing = any(name is None or name != name for name in np.asarray(y, object).ravel())
     except TypeError:
         missing = True
     if missing:

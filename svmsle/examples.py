@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -110,14 +111,14 @@ def rationale_mask(rationales: Any, offsets: Offsets, sentences: list[list[str]]
     mask = np.zeros(offsets[-1], np.bool_)
     for document, entry in enumerate(rationales):
         own = mask[offsets[document] : offsets[document + 1]]
-        if entry is None or (isinstance(entry, float) and np.isnan(entry)):
-            continue
-        for item in [entry] if isinstance(entry, str | int | np.integer) else entry:
-            if isinstance(item, str) and sentences is not None:
-                found = _quoted(item, sentences[document])
-            else:
-                is_index = isinstance(item, int | np.integer) and not isinstance(item, bool)
-                found = [int(item)] if is_index and 0 <= int(item) < len(own) else None
+        for item in entry if np.iterable(entry) and not isinstance(entry, str) else [entry]:
+            found: list[int] | None = None
+            if isinstance(item, str):
+                found = None if sentences is None else _quoted(item, sentences[document])
+            elif str(item) in ("None", "nan", "<NA>"):
+                found = []
+            elif isinstance(item, Real) and not isinstance(item, bool) and item in range(len(own)):
+                found = [int(float(item))]
             if found is None:
                 raise InputError(
                     f"the rationale {item!r} of document {document} is neither a passage of its text nor the "

@@ -185,9 +185,10 @@ def fit(
     observer: Observer | None = None,
 ) -> Fit:
     """Keep the best round on `validation`, else round `recipe.rounds`, else one that held-out documents choose."""
-    prior = recipe.prior
-    if isinstance(prior, Classifier) and prior.vocabulary and prior.classes != classes:
-        raise InputError(f"the prior's classes are {prior.classes}, but those of the documents are {classes}")
+    if isinstance(recipe.prior, Classifier):
+        recipe = replace(recipe, prior=(prior := recipe.prior.with_classes(classes)))
+        if prior.vocabulary and prior.classes != classes:
+            raise InputError(f"the prior's classes are {prior.classes}, but those of the documents are {classes}")
     observer, history = observer or Observer(), list[RoundSummary]()
 
     def run(stage: str, examples: Examples, recipe: Recipe, checks: Examples | None) -> Iterator[Outcome]:

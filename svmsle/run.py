@@ -101,8 +101,8 @@ def _checked(raw: DictConfig) -> Config:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
     if config.executor not in ("ray", "serial"):
         raise InputError(f"executor must be ray or serial, not {config.executor!r}")
-    if config.ray.threads < 1 or (config.ray.workers is not None and config.ray.workers < 1):
-        raise InputError("ray.threads and ray.workers must be at least 1")
+    if config.ray.threads < 1 or (config.ray.workers is not None and config.ray.workers < 1) or config.ray.retries < 0:
+        raise InputError("ray.threads and ray.workers must be at least 1, and ray.retries at least 0")
     return config
 
 

@@ -133,6 +133,19 @@ def test_rationales_help_even_if_only_some_documents_have_them():
     assert share(passages) == pytest.approx(share(VERDICTS), abs=0.01)
 
 
+def test_rationales_and_lexicons_can_come_from_pandas(tmp_path):
+    indexes = SVMsle(rounds=1).fit(X, Y, rationales=pd.Series([2] + [None] * 199))
+    passages = pd.Series([split_sentences(X[0], "en")[2]] + [None] * 199, dtype="string")
+    assert (
+        margins(indexes)
+        == margins(SVMsle(rounds=1).fit(X, Y, rationales=passages))
+        != margins(SVMsle(rounds=1).fit(X, Y))
+    )
+    model = SVMsle(rounds=1, init="lexicon", lexicon=pd.Series({"dull": -1}), class_weight={"pos": 2}).fit(X, Y)
+    model.save(tmp_path / "model")
+    assert margins(clone(SVMsle.load(tmp_path / "model")).fit(X, Y)) == margins(model)
+
+
 def test_size_and_norm_can_be_functions(tmp_path):
     same = SVMsle(rounds=2, size=lambda n: (30 * n + 50) // 100, norm=lambda k: 1 / k).fit(X, Y)
     assert margins(same) == margins(SVMsle(rounds=2, norm=1).fit(X, Y))
@@ -209,6 +222,8 @@ def test_a_corpus_from_any_matrix():
         (lambda: SVMsle().fit(pd.DataFrame({"a": ["x", "y"], "b": ["x", "y"]}), [0, 1]), "only the one"),
         (lambda: SVMsle().fit(X, Y[1:]), "199 labels for 200"),
         (lambda: SVMsle().fit(X[:3], ["a", None, "b"]), "missing labels"),
+        (lambda: SVMsle().fit(X[:2], ["a", float("nan")]), "missing labels"),
+        (lambda: SVMsle(init="lexicon", lexicon={"dull": "bad"}).fit(X, Y), "maps words to numbers"),
         (lambda: SVMsle().fit(X, Y, -np.ones(200)), "weights must be"),
         (lambda: SVMsle().fit(X, Y, rationales=[[99]] * 200), "rationale 99 of document 0"),
         (lambda: SVMsle(size=0.3).fit(X, Y), "1 to 99"),
@@ -234,7 +249,8 @@ def test_an_unfitted_model_says_so():
 
 def test_a_saved_model_gives_identical_margins_in_a_new_process(fitted, tmp_path):
     fitted.save(path := tmp_path / "modèle sans suffixe")
-    script = "import sys, json, svmsle; print(svmsle.SVMsle.load(sys.argv[1]).decision_function(json.load(sys.stdin)).tolist())"
+    script = "import sys, json, svmsle; model = svmsle.SVMsle.load(sys.argv[1]); "
+    script += "print(model.decision_function(json.load(sys.stdin)).tolist())"
     assert json.loads(process(sys.executable, "-c", script, path, input=json.dumps(NEW)).out) == margins(fitted)
     assert SVMsle.load(path).get_params() == fitted.get_params()
 

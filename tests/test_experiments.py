@@ -139,6 +139,28 @@ def test_a_group_stays_in_one_fold(run, monkeypatch):
         assert sum(map(len, groups)) == len(set.union(*groups)) == 12
 
 
+def test_folds_of_the_users_own_keep_their_names_order_and_groups(run):
+    cells = [
+        (text, label, f"f/{number // 2 % 3 + 8}", number % 7)
+        for number, (text, label) in enumerate(zip(TEXTS, LABELS, strict=True))
+    ]
+    own = (
+        "+experiment=custom",
+        f"data.path={write_csv('a.csv', [('text', 'label', 'fold', 'g'), *cells])}",
+        "data.fold_column=fold",
+    )
+    run("+experiment=sample", "grid.mode=0", *QUICK)
+    run(*own, "protocol.kind=authors", "grid.mode=0", *QUICK)
+    assert sorted(os.listdir("out/models/mode-0")) == ["foldf%2F8.npz", "foldf%2F9.npz"]
+    assert "more than one fold" in run(*own, "data.group_column=g", ok=False).err
+
+
+def test_only_the_training_file_needs_rationales(run):
+    files = f"data.train={SAMPLE / 'reviews.csv'}", f"data.test={table('test.csv', range(60))}"
+    run("+experiment=custom", *files, "data.rationale_column=verdicts", "grid.mode=3", "grid.init=rationales", *QUICK)
+    assert read_csv("out/summary.csv")[0]["init"] == "rationales"
+
+
 def test_the_authors_layout_with_its_latent_files(run, cli):
     os.mkdir("data")
     names = {
@@ -183,8 +205,15 @@ def test_a_rerun_does_only_what_is_missing_and_reuses_nothing_stale(run, monkeyp
 
 
 def test_a_failed_trial_is_reported_and_keeps_the_others(run):
-    result = run("+experiment=sample", "grid.mode=[0,3]", *QUICK, "grid.flat_C_per_document=1e305", ok=False)
-    assert result.err.count("a trial failed: fold") == 4
+    result = run(
+        "+experiment=sample",
+        "grid.mode=[0,3]",
+        *QUICK,
+        "grid.flat_C_per_document=1e305",
+        "grid.C_per_document=[1,1e305]",
+        ok=False,
+    )
+    assert result.err.count("a trial failed: fold") == 8
     assert [row["mode"] for row in read_csv("out/summary.csv")] == ["3"]
     assert "overflows" in Path("out/report.html").read_text()
 
@@ -222,6 +251,8 @@ def test_a_users_own_experiment_file(run):
         (["+experiment=sample", "grid.mdoe=3"], "mdoe"),
         (["+experiment=sample", "+grid.mdoe=3"], "mdoe"),
         (["+experiment=sample", "also=[{mdoe:3}]"], "mdoe"),
+        (["+experiment=sample", "grid.C=[[1,2]]"], "list of values"),
+        (["+experiment=sample", "protocol.kind=typo"], "cross_validation or authors"),
         (["+experiment=sample", "grid.mode=7"], "0 to 3"),
         (["+experiment=sample", "grid.C=[0]"], "above 0"),
         (["+experiment=sample", "grid.init=given"], "data.latent"),

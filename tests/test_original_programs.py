@@ -257,7 +257,8 @@ def test_train_equals_learn_and_infer_by_turns(cli):
         objective = objective_in(cli("learn", *tight, TRAIN, latent, "alone").out)
         assert float(row.split()[1]) == pytest.approx(objective, abs=1e-4)
         cli("infer", TRAIN, f"kept/model.{number}", "inferred")
-        assert Path("inferred").read_bytes() == (latent := Path(f"kept/latent.{number}")).read_bytes()
+        latent = Path(f"kept/latent.{number}")
+        assert Path("inferred").read_bytes() == latent.read_bytes()
 
 
 def test_train_keeps_the_best_round_on_validation_data(cli):

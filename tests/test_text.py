@@ -90,6 +90,43 @@ def test_unquoted_tabs_keep_their_quotation_marks(tmp_path):
     assert content(path)[1] == ['"Unclosed', '"Fine" he said', 'A 5"']
 
 
+def test_one_ragged_line_does_not_make_unquoted_tabs_quoted(tmp_path):
+    (path := tmp_path / "a.tsv").write_text('text\tlabel\n"Great\tpos\nbad\tneg\n12"\tneg\nshort\n"Two\nlines"\tpos\n')
+    assert read_documents(path, Layout()).texts == ['"Great', "bad", '12"', "short", "Two\nlines"]
+
+
+def test_a_header_can_be_a_long_question_on_two_lines(tmp_path):
+    question = "In your own words, what did you think\nof the film that you saw?"
+    path = write_csv(tmp_path / "a.csv", [["id", question], [1, "Fine"]])
+    assert read_documents(path, Layout(text_column=question.replace("\n", " "))).texts == ["Fine"]
+
+
+def test_excel_sheets_and_formulas(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, text in (book.active, "old"), (book.create_sheet("new"), "=) great"):
+        for row in ["text"], [text], ['=IF(B1,"","")']:
+            sheet.append(row)
+    book.save(tmp_path / "both.xlsx")
+    book.active, book["Sheet"].sheet_state = 1, "hidden"
+    book.save(tmp_path / "one.xlsx")
+    assert read_documents(tmp_path / "one.xlsx", Layout()).texts == ["=) great"]
+    with pytest.raises(InputError, match="the sheets Sheet, new all have"):
+        read_documents(tmp_path / "both.xlsx", Layout())
+
+
+def test_one_bad_byte_in_utf_8_is_an_error_and_not_another_encoding(tmp_path):
+    (path := tmp_path / "a.csv").write_bytes("text,label\nvoilà,1\n".encode() + b"caf\xe9,0\n")
+    with pytest.raises(InputError, match="line 3: has a byte that is not UTF-8"):
+        content(path)
+
+
+def test_true_and_false_are_booleans(tmp_path):
+    assert content(write_csv(tmp_path / "a.csv", [ROWS[0], ["a", "TRUE"], ["b", "false"]]))[2:] == (
+        [1, -1],
+        (False, True),
+    )
+
+
 def test_a_single_column_needs_no_quotes_and_keeps_an_empty_text(tmp_path):
     (path := tmp_path / "a.csv").write_text('text\nGood, very; good\n""\n\n"Two\nlines"\n')
     assert read_documents(path, Layout()).texts == ["Good, very; good", "", "Two\nlines"]
@@ -165,6 +202,9 @@ def test_a_folder_is_labelled_by_its_subfolders(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert content(tmp_path) == (["Pos/a.txt", "neg/deep/b"], ["Good", "Bad"], [1, -1], ("neg", "Pos"))
+    (tmp_path / "model.npz").write_bytes(b"PK\0\x81")
+    with pytest.warns(UserWarning, match="beside the class folders"):
+        assert content(tmp_path)[1] == ["Good", "Bad"]
 
 
 def test_sentences():
@@ -173,6 +213,11 @@ def test_sentences():
         "Really",
         "Yes",
         "No",
+    ]
+    assert split_sentences("Très bad :( I left. Dull plot. Good music :-) Go.", "en") == [
+        "Très bad :( I left.",
+        "Dull plot.",
+        "Good music :-) Go.",
     ]
     assert split_sentences("很好。不好！", "zh") == ["很好。", "不好！"]
     assert split_sentences("Am 3. Mai kam er. Gut.", "de") == ["Am 3. Mai kam er.", "Gut."]
@@ -228,6 +273,13 @@ def test_features_follow_their_definition():
 def test_lexicons_as_people_write_them(tmp_path, text):
     (tmp_path / "lexicon").write_text(text)
     assert read_lexicon(tmp_path / "lexicon") == {"good": 1, "not bad": 0.5, "awful": -1}
+
+
+@pytest.mark.parametrize("text", ["id,word,score\n1,great,2\n", "great\tpositive\t1\ngreat\tnegative\t0\n"])
+def test_a_lexicon_in_another_layout_is_refused(tmp_path, text):
+    (tmp_path / "lexicon").write_text(text)
+    with pytest.raises(InputError, match="a word first"):
+        read_lexicon(tmp_path / "lexicon")
 
 
 def test_lexicon_entries_match_whole_phrases_inside_a_sentence():

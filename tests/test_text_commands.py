@@ -99,6 +99,32 @@ def test_featurize_and_the_original_programs_agree_with_the_estimator(cli):
     assert "only a vocabulary" in cli("explain", NEW, "out/vocabulary.npz", ok=False).err
 
 
+def test_featurize_overwrites_nothing_that_is_still_needed(cli):
+    os.mkdir("other")
+    for name in "other/reviews.csv", "other/vocabulary.csv":
+        Path(name).write_bytes(NEW.read_bytes())
+    for _ in range(2):
+        cli("featurize", TRAIN, "out")
+        cli("featurize", "other/reviews.csv", "out", "--vocabulary", "out", "--name", "test")
+    assert "is the training data" in cli("featurize", "other/reviews.csv", "out", "--vocabulary", "out", ok=False).err
+    assert "test.txt its feature ids" in cli("featurize", "other/reviews.csv", "out", ok=False).err
+    assert "also an input" in cli("featurize", "other/vocabulary.csv", "other", ok=False).err
+
+
+def test_a_loaded_model_has_its_classes_in_scikit_learns_order(cli):
+    labels = [{"pos": "Positive", "neg": "negative"}[label] for label in LABELS]
+    cli("train", write_csv("a.csv", [["text", "label"], *zip(TEXTS, labels, strict=True)]), "model")
+    model = SVMsle.load("model")
+    assert (model.classes_.tolist(), model.score(TEXTS, labels)) == (["Positive", "negative"], 1)
+    assert SVMsle(prior="model", C=1e-9).fit(TEXTS, labels).score(TEXTS, labels) == 1
+
+
+def test_a_table_that_is_named_txt_gets_a_hint(cli, text_model):
+    write_csv("a.txt", [["text", "label"], ["Good", "pos"]], "utf-16", delimiter="\t")
+    assert "name it .csv or .tsv" in cli("train", "a.txt", "model", ok=False).err
+    assert "looks like a table" in cli("explain", "a.txt", text_model, ok=False).err
+
+
 @pytest.mark.parametrize("mode", range(4))
 def test_inspect_shows_the_strongest_features(cli, mode):
     cli("train", TRAIN, "model", "-m", mode, "--features", "words", "--rounds", 3)

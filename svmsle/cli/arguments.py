@@ -196,6 +196,7 @@ def featurize(parser: Parser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a table, or a folder with a subfolder for each class")
     add("folder", metavar="OUT_DIR", help="gets NAME.txt, NAME.latent, NAME.sentences.jsonl and the vocabulary")
+    add("--name", help="what to call the files (default: the name of DATA)")
     add("--vocabulary", metavar="FILE", help="apply this vocabulary.npz, or a text model's, and learn none")
     add(
         "--init",

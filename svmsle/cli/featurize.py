@@ -25,7 +25,8 @@ VOCABULARY = "vocabulary.npz"
 def featurize(options: Namespace) -> None:
     if options.init != "lexicon":
         refuse(options, ("lexicon",), "needs --init lexicon")
-    folder, name = Path(options.folder), "input" if options.data == "-" else Path(options.data).resolve().stem
+    folder = Path(options.folder)
+    name = options.name or ("input" if options.data == "-" else Path(options.data).resolve().stem)
     if folder.resolve().is_relative_to(Path(options.data).resolve()):
         raise FileError(folder, "is inside DATA, where its files would be read as documents; give another folder")
     folder.mkdir(parents=True, exist_ok=True)
@@ -33,7 +34,7 @@ def featurize(options: Namespace) -> None:
     for path in paths:
         check_writable(path, options.data, options.lexicon)
 
-    examples, featuriser = _apply(options) if options.vocabulary else _learn(options, folder, name)
+    examples, featuriser = _apply(options, folder, name) if options.vocabulary else _learn(options, folder, name)
     texts, guessed = (
         examples.documents,
         examples.with_lexicon(options.lexicon) if options.init == "lexicon" else examples,
@@ -53,26 +54,30 @@ def featurize(options: Namespace) -> None:
 def _learn(options: Namespace, folder: Path, name: str) -> tuple[Examples, Classifier]:
     if Path(options.data).stat() and not is_text(options.data):
         raise FileError(options.data, "is not a labelled table or folder; for other text, give --vocabulary")
-    saved = folder / VOCABULARY
-    if saved.exists() and (Classifier.load(saved, trained=False).parameters or {}).get("source") != printable(name):
-        cause = "was made from other data, whose feature ids would no longer match; pass it as --vocabulary"
-        raise FileError(saved, f"{cause}, or give another folder")
+    saved, listed = folder / VOCABULARY, folder / "vocabulary.csv"
+    check_writable(listed, options.data, options.lexicon)
     recipe = Recipe(**{option: value for option in FEATURES if (value := getattr(options, option)) is not None})
     examples, classes = read_examples(options.data, options, recipe.language)
     featuriser = replace(Featurised.of(examples, recipe, classes).blank, parameters={"source": printable(name)})
-    featuriser.save(saved)
-    write_bytes(
-        folder / "vocabulary.csv", csv_bytes(("id", "feature"), enumerate(featuriser.feature_names, 1), "utf-8-sig")
-    )
+    content = featuriser.npz_bytes()
+    others = [path.stem for path in folder.glob("*.latent") if path.stem != name]
+    if others and saved.exists() and saved.read_bytes() != content:
+        cause = f"gave {others[0]}.txt its feature ids, which a new vocabulary would not match"
+        raise FileError(saved, f"{cause}; pass it as --vocabulary, or give another folder")
+    write_bytes(saved, content)
+    write_bytes(listed, csv_bytes(("id", "feature"), enumerate(featuriser.feature_names, 1), "utf-8-sig"))
     return examples, featuriser
 
 
-def _apply(options: Namespace) -> tuple[Examples, Classifier]:
+def _apply(options: Namespace, folder: Path, name: str) -> tuple[Examples, Classifier]:
     refuse(options, FEATURES, "is fixed by --vocabulary")
     path = Path(options.vocabulary)
     featuriser = Classifier.load(path / VOCABULARY if path.is_dir() else path, trained=False)
     if featuriser.vocabulary is None:
         raise FileError(path, "holds no vocabulary, since it was trained on features")
+    saved = folder / VOCABULARY
+    if saved.exists() and (Classifier.load(saved, trained=False).parameters or {}).get("source") == printable(name):
+        raise FileError(folder / f"{name}.txt", "is the training data of this folder; give another --name or folder")
     _, texts, labels = read_unlabelled(options, featuriser)
     if labels.min() == 0 and labels.max() == 1:
         warnings.warn(

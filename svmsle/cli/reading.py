@@ -16,6 +16,7 @@ from svmsle.text.labels import is_missing, signs_of
 from svmsle.text.tokens import Texts
 
 _FEATURE_FILE = re.compile(r"\s*[-+]?[01] \d+\s+\d+\s+S?\d+:[-\d.]")
+_TABLE = re.compile(r"(\w+[\t,;])*(text[\t,;]label|label[\t,;]text)([\t,;]\w+)*\r?\n", re.IGNORECASE)
 
 
 def _layout(options: Namespace) -> Layout:
@@ -34,6 +35,8 @@ def read_unlabelled(options: Namespace, classifier: Classifier) -> tuple[list[in
     documents = read_documents(options.data, _layout(options))
     if isinstance(first := documents.texts[0], str) and _FEATURE_FILE.match(first):
         raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
+    if isinstance(first, str) and len(documents.ids) == 1 and _TABLE.match(first):
+        raise FileError(options.data, "looks like a table, but would be read as one document; name it .tsv or .csv")
     truth = signs_of(documents.labels, classifier.classes)
     if foreign := [label for row in np.flatnonzero(truth == 0) if not is_missing(label := documents.labels[row])]:
         warnings.warn(

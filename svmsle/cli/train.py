@@ -10,6 +10,7 @@ from rich.progress import Progress
 
 from svmsle.classifier import Classifier
 from svmsle.cli.arguments import FEATURES, READING, UsageError, refuse
+from svmsle.errors import FileError
 from svmsle.examples import Examples
 from svmsle.fitting import MOST_ROUNDS, Observer, Outcome, Recipe, fit
 from svmsle.formats import latent
@@ -81,7 +82,15 @@ def _read(options: Namespace, recipe: Recipe) -> tuple[Examples, Examples | None
     else:
         from svmsle.formats.data import read_corpus, read_training_corpus
 
-        examples, classes = Examples.of(read_training_corpus(options.data)), (-1, 1)
+        try:
+            examples, classes = Examples.of(read_training_corpus(options.data)), (-1, 1)
+        except FileError as error:
+            path, cause, line = error.args
+            if line != 1 and "UTF-16" not in cause:
+                raise
+            raise FileError(
+                path, f"{cause} (if it is a table of texts, unpack it and name it .csv or .tsv)", line
+            ) from error
         validation = options.valid and Examples.of(read_corpus(options.valid, labelled=True))
     if recipe.init == "lexicon":
         examples = examples.with_lexicon(options.lexicon)

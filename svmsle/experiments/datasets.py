@@ -45,7 +45,13 @@ def load(config: Config) -> Dataset:
         raise InputError(f"data.corpus must be one of {', '.join(loaders)}, not {data.corpus!r}")
     if data.corpus != "custom" and any((data.path, data.train, data.valid, data.test, data.folder, data.latent)):
         raise InputError(f"the {data.corpus} corpus has its own files; for yours, use +experiment=custom")
-    return loaders[data.corpus](config)
+    if config.protocol.kind not in ("cross_validation", "authors"):
+        raise InputError(f"protocol.kind must be cross_validation or authors, not {config.protocol.kind!r}")
+    dataset = loaders[data.corpus](config)
+    for fold in dataset.folds:
+        if any(np.ptp(dataset.sources[train.source].labels[train.picks]) == 0 for train, _ in fold.tuning):
+            raise InputError(f"fold {fold.name} would train on one class only; use more folds, or other groups")
+    return dataset
 
 
 def _all(source: int, examples: Examples) -> Part:
@@ -91,13 +97,12 @@ def _custom(config: Config) -> Dataset:
     match data.path, data.train, data.valid, data.test, data.folder:
         case str(path), None, None, None, None:
             whole = _read(path, data, data.latent)
-            numbers = whole.fold_numbers
-            if numbers is None:
-                numbers = folds.stratified(whole.examples.labels, config.protocol.folds, config.seed, whole.groups)
-            return Dataset([whole.examples], folds.from_numbers(numbers, config.protocol), whole.classes)
+            return Dataset([whole.examples], _cut(whole, config), whole.classes)
         case None, str(train), valid, str(test), None:
             return _given(config, train, valid, test)
         case None, None, None, None, str(folder):
+            if data.latent:
+                raise InputError("data.folder has its own latent files, train.N, so data.latent does not apply")
             return _authors_layout(Path(folder), data)
     raise InputError("give data.path, or data.train and data.test (and perhaps data.valid), or data.folder")
 
@@ -114,12 +119,16 @@ def _given(config: Config, train: str, valid: str | None, test: str) -> Dataset:
     whole, testing, *validating = (_all(*source) for source in enumerate(sources))
     if validating:
         return Dataset(sources, [Fold("0", [Split(whole, validating[0])], None, testing)], training.classes)
-    numbers = training.fold_numbers
+    return Dataset(sources, _cut(training, config, testing), training.classes)
+
+
+def _cut(file: _File, config: Config, test: Part | None = None) -> list[Fold]:
+    numbers, groups = file.fold_numbers, file.groups
     if numbers is None:
-        numbers = folds.stratified(training.examples.labels, config.protocol.folds, config.seed, training.groups)
-    held = [numbers == name for name in np.unique(numbers)[: max(config.protocol.validation_folds, 1)]]
-    tuning = [Split(Part(0, np.flatnonzero(~mask)), Part(0, np.flatnonzero(mask))) for mask in held]
-    return Dataset(sources, [Fold("0", tuning, Split(whole, None), testing)], training.classes)
+        numbers = folds.stratified(file.examples.labels, config.protocol.folds, config.seed, groups)
+    elif groups is not None and len(set(zip(groups, numbers, strict=True))) > len(set(groups)):
+        raise InputError("data.fold_column puts a group of data.group_column in more than one fold")
+    return folds.from_numbers(numbers, config.protocol, test)
 
 
 def _authors_layout(folder: Path, data: Data) -> Dataset:
@@ -163,8 +172,13 @@ def _read(path: str, data: Data, latent: str | None, classes: tuple[Any, Any] | 
 
 
 def _read_text(path: str, data: Data, classes: tuple[Any, Any] | None) -> _File:
-    columns = tuple(filter(None, (data.group_column, data.fold_column, data.rationale_column)))
-    layout = Layout(data.text_column, data.label_column, data.encoding, columns)
+    columns, marked = (
+        tuple(filter(None, (data.group_column, data.fold_column))),
+        tuple(filter(None, [data.rationale_column])),
+    )
+    # Documents that are only evaluated on need no rationales.
+    required, optional = (columns, marked) if classes else (columns + marked, ())
+    layout = Layout(data.text_column, data.label_column, data.encoding, required, optional)
     documents, labels, classes = read_labelled(path, layout, classes)
     texts = Texts.of(documents.texts, check_language(data.language))
 
@@ -177,7 +191,7 @@ def _read_text(path: str, data: Data, classes: tuple[Any, Any] | None) -> _File:
         return np.array(values)
 
     rationales = None
-    if data.rationale_column:
+    if data.rationale_column in documents.others:
         entries = [_rationales(cell) for cell in documents.others[data.rationale_column]]
         try:
             rationales = rationale_mask(entries, texts.offsets, texts.sentences)
@@ -191,5 +205,5 @@ def _read_text(path: str, data: Data, classes: tuple[Any, Any] | None) -> _File:
 def _rationales(cell: Any) -> Any:
     """A cell holds a list, or indexes as people type them, or one quoted passage."""
     if isinstance(cell, str | int | float) and re.fullmatch(r"[\d\s,;.\[\]]*", str(cell)):
-        return [int(index) for index in re.findall(r"(\d+)(?:\.0+)?", str(cell))]
+        return [float(index) for index in re.findall(r"\d+(?:\.\d+)?", str(cell))]
     return cell

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 import orjson
@@ -17,9 +18,9 @@ from svmsle.experiments.datasets import Dataset
 from svmsle.experiments.executors import Executor
 from svmsle.experiments.plan import Setting
 from svmsle.experiments.protocol import Choice, run_protocol
-from svmsle.experiments.results import Row
 from svmsle.experiments.runner import Runner
 from svmsle.formats.files import check_writable, write_bytes
+from svmsle.reports.comparison import Row
 from svmsle.reports.experiment import report_html
 from svmsle.reports.records import Explanation
 from svmsle.reports.safety import csv_bytes
@@ -56,6 +57,10 @@ def run_experiment(
         "data_sha256": runner.data_digest,
         "source_sha256": provenance.source_digest(),
     }
+    # An earlier run's results must not pass for this one's. Its trials stay, and can make them again.
+    for pattern in "summary.csv", "trials.csv", "report.html", "models/mode-*/fold*.npz", "models/mode-*/fold*.model":
+        for path in folder.glob(pattern):
+            path.unlink()
     write_bytes(folder / "run.json", orjson.dumps(record, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
     choices, settings = run_protocol(runner, compared), list(compared)
@@ -79,7 +84,7 @@ def run_experiment(
 
 
 def write_table(path: Path, rows: list[Row]) -> None:
-    write_bytes(path, csv_bytes(rows[0] if rows else (), (row.values() for row in rows)))
+    write_bytes(path, csv_bytes(rows[0] if rows else Setting._fields, (row.values() for row in rows)))
 
 
 def _with_hints(dataset: Dataset, inits: set[Any], config: Config) -> Dataset:
@@ -99,8 +104,8 @@ def _with_hints(dataset: Dataset, inits: set[Any], config: Config) -> Dataset:
 
 def _save_model(runner: Runner, choice: Choice, folder: Path) -> Path:
     suffix = "model" if isinstance(runner.dataset.sources[0].documents, Corpus) else "npz"
-    # A fold's name can be any text of the user's, so the file goes by its number.
-    path = folder / "models" / choice.trial.setting.slug / f"fold{choice.trial.fold}.{suffix}"
+    name = quote(runner.dataset.folds[choice.trial.fold].name, safe="")  # It can be any text of the user's.
+    path = folder / "models" / choice.trial.setting.slug / f"fold{name}.{suffix}"
     path.parent.mkdir(parents=True, exist_ok=True)
     write_bytes(path, trials.read_model_bytes(runner.path(choice.trial)))
     return path

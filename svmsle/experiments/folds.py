@@ -1,5 +1,6 @@
 """Which documents train, validate and test each run."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,11 +49,17 @@ def stratified(labels: Labels, count: int, seed: int, groups: NDArray[Any] | Non
     return numbers
 
 
-def from_numbers(numbers: NDArray[Any], protocol: Protocol) -> list[Fold]:
-    """Arrange the folds of source 0, given each document's fold."""
-    names = np.unique(numbers).tolist()
+def _in_order(name: object) -> list[Any]:
+    """Makes fold10 follow fold9."""
+    return [int(piece) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", str(name))]
+
+
+def from_numbers(numbers: NDArray[Any], protocol: Protocol, test: Part | None = None) -> list[Fold]:
+    """Arrange the folds of source 0, given each document's fold. With `test`, they only serve for tuning."""
+    names = sorted(np.unique(numbers).tolist(), key=_in_order if numbers.dtype.kind == "U" else None)
     if len(names) < 3:
         raise InputError(f"an experiment needs at least 3 folds, and there are {len(names)}")
+    inner = check_whole("protocol.validation_folds", protocol.validation_folds, 1, len(names) - 1)
 
     def only(name: object) -> Part:
         return Part(0, np.flatnonzero(numbers == name))
@@ -60,14 +67,13 @@ def from_numbers(numbers: NDArray[Any], protocol: Protocol) -> list[Fold]:
     def without(*left_out: object) -> Part:
         return Part(0, np.flatnonzero(~np.isin(numbers, np.array(left_out))))
 
+    def refitted(name: object, validating: list[Any], held: list[Any], test: Part) -> Fold:
+        tuning = [Split(without(*held, valid), only(valid)) for valid in validating[:inner]]
+        return Fold(str(name), tuning, Split(without(*held), None), test)
+
+    if test:
+        return [refitted(0, names, [], test)]
     if protocol.kind == "authors":
-        test = names[-1]
-        return [Fold(str(name), [Split(without(name, test), only(name))], None, only(test)) for name in names[:-1]]
-    if protocol.kind != "cross_validation":
-        raise InputError(f"protocol.kind must be cross_validation or authors, not {protocol.kind!r}")
-    inner = check_whole("protocol.validation_folds", protocol.validation_folds, 1, len(names) - 1)
-    folds = []
-    for place, test in enumerate(names):
-        tuning = [Split(without(test, valid), only(valid)) for valid in (names * 2)[place + 1 : place + 1 + inner]]
-        folds.append(Fold(str(test), tuning, Split(without(test), None), only(test)))
-    return folds
+        *others, last = names
+        return [Fold(str(name), [Split(without(name, last), only(name))], None, only(last)) for name in others]
+    return [refitted(name, (names * 2)[place + 1 :], [name], only(name)) for place, name in enumerate(names)]

@@ -33,9 +33,10 @@ class Setting(NamedTuple):
 
 
 def _values(name: str, axis: Any) -> list[Any]:
-    if axis == []:
-        raise InputError(f"grid.{name} is empty")
-    return axis if isinstance(axis, list) else [axis]
+    values = axis if isinstance(axis, list) else [axis]
+    if not values or any(isinstance(value, list | dict) for value in values):
+        raise InputError(f"grid.{name} must be a value or a list of values, not {axis}")
+    return values
 
 
 def compared(config: Config, default_init: str) -> dict[Setting, list[Recipe]]:

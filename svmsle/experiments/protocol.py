@@ -20,7 +20,7 @@ class Choice(NamedTuple):
 
 
 def run_protocol(runner: Runner, compared: dict[Setting, list[Recipe]]) -> dict[Setting, list[Choice]]:
-    """A choice for each fold. A setting with a failed trial is left out, since it cannot be compared fairly."""
+    """A choice for each fold. A C that failed in any fold is passed over, and so is a setting with none left."""
     folds = runner.dataset.folds
     runner.run(
         [
@@ -32,16 +32,14 @@ def run_protocol(runner: Runner, compared: dict[Setting, list[Recipe]]) -> dict[
         ]
     )
 
-    def intact(setting: Setting) -> bool:
-        return all(trial.setting != setting for trial in runner.failures)
-
+    failed = {trial.recipe for trial in runner.failures}
     choices = {
-        setting: [_choose(runner, number, setting, recipes) for number in range(len(folds))]
+        setting: [_choose(runner, number, setting, sound) for number in range(len(folds))]
         for setting, recipes in compared.items()
-        if intact(setting)
+        if (sound := [recipe for recipe in recipes if recipe not in failed])
     }
     runner.run([own[number].trial for number, fold in enumerate(folds) if fold.refit for own in choices.values()])
-    return {setting: own for setting, own in choices.items() if intact(setting)}
+    return {setting: own for setting, own in choices.items() if all(choice.trial in runner.results for choice in own)}
 
 
 def _choose(runner: Runner, number: int, setting: Setting, recipes: list[Recipe]) -> Choice:

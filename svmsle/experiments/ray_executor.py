@@ -18,7 +18,6 @@ from svmsle.errors import ConvergenceWarning, InputError
 from svmsle.experiments import config
 from svmsle.experiments.executors import Job
 from svmsle.parallel import thread_count
-from svmsle.settings import check_whole
 
 # Ray reads these as it is imported.
 _ALWAYS = {
@@ -54,7 +53,7 @@ def connected(options: config.Ray) -> Iterator[None]:
             if joining:
                 _join(options, quiet)
             else:
-                cores = check_whole("ray.threads", options.threads, 1, 4096) * (options.workers or 0) or thread_count()
+                cores = options.threads * (options.workers or 0) or thread_count()
                 with patch.dict(os.environ, _private_home(Path(folder))):
                     ray.init(
                         "local",

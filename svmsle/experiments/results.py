@@ -13,10 +13,9 @@ from svmsle.experiments.plan import Setting
 from svmsle.experiments.protocol import Choice
 from svmsle.experiments.runner import Runner, Trial
 from svmsle.jit import Mask
+from svmsle.reports.comparison import Row
 from svmsle.settings import Mode
 from svmsle.space import Vector
-
-Row = dict[str, Any]
 
 _PERMUTATIONS = 9_999
 

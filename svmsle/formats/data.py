@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmsle import parallel
-from svmsle.corpus import Block, Corpus, offsets_of
+from svmsle.corpus import LARGEST_ID, Block, Corpus, offsets_of
 from svmsle.errors import FileError
 from svmsle.formats import scanner
 from svmsle.formats.files import FilePath, read_chunks
@@ -28,7 +28,7 @@ _CAUSES = {
     Fault.COUNT: f"the sentence count {{word}} is not a whole number from 0 to {scanner.MOST_SENTENCES:,}",
     Fault.INDEX: "a line must start with its index, but this one starts with {word}",
     Fault.PAIR: "{word} is not a feature; expected id:value or Sid:value",
-    Fault.ID: f"the feature id in {{word}} is not a whole number from 0 to {scanner.LARGEST_ID:,.0f}",
+    Fault.ID: f"the feature id in {{word}} is not a whole number from 0 to {LARGEST_ID:,}",
     Fault.VALUE: "the value in {word} is not a finite float32 number written with a decimal point",
     Fault.SUBJECTIVE_DOCUMENT: (
         "{word} is a subjectivity feature on the document line; remove it, or correct the sentence count in {header}"

@@ -7,13 +7,13 @@ from enum import IntEnum
 
 import numpy as np
 
+from svmsle.corpus import LARGEST_ID
 from svmsle.jit import Bytes, Columns, ColumnsOut, IntegersOut, ValuesOut, helper, kernel
 
 unsigned = np.uint64
 
 TAB, NEWLINE, RETURN, SPACE, HASH, PLUS, MINUS, POINT, DIGIT_0, COLON, LOWER_E, LOWER_S = b"\t\n\r #+-.0:es"
 CASE_BIT = 32
-LARGEST_ID = 2.0**32 - 1
 LARGEST_VALUE = 3.4028235677973362e38  # Anything above rounds to infinity in float32.
 MOST_SENTENCES = 10_000_000
 POWERS_OF_TEN = 10.0 ** np.arange(309)
@@ -173,7 +173,7 @@ def scan(
             start = at
             is_subjective = text[unsigned(at)] | CASE_BIT == LOWER_S
             feature, at = _number(text, at + is_subjective)
-            if text[unsigned(at)] != COLON or not _is_whole(feature, LARGEST_ID):
+            if text[unsigned(at)] != COLON or not _is_whole(feature, float(LARGEST_ID)):
                 fault = Fault.PAIR if text[unsigned(at)] != COLON else Fault.ID
             elif is_subjective and not lines_due:
                 fault = Fault.SUBJECTIVE_DOCUMENT

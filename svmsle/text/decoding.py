@@ -32,4 +32,10 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
     ).best()
     if match is None or "\0" in (text := str(match))[:8]:
         raise FileError(path, "is not text in UTF-8, UTF-16 or Windows-1252; if it is text, give its encoding")
+    if match.encoding == "cp1252":
+        # UTF-8 with a few bad bytes fits Windows-1252 too, and every accent in it would be garbled.
+        lenient = content.decode(errors="replace")
+        if len(content) - len(lenient) >= lenient.count("\ufffd") > 0:
+            cause = "has a byte that is not UTF-8, as the rest of the file is; mend it, or give the encoding"
+            raise FileError(path, cause, lenient.count("\n", 0, lenient.index("\ufffd")) + 1)
     return text

@@ -28,6 +28,7 @@ class Layout:
     label_column: str | None = None
     encoding: str | None = None
     other_columns: tuple[str, ...] = ()
+    optional_columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -75,15 +76,15 @@ def read_labelled(
     if not has_text.any():
         raise FileError(path, "has no document with any text")
     classes = classes or find_classes(path, [documents.labels[row] for row in np.flatnonzero(has_text)])
-    signs = signs_of(documents.labels, classes)
+    signs, unit = signs_of(documents.labels, classes), "row" if is_table(path) else "file"
     for row in np.flatnonzero(has_text & (signs == 0)):
         if not is_missing(label := documents.labels[row]):
-            raise FileError(path, f"the label {label!r} at {documents.places[row]} is not one of the classes {classes}")
+            raise FileError(path, f"the label {label!r} of {unit} {documents.places[row]} is not one of {classes}")
     usable = has_text & (signs != 0)
     if not usable.any():
         raise FileError(path, "has no document with both a text and a label")
     if not usable.all():
-        skipped, unit = [documents.places[row] for row in np.flatnonzero(~usable)], "row" if is_table(path) else "file"
+        skipped = [documents.places[row] for row in np.flatnonzero(~usable)]
         plural = "s" * (len(skipped) > 1)
         message = f"{path}: skipped {len(skipped):,} {unit}{plural} with no text or no label: {unit}{plural} "
         warnings.warn(message + abridged(skipped, 20), stacklevel=2)
@@ -99,7 +100,7 @@ def _from_table(path: FilePath, layout: Layout, labelled: bool) -> Documents:
     text, label = layout.text_column or "text", layout.label_column or "label"
     needs_label = labelled or layout.label_column is not None
     required = [text, *[label] * needs_label, *layout.other_columns]
-    table = read_table(path, required, [label] * (not needs_label), layout.encoding)
+    table = read_table(path, required, [*[label] * (not needs_label), *layout.optional_columns], layout.encoding)
 
     def as_text(cell: Any, row: int) -> Text:
         if isinstance(cell, dict) or (isinstance(cell, list) and not all(isinstance(part, str) for part in cell)):
@@ -114,7 +115,9 @@ def _from_table(path: FilePath, layout: Layout, labelled: bool) -> Documents:
         _spelt(cell) if isinstance(cell, str) else cell for cell in table.columns.get(label, [None] * len(table.rows))
     ]
     texts = list(map(as_text, table.columns[text], table.rows))
-    others = {name: table.columns[name] for name in layout.other_columns}
+    others = {
+        name: table.columns[name] for name in (*layout.other_columns, *layout.optional_columns) if name in table.columns
+    }
     return Documents(list(range(1, len(texts) + 1)), list(table.rows), texts, labels, others)
 
 
@@ -131,7 +134,17 @@ def _from_folder(folder: Path, encoding: str | None) -> Documents:
     for parent, subfolders, names in os.walk(folder, onerror=refuse, followlinks=True):
         subfolders[:] = filter(wanted, subfolders)
         files += [Path(parent, name).relative_to(folder) for name in names if wanted(name)]
-    files.sort()
-    ids: list[int | str] = [_spelt(file.as_posix()) for file in files]
-    labels = [_spelt(file.parts[0]) if len(file.parts) > 1 else None for file in files]
-    return Documents(ids, ids, [read_text(folder / file, encoding) for file in files], labels)
+    texts: dict[Path, Text] = {}
+    has_classes = any(len(file.parts) > 1 for file in files)
+    for file in sorted(files):
+        try:
+            texts[file] = read_text(folder / file, encoding)
+        except FileError:
+            if len(file.parts) > 1 or not has_classes:
+                raise
+            warnings.warn(
+                f"{folder / file} is beside the class folders and is not text, so it is left out", stacklevel=2
+            )
+    ids: list[int | str] = [_spelt(file.as_posix()) for file in texts]
+    labels = [_spelt(file.parts[0]) if len(file.parts) > 1 else None for file in texts]
+    return Documents(ids, ids, list(texts.values()), labels)

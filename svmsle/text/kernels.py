@@ -27,7 +27,7 @@ def number_pieces(
                 continue
             slot = (code ^ (code >> 15)) & mask
             while at > start:
-                number = np.int64(table[slot]) - 1
+                number = int(table[slot]) - 1
                 if number < 0:
                     number, distinct = distinct, distinct + 1
                     table[slot], bounds[2 * number], bounds[2 * number + 1] = distinct, start, at

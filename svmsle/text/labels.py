@@ -30,7 +30,7 @@ def label_key(label: Any) -> str | int | float | None:
 
 
 def find_classes(path: FilePath, labels: Sequence[Any]) -> tuple[Any, Any]:
-    """The two classes in sorted order, each as a number or in its commonest spelling."""
+    """The two classes in sorted order, each as a number, as a boolean or in its commonest spelling."""
     spellings: dict[Any, Counter[str]] = {}
     for spelling, count in Counter(str(label).strip() for label in labels if label_key(label) is not None).items():
         spellings.setdefault(label_key(spelling), Counter())[spelling] += count
@@ -41,6 +41,8 @@ def find_classes(path: FilePath, labels: Sequence[Any]) -> tuple[Any, Any]:
         listed = abridged([f"{names[key]!r} ({found.total():,})" for key, found in spellings.items()])
         advice = "; keep two, or use SVMsle in scikit-learn's OneVsRestClassifier" * (len(names) > 2)
         raise FileError(path, f"learning needs two classes, but the labels are: {listed or 'all blank'}{advice}")
+    if names.keys() == {"false", "true"}:
+        return False, True
     if any(isinstance(key, str) for key in names):
         first, second = sorted(names.values(), key=str.casefold)
     else:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 from importlib.resources import files
+from numbers import Real
+from os import PathLike
 
 import numpy as np
 
@@ -20,6 +22,8 @@ _ENTRY = re.compile(
     "?(?:[\t,;].*|\s*)""",
     re.VERBOSE | re.IGNORECASE,
 )
+# A numbered row, or a class with a flag after it: either would be read as something that it is not.
+_OTHER_LAYOUT = re.compile(r'"?\d+"?[\t,;]"?[^\W\d].*[\t,;]|.+[\t,;]"?(pos|neg)\w*"?[\t,;]"?\d', re.IGNORECASE)
 _NAMED_SCORES = {"pos": 1.0, "neg": -1.0, "neu": 0.0}
 
 
@@ -29,6 +33,8 @@ def read_lexicon(path: FilePath) -> dict[str, float]:
     for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path)), 1):
         if line.startswith("# ") or not line.strip(' \t,;"'):
             continue
+        if _OTHER_LAYOUT.match(line):
+            raise FileError(path, f"expected a word first and then only its score, but found {line[:40]!r}", number)
         if entry := _ENTRY.fullmatch(plain(line)):
             named = entry["name"]
             scores[entry["word"]] = _NAMED_SCORES[named.lower()] if named else float(entry["score"].replace(",", "."))
@@ -43,13 +49,15 @@ def sentence_polarity(texts: Texts, lexicon: Lexicon) -> Vector:
     """Add up the scores of each sentence's words. The default lexicon is VADER's (Hutto and Gilbert, 2014)."""
     if lexicon is None:
         lexicon = read_lexicon(str(files("vaderSentiment") / "vader_lexicon.txt"))
-    elif not isinstance(lexicon, Mapping):
+    elif isinstance(lexicon, str | PathLike):
         lexicon = read_lexicon(lexicon)
     numbers = {word: number for number, word in enumerate(texts.words)}
     owners = np.repeat(np.arange(len(texts.spans) - 1), np.diff(texts.spans))
     # Entries of one length are matched together. In an unspaced script most have several tokens.
     by_length: dict[int, dict[tuple[int, ...], float]] = {}
     for entry, score in lexicon.items():
+        if not (isinstance(entry, str) and isinstance(score, Real) and np.isfinite(score)):
+            raise InputError(f"a lexicon maps words to numbers, but this one maps {entry!r} to {score!r}")
         if (words := words_of(entry)) and all(word in numbers for word in words):
             by_length.setdefault(len(words), {})[tuple(numbers[word] for word in words)] = score
     polarity = np.zeros(len(texts.spans) - 1)

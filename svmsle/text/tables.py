@@ -6,9 +6,10 @@ import json
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import chain, islice, product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath, check_expansion, check_zip
@@ -65,8 +66,8 @@ def _place(path: FilePath, header: Sequence[Any], name: str) -> int | None:
 
 def _likeness(row: Sequence[Any], names: list[str]) -> tuple[int, int]:
     """How much a row looks like the header: by the wanted names in it, then by its short cells."""
-    keys = [key for key in map(_key, row) if 0 < len(key) < 40]
-    return sum(_key(name) in keys for name in names), min(len(keys), 2)
+    keys = list(map(_key, row))
+    return sum(_key(name) in keys for name in names), min(sum(0 < len(key) < 40 for key in keys), 2)
 
 
 def _filled(rows: Rows) -> Rows:
@@ -76,43 +77,52 @@ def _filled(rows: Rows) -> Rows:
 def _delimited_rows(path: FilePath, text: str, names: list[str]) -> tuple[Sequence[Any], Rows]:
     csv.field_size_limit(2**31 - 1)
     lines = io.StringIO(text, newline="").readlines()
-    candidates = [
-        (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []), number, delimiter)
-        for number, line in enumerate(lines[:_ROWS_ABOVE_HEADER], 1)
-        for delimiter in _DELIMITERS
-    ]
+    candidates = []
+    for start, delimiter in product(range(min(len(lines), _ROWS_ABOVE_HEADER)), _DELIMITERS):
+        with suppress(csv.Error):
+            candidates.append((*_record(lines[start : start + 20], 0, delimiter), start, delimiter))
     if not candidates:
-        raise FileError(path, "is empty")
-    header, above, delimiter = max(candidates, key=lambda found: _likeness(found[0], names))
+        raise FileError(path, "has no header" if lines else "is empty")
+    header, height, start, delimiter = max(candidates, key=lambda found: _likeness(found[0], names))
     if not _likeness(header, names)[0]:
         return header, []
-    if len(header) == 1 and not any(mark in lines[above - 1] for mark in _DELIMITERS):
+    if len(header) == 1 and not any(mark in lines[start] for mark in _DELIMITERS):
         delimiter = "\x1f"  # With one column, commas need no quotes.
-    return header, _split_rows(path, lines[above:], above, delimiter, len(header))
+    return header, _split_rows(path, lines, start + height, start + 2, delimiter, len(header))
 
 
-def _split_rows(path: FilePath, lines: list[str], above: int, delimiter: str, width: int) -> Rows:
-    if delimiter == "\t" and all(line.count("\t") == width - 1 for line in lines if line.strip()):
-        # Many programs write tabs with no quoting, so a quotation mark must not reach over lines.
-        rows = (list(map(_unquoted, line.rstrip("\r\n").split("\t"))) for line in lines)
-        yield from _filled(enumerate(rows, above + 1))
-        return
-    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), above + 1
-    try:
-        for number, row in enumerate(reader, above + 1):
-            if any(map(str.strip, row[width:])):
-                cause = (
-                    f"has {len(row)} cells under a header of {width}; put quotes around a text that holds {delimiter!r}"
-                )
-                raise FileError(path, cause, line)
-            # Alone on a line, "" is how an empty text is written.
-            if any(map(str.strip, row)) or (width == 1 and lines[line - above - 1].startswith('""')):
-                yield number, row
-            line = above + reader.line_num + 1
-    except csv.Error as error:
-        raise FileError(
-            path, f"a quotation mark is not closed, or not doubled inside its cell ({error})", line
-        ) from error
+def _record(lines: list[str], start: int, delimiter: str) -> tuple[list[str], int]:
+    """The cells of the row that starts on a line, and how many lines it takes."""
+    rest = map(lines.__getitem__, range(start, len(lines)))
+    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+    return next(reader), reader.line_num
+
+
+def _split_rows(path: FilePath, lines: list[str], at: int, number: int, delimiter: str, width: int) -> Rows:
+    # Tabs and single columns are often written with no quoting, so a quotation mark may be just text.
+    may_be_bare = delimiter == "\t" or width == 1
+    while at < len(lines):
+        try:
+            row, height = _record(lines, at, delimiter)
+            is_bare = (
+                may_be_bare
+                and min(height, width) > 1
+                and all(line.count("\t") == width - 1 for line in lines[at : at + height])
+            )
+        except csv.Error as error:
+            if not (is_bare := may_be_bare):
+                raise FileError(
+                    path, f"a quotation mark is not closed, or not doubled inside its cell ({error})", at + 1
+                ) from error
+        if is_bare:
+            row, height = list(map(_unquoted, lines[at].rstrip("\r\n").split(delimiter))), 1
+        if any(map(str.strip, row[width:])):
+            cause = f"has {len(row)} cells under a header of {width}; put quotes around a text that holds {delimiter!r}"
+            raise FileError(path, cause, at + 1)
+        # Alone on a line, "" is how an empty text is written.
+        if any(map(str.strip, row)) or (width == 1 and lines[at].startswith('""')):
+            yield number, row
+        at, number = at + height, number + 1
 
 
 def _unquoted(cell: str) -> str:
@@ -153,29 +163,58 @@ def _json_rows(path: FilePath, text: str, names: list[str]) -> tuple[Sequence[An
 
 
 def _excel_rows(path: FilePath, names: list[str]) -> tuple[Sequence[Any], Rows]:
-    """Read the first sheet that has the columns."""
-    import openpyxl
-    from openpyxl.utils.escape import unescape
-
     with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             check_zip(path, file)
-            candidates = []
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # Some programs record a wrong size.
-                candidates += [
-                    (row, number, sheet)
-                    for number, row in islice(_filled(enumerate(sheet.values, 1)), _ROWS_ABOVE_HEADER)
-                ]
-            if not candidates:
-                raise FileError(path, "is empty")
-            header, above, sheet = max(candidates, key=lambda found: _likeness(found[0], names))
-            rows = _filled(enumerate(sheet.iter_rows(above + 1, max_col=len(header), values_only=True), above + 1))
-            return header, [(number, [unescape(c) if isinstance(c, str) else c for c in row]) for number, row in rows]
+            return _workbook_rows(path, file, names)
         except FileError:
             raise
         except Exception as error:  # openpyxl passes on whatever its parsers raise.
             raise FileError(path, f"is not a readable .xlsx workbook ({error})") from error
+
+
+def _workbook_rows(path: FilePath, file: BinaryIO, names: list[str]) -> tuple[Sequence[Any], Rows]:
+    """Read the one visible sheet that has the columns."""
+    import openpyxl
+    from openpyxl.utils.escape import unescape
+
+    def sheets(computed: bool) -> dict[str, Any]:
+        every = openpyxl.load_workbook(file, read_only=True, data_only=computed).worksheets
+        for sheet in every:
+            sheet.reset_dimensions()  # Some programs record a wrong size.
+        return {sheet.title: sheet for sheet in every if sheet.sheet_state == "visible"}
+
+    visible = sheets(computed=True)
+    candidates = [
+        (row, number, title)
+        for title, sheet in visible.items()
+        for number, row in islice(_filled(enumerate(sheet.values, 1)), _ROWS_ABOVE_HEADER)
+    ]
+    if not candidates:
+        raise FileError(path, "is empty")
+    header, above, title = max(candidates, key=lambda found: _likeness(found[0], names))
+    matched = _likeness(header, names)[0]
+    alike = list(dict.fromkeys(own for row, _, own in candidates if _likeness(row, names)[0] == matched))
+    if matched and len(alike) > 1:
+        raise FileError(path, f"the sheets {abridged(alike)} all have the columns; hide or remove all but one")
+
+    def body(sheet: Any) -> list[Sequence[Any]]:
+        return list(sheet.iter_rows(above + 1, max_col=len(header), values_only=True))
+
+    rows = body(visible[title])
+    if any(None in row for row in rows):
+        # pandas writes a text such as "=) great" as a formula, which then has no computed value.
+        rows = [
+            [typed if cell is None and _is_prose(typed) else cell for cell, typed in zip(*pair, strict=True)]
+            for pair in zip(rows, body(sheets(computed=False)[title]), strict=True)
+        ]
+    rows = [[unescape(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    return header, _filled(enumerate(rows, above + 1))
+
+
+def _is_prose(cell: Any) -> bool:
+    """A true formula, which starts with a function or a reference, can rightly compute to nothing."""
+    return isinstance(cell, str) and not re.match(r"=[A-Z_$'][\w.$' ]*[(!]|=\$?[A-Z]+\$?\d", cell)
 
 
 def _parquet_rows(path: FilePath) -> tuple[Sequence[Any], Rows]:

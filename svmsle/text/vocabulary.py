@@ -17,7 +17,6 @@ from svmsle.errors import InputError
 from svmsle.text import kernels
 from svmsle.text.tokens import Texts
 
-
 _BATCH = 400_000  # Tokens.
 
 

@@ -24,7 +24,7 @@ def merit(margins: Vector, labels: Labels, weights: Vector | None = None) -> tup
 
 
 def latest_as_good(rounds: Sequence[Vector], labels: Labels, weights: Vector | None = None) -> int:
-    """The index of the last round whose mean credit is within one standard error of the best.
+    """The index of the last round whose mean credit is within a standard error, or a document, of the best.
 
     Explanations improve from round to round, so an early one has to be measurably more accurate to win.
     """
@@ -34,4 +34,4 @@ def latest_as_good(rounds: Sequence[Vector], labels: Labels, weights: Vector | N
     shortfalls = credits[np.argmax((credits * shares).sum(axis=1))] - credits
     means = (shortfalls * shares).sum(axis=1)
     errors = np.sqrt(np.square((shortfalls - means[:, None]) * shares).sum(axis=1))
-    return int(np.flatnonzero(means <= errors)[-1])
+    return int(np.flatnonzero(means <= np.maximum(errors, 1 / len(labels)))[-1])
