@@ -46,7 +46,7 @@ def measure(*command: object, repeats: int = 1, patience: int = 0, **variables: 
                 stderr=log,
                 env=os.environ | variables,
                 cwd=Path(__file__).parents[1],
-                preexec_fn=limit,  # noqa: PLW1509 (this process has no threads)
+                preexec_fn=limit,
             )
             _, status, usage = os.wait4(child.pid, 0)
             seconds, child.returncode = perf_counter() - start, status

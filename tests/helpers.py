@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import signal
 import subprocess
 import sys
 from functools import cache
@@ -38,6 +39,11 @@ def process(*command, ok=True, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, timeout=900, **options)
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return Result(done.returncode, done.stdout, done.stderr)
+
+
+def hear_ctrl_c():
+    """For a child process. Under a shell's `&` it would inherit an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def read_csv(path):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import INPUTS, REFERENCE, SAMPLE, SCRIPTS, objective_in, process
+from helpers import INPUTS, REFERENCE, SAMPLE, SCRIPTS, hear_ctrl_c, objective_in, process
 
 from svmsle.cli import arguments
 from svmsle.formats.model_file import read_model
@@ -219,11 +219,13 @@ def test_a_full_disk_leaves_the_old_model(tmp_path):
 def test_a_stopped_run_leaves_the_old_model(tmp_path, number):
     (model := tmp_path / "model").write_text("precious")
     os.mkfifo(pipe := tmp_path / "data")
-    running = subprocess.Popen([SCRIPTS / "svm_sle_learn", "-c", "1", pipe, LATENT, model], stderr=subprocess.PIPE)
+    running = subprocess.Popen(
+        [SCRIPTS / "svm_sle_learn", "-c", "1", pipe, LATENT, model], stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c
+    )
     with open(pipe, "wb"):  # Returns once the program is reading.
         time.sleep(0.1)
         running.send_signal(number)
-        errors = running.communicate()[1]
+        errors = running.communicate(timeout=60)[1]
     assert running.returncode != 0
     assert b"Traceback" not in errors
     assert (sorted(os.listdir(tmp_path)), model.read_text()) == (["data", "model"], "precious")

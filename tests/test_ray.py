@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import LOOPBACK_ONLY, ROOT, SCRIPTS, isolated, process
+from helpers import LOOPBACK_ONLY, ROOT, SCRIPTS, hear_ctrl_c, isolated, process
 
 RUN = [sys.executable, "-m", "svmsle.run"]
 SWEEP = ["+experiment=sample", "grid.mode=[0,1,3]", "training.epsilon=0.002", "training.rounds=4"]
@@ -74,7 +74,7 @@ def test_a_killed_workers_trial_is_retried(serial, under_way, tmp_path):
             return [child for child in family if "ray::_in_worker" in "".join(child.cmdline())]
 
     wait_for(busy)[0].kill()
-    errors = under_way.communicate()[1]
+    errors = under_way.communicate(timeout=300)[1]
     assert under_way.returncode == 0, errors
     assert tables(tmp_path) == serial
 
@@ -82,7 +82,7 @@ def test_a_killed_workers_trial_is_retried(serial, under_way, tmp_path):
 def test_ctrl_c_leaves_no_process_and_the_run_resumes(serial, under_way, tmp_path):
     family = psutil.Process(under_way.pid).children(recursive=True)
     os.killpg(under_way.pid, signal.SIGINT)
-    errors = under_way.communicate()[1]
+    errors = under_way.communicate(timeout=300)[1]
     assert (under_way.returncode, b"Traceback" in errors, len(family) > 3) == (130, False, True)
     alive = psutil.wait_procs(family, timeout=5)[1]
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
