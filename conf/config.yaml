@@ -20,6 +20,7 @@ data:
   group_column: null      # Rows with the same value stay in one fold.
   fold_column: null       # Folds of your own.
   rationale_column: null  # Sentence indexes from 0, separated by spaces.
+  classes: null           # Two labels. Documents with any other are left out.
   encoding: null          # Needed only if it is not UTF-8, UTF-16 or Windows-1252.
   language: en
   lexicon: null           # For the lexicon first guess. The default is English.

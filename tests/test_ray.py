@@ -60,7 +60,7 @@ def under_way(tmp_path):
     """A sweep on a local Ray that has finished its first trial."""
     command = [*isolated(), *RUN, *SWEEP, f"hydra.run.dir={tmp_path}"]
     with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True, preexec_fn=hear_ctrl_c
     ) as running:
         wait_for(lambda: list(tmp_path.glob("trials/*.npz")) or running.poll() is not None)
         yield running

@@ -41,6 +41,16 @@ def test_explain_takes_a_table_a_folder_a_file_and_standard_input(cli, text_mode
     assert all(line == found["-"][1] and line["sentences"] for _, line in found.values())
 
 
+def test_two_of_several_classes_under_other_column_names(cli):
+    rows = [["Speech", "Party"], *zip(TEXTS, LABELS, strict=True), [TEXTS[0], "other"]]
+    train = "train", write_csv("a.csv", rows), "model", "--text-column", "speech", "--label-column", "party"
+    assert "--classes A B" in cli(*train, ok=False).err
+    assert "its labels are: pos, neg, other" in cli(*train, "--classes", "pos", "ngeative", ok=False).err
+    assert "60 documents, classes neg and pos" in cli(*train, "--classes", "POS", "neg").out
+    for data in "a.csv", NEW:
+        assert "(60 of 60 labelled" in cli("explain", data, "model", "out.jsonl").out
+
+
 def test_explain_drops_no_document(cli, text_model):
     write_csv("a.csv", [["text", "label"], ["", "pos"], [TEXTS[0], ""], [TEXTS[0], "POS"], [TEXTS[1], "neutral"]])
     result = cli("explain", "a.csv", text_model, "out.csv")

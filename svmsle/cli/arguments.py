@@ -79,14 +79,15 @@ def _original_options(parser: Parser) -> None:
 
 def _reading_options(parser: Parser) -> None:
     add = parser.add_argument_group("reading text").add_argument
-    add("--text-column", metavar="NAME", help="the column of texts (default text)")
-    add("--label-column", metavar="NAME", help="the column of labels (default label)")
+    add("--text-column", metavar="NAME", help="the column of texts (default: the one trained on, or text)")
+    add("--label-column", metavar="NAME", help="the column of labels (default: the one trained on, or label)")
     add("--encoding", metavar="NAME", help="needed only if it is not UTF-8, UTF-16 or Windows-1252")
 
 
 def _text_training_options(parser: Parser) -> None:
     _reading_options(parser)
     add = parser.add_argument_group("learning from text").add_argument
+    add("--classes", nargs=2, metavar="LABEL", help="use only the documents that have one of these two labels")
     add("--language", metavar="CODE", help="whose rules split sentences, such as de or zh (default en)")
     add("--features", choices=("bigrams", "words"), help="weighted words and bigrams (default), or plain words")
     add(
@@ -240,6 +241,11 @@ def refuse(options: argparse.Namespace, names: tuple[str, ...], reason: str) -> 
     for name in names:
         if getattr(options, name, None) is not None:
             raise UsageError(f"--{name.replace('_', '-')} {reason}")
+
+
+def named_columns(options: argparse.Namespace) -> dict[str, str]:
+    """A text model records these, so that they need not be given again."""
+    return {role: name for role in ("text", "label") if (name := getattr(options, f"{role}_column"))}
 
 
 READING = ("text_column", "label_column", "encoding")

@@ -8,7 +8,7 @@ from pathlib import Path
 import orjson
 
 from svmsle.classifier import Classifier
-from svmsle.cli.arguments import FEATURES, refuse
+from svmsle.cli.arguments import FEATURES, named_columns, refuse
 from svmsle.cli.reading import read_examples, read_unlabelled
 from svmsle.errors import FileError
 from svmsle.examples import Examples
@@ -58,7 +58,8 @@ def _learn(options: Namespace, folder: Path, name: str) -> tuple[Examples, Class
     check_writable(listed, options.data, options.lexicon)
     recipe = Recipe(**{option: value for option in FEATURES if (value := getattr(options, option)) is not None})
     examples, classes = read_examples(options.data, options, recipe.language)
-    featuriser = replace(Featurised.of(examples, recipe, classes).blank, parameters={"source": printable(name)})
+    recorded = {"source": printable(name), "columns": named_columns(options)}
+    featuriser = replace(Featurised.of(examples, recipe, classes).blank, parameters=recorded)
     content = featuriser.npz_bytes()
     others = [path.stem for path in folder.glob("*.latent") if path.stem != name]
     if others and saved.exists() and saved.read_bytes() != content:
@@ -70,7 +71,7 @@ def _learn(options: Namespace, folder: Path, name: str) -> tuple[Examples, Class
 
 
 def _apply(options: Namespace, folder: Path, name: str) -> tuple[Examples, Classifier]:
-    refuse(options, FEATURES, "is fixed by --vocabulary")
+    refuse(options, (*FEATURES, "classes"), "is fixed by --vocabulary")
     path = Path(options.vocabulary)
     featuriser = Classifier.load(path / VOCABULARY if path.is_dir() else path, trained=False)
     if featuriser.vocabulary is None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from svmsle.classifier import Classifier
+from svmsle.cli.arguments import named_columns
 from svmsle.corpus import Labels
 from svmsle.errors import FileError, abridged
 from svmsle.examples import Examples
@@ -19,20 +20,22 @@ _FEATURE_FILE = re.compile(r"\s*[-+]?[01] \d+\s+\d+\s+S?\d+:[-\d.]")
 _TABLE = re.compile(r"(\w+[\t,;])*(text[\t,;]label|label[\t,;]text)([\t,;]\w+)*\r?\n", re.IGNORECASE)
 
 
-def _layout(options: Namespace) -> Layout:
-    return Layout(options.text_column, options.label_column, options.encoding)
+def _layout(options: Namespace, **more: Any) -> Layout:
+    return Layout(options.text_column, options.label_column, options.encoding, **more)
 
 
 def read_examples(
     path: str, options: Namespace, language: str, classes: tuple[Any, Any] | None = None
 ) -> tuple[Examples, tuple[Any, Any]]:
-    documents, labels, classes = read_labelled(path, _layout(options), classes)
+    documents, labels, classes = read_labelled(path, _layout(options, only_classes=options.classes), classes)
     return Examples(Texts.of(documents.texts, language), labels), classes
 
 
 def read_unlabelled(options: Namespace, classifier: Classifier) -> tuple[list[int | str], Texts, Labels]:
     """Every document, with the label 0 where it has none of the model's."""
-    documents = read_documents(options.data, _layout(options))
+    recorded = (classifier.parameters or {}).get("columns", {})
+    aliases = {role: name for role, name in recorded.items() if role not in named_columns(options)}
+    documents = read_documents(options.data, _layout(options, aliases=aliases))
     if isinstance(first := documents.texts[0], str) and _FEATURE_FILE.match(first):
         raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
     if isinstance(first, str) and len(documents.ids) == 1 and _TABLE.match(first):

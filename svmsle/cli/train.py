@@ -9,7 +9,7 @@ from typing import Any
 from rich.progress import Progress
 
 from svmsle.classifier import Classifier
-from svmsle.cli.arguments import FEATURES, READING, UsageError, refuse
+from svmsle.cli.arguments import FEATURES, READING, UsageError, named_columns, refuse
 from svmsle.errors import FileError
 from svmsle.examples import Examples
 from svmsle.fitting import MOST_ROUNDS, Observer, Outcome, Recipe, fit
@@ -29,6 +29,7 @@ def train(options: Namespace) -> None:
         display = _Display(progress, options.rounds or MOST_ROUNDS, options.keep)
         examples, validation, classes = _read(options, recipe)
         classifier, history, kept = fit(examples, recipe, classes, validation, display)
+    classifier = replace(classifier, parameters={**(classifier.parameters or {}), "columns": named_columns(options)})
     write_bytes(options.model, classifier.native_bytes())
     if options.verbosity > 0:
         status = status_stream(options.model)
@@ -43,7 +44,9 @@ def train(options: Namespace) -> None:
 def _check(options: Namespace) -> None:
     os.stat(options.data)
     if not is_text(options.data):
-        refuse(options, (*READING, *FEATURES, "lexicon"), f"is for text, but {options.data} is a feature file")
+        refuse(
+            options, (*READING, *FEATURES, "classes", "lexicon"), f"is for text, but {options.data} is a feature file"
+        )
         if options.init == "lexicon":
             raise UsageError(f"--init lexicon is for text, but {options.data} is a feature file")
     if options.init != "lexicon":

@@ -20,6 +20,7 @@ class Data:
     group_column: str | None = MISSING
     fold_column: str | None = MISSING
     rationale_column: str | None = MISSING
+    classes: list[str] | None = MISSING
     encoding: str | None = MISSING
     language: str = MISSING
     lexicon: str | None = MISSING

@@ -162,8 +162,10 @@ def _read(path: str, data: Data, latent: str | None, classes: tuple[Any, Any] | 
     """Read a file to train on or, given the classes, to evaluate on."""
     if Path(path).stat() and is_text(path):
         read = _read_text(path, data, classes)
-    elif any((data.text_column, data.label_column, data.group_column, data.fold_column, data.rationale_column)):
-        raise FileError(path, "is a feature file, so it has no columns to choose")
+    elif any(
+        (data.text_column, data.label_column, data.group_column, data.fold_column, data.rationale_column, data.classes)
+    ):
+        raise FileError(path, "is a feature file, so it has no columns or classes to choose")
     else:
         read = _File(Examples.of(read_corpus(path, labelled=True) if classes else read_training_corpus(path)), (-1, 1))
     if latent is None:
@@ -178,7 +180,7 @@ def _read_text(path: str, data: Data, classes: tuple[Any, Any] | None) -> _File:
     )
     # Documents that are only evaluated on need no rationales.
     required, optional = (columns, marked) if classes else (columns + marked, ())
-    layout = Layout(data.text_column, data.label_column, data.encoding, required, optional)
+    layout = Layout(data.text_column, data.label_column, data.encoding, required, optional, only_classes=data.classes)
     documents, labels, classes = read_labelled(path, layout, classes)
     texts = Texts.of(documents.texts, check_language(data.language))
 

@@ -29,6 +29,8 @@ class Layout:
     encoding: str | None = None
     other_columns: tuple[str, ...] = ()
     optional_columns: tuple[str, ...] = ()
+    aliases: dict[str, str] = field(default_factory=dict)
+    only_classes: Sequence[Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,14 @@ def read_labelled(
 ) -> tuple[Documents, Labels, tuple[Any, Any]]:
     """Read documents to learn from or to validate on. Those with no text or no label are skipped aloud."""
     documents = read_documents(path, layout, labelled=True)
+    if layout.only_classes:
+        wanted = signs_of(documents.labels, layout.only_classes)
+        if not {-1, 1} <= set(wanted.tolist()) and classes is None:
+            present = abridged(list(dict.fromkeys(map(str, documents.labels))))
+            raise FileError(
+                path, f"does not have both of the classes {list(layout.only_classes)}; its labels are: {present}"
+            )
+        documents = documents.pick(np.flatnonzero(wanted).tolist())
     has_text = np.array([any(map(str.strip, [text] if isinstance(text, str) else text)) for text in documents.texts])
     if not has_text.any():
         raise FileError(path, "has no document with any text")
@@ -100,7 +110,9 @@ def _from_table(path: FilePath, layout: Layout, labelled: bool) -> Documents:
     text, label = layout.text_column or "text", layout.label_column or "label"
     needs_label = labelled or layout.label_column is not None
     required = [text, *[label] * needs_label, *layout.other_columns]
-    table = read_table(path, required, [*[label] * (not needs_label), *layout.optional_columns], layout.encoding)
+    table = read_table(
+        path, required, [*[label] * (not needs_label), *layout.optional_columns], layout.aliases, layout.encoding
+    )
 
     def as_text(cell: Any, row: int) -> Text:
         if isinstance(cell, dict) or (isinstance(cell, list) and not all(isinstance(part, str) for part in cell)):

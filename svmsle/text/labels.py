@@ -39,7 +39,9 @@ def find_classes(path: FilePath, labels: Sequence[Any]) -> tuple[Any, Any]:
     names = {key: max(found, key=lambda spelling: (found[spelling], spelling)) for key, found in spellings.items()}
     if len(names) != 2:
         listed = abridged([f"{names[key]!r} ({found.total():,})" for key, found in spellings.items()])
-        advice = "; keep two, or use SVMsle in scikit-learn's OneVsRestClassifier" * (len(names) > 2)
+        advice = "; keep two (--classes A B, or data.classes), or use SVMsle in scikit-learn's OneVsRestClassifier" * (
+            len(names) > 2
+        )
         raise FileError(path, f"learning needs two classes, but the labels are: {listed or 'all blank'}{advice}")
     if names.keys() == {"false", "true"}:
         return False, True

@@ -29,9 +29,14 @@ class Table(NamedTuple):
     columns: dict[str, list[Any]]
 
 
-def read_table(path: FilePath, required: list[str], optional: list[str], encoding: str | None = None) -> Table:
-    """Column names match in any case and spacing. Rows that are wholly empty are left out."""
-    names = required + optional
+def read_table(
+    path: FilePath, required: list[str], optional: list[str], aliases: dict[str, str], encoding: str | None = None
+) -> Table:
+    """Column names match in any case and spacing. Rows that are wholly empty are left out.
+
+    `aliases` gives some names another one, which is looked for first.
+    """
+    names = [*required, *optional, *aliases.values()]
     match Path(path).suffix.lower():
         case ".json" | ".jsonl":
             header, rows = _json_rows(path, read_text(path, encoding), names)
@@ -42,6 +47,7 @@ def read_table(path: FilePath, required: list[str], optional: list[str], encodin
         case _:
             header, rows = _delimited_rows(path, read_text(path, encoding), names)
     places = {name: place for name in names if (place := _place(path, header, name)) is not None}
+    places |= {name: places[alias] for name, alias in aliases.items() if alias in places}
     if missing := [name for name in required if name not in places]:
         present = abridged([repr(str(cell).strip()) for cell in header if _key(cell)], 30)
         raise FileError(path, f"has no column {missing[0]!r}; its columns are: {present or 'none'}")
