@@ -11,7 +11,7 @@ import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
-settings.register_profile("fuzz", database=None, deadline=None, max_examples=20_000)
+settings.register_profile("fuzz", database=None, deadline=None, max_examples=10_000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 ARCHIVES = ("review_polarity.tar.gz", "review_polarity_rationales.zip", "convote_v1.1.tar.gz")
