@@ -127,10 +127,7 @@ class Featurised(NamedTuple):
         corpus, guess = self.corpus, None
         if recipe.settings.mode != Mode.FLAT:
             guess = self.examples.first_guess(recipe.init, recipe.settings, recipe.seed, recipe.use_rationales)
-        C, weights = (
-            recipe.C_for(len(corpus)),
-            recipe.weights_for(corpus.labels, self.examples.weights),
-        )
+        C, weights = recipe.C_for(len(corpus)), recipe.weights_for(corpus.labels, self.examples.weights)
         rounds = loop.rounds(corpus, recipe.settings, guess, C, recipe.epsilon, self._prior(recipe), weights, on_pass)
         for result in islice(rounds, recipe.rounds or MOST_ROUNDS):
             scores = valid = valid_accuracy = None
@@ -203,11 +200,8 @@ def fit(
         rest, checks = examples[np.flatnonzero(~held)], examples[np.flatnonzero(held)]
         scaled = replace(recipe, C=recipe.C and recipe.C * len(rest) / len(examples))
         candidates = [outcome.valid.margins for outcome in run("held-out", rest, scaled, checks) if outcome.valid]
-        recipe = replace(
-            recipe,
-            rounds=1
-            + selection.latest_as_good(candidates, checks.labels, recipe.weights_for(checks.labels, checks.weights)),
-        )
+        weights = recipe.weights_for(checks.labels, checks.weights)
+        recipe = replace(recipe, rounds=1 + selection.latest_as_good(candidates, checks.labels, weights))
     kept = best_of(run("final", examples, recipe, validation), validation, recipe)
     return Fit(kept.classifier, history, kept.summary.round)
 

@@ -61,7 +61,7 @@ class Invocation:
 
             warnings.simplefilter("ignore", ConvergenceWarning)  # They are counted below.
             findings = run_experiment(config, folder, lambda: self._executor(config), on_progress)
-        print(printable(f"{config.name}. {findings.credit}"))
+        print(printable(f"Experiment {config.name}. {findings.credit}".strip()))
         terminal.print_table(*comparison_table(findings.summary))
         if findings.reused:
             print(f"Reused {findings.reused} finished trials.")

@@ -33,9 +33,10 @@ def _of_features(classifier: Classifier, options: Namespace) -> Explanations:
     from svmsle.formats.data import read_corpus
 
     refuse(options, READING, f"is for text, but {options.model} was trained on features")
-    if is_text(options.data):
+    path = "/dev/stdin" if options.data == "-" else options.data
+    if is_text(path):
         raise FileError(options.model, f"was trained on features, so it cannot explain the text in {options.data}")
-    corpus = read_corpus("/dev/stdin" if options.data == "-" else options.data)
+    corpus = read_corpus(path)
     return classifier.explain(corpus, range(1, len(corpus) + 1), corpus.labels)
 
 

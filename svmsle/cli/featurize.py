@@ -52,7 +52,7 @@ def featurize(options: Namespace) -> None:
 
 
 def _learn(options: Namespace, folder: Path, name: str) -> tuple[Examples, Classifier]:
-    if Path(options.data).stat() and not is_text(options.data):
+    if options.data == "-" or not is_text(options.data):
         raise FileError(options.data, "is not a labelled table or folder; for other text, give --vocabulary")
     saved, listed = folder / VOCABULARY, folder / "vocabulary.csv"
     check_writable(listed, options.data, options.lexicon)

@@ -42,7 +42,6 @@ def train(options: Namespace) -> None:
 
 
 def _check(options: Namespace) -> None:
-    os.stat(options.data)
     if not is_text(options.data):
         refuse(
             options, (*READING, *FEATURES, "classes", "lexicon"), f"is for text, but {options.data} is a feature file"
@@ -53,7 +52,7 @@ def _check(options: Namespace) -> None:
         refuse(options, ("lexicon",), "needs --init lexicon")
     if options.init not in (*POSITIONAL, "lexicon") and not os.path.exists(options.init):
         raise UsageError(f"--init {options.init} is neither a file nor one of {', '.join(POSITIONAL)}, lexicon")
-    if options.valid and os.stat(options.valid) and is_text(options.valid) != is_text(options.data):
+    if options.valid and is_text(options.valid) != is_text(options.data):
         raise UsageError("DATA and --valid must both be text, or both be feature files")
     if options.keep:
         os.makedirs(options.keep, exist_ok=True)

@@ -108,7 +108,7 @@ def _custom(config: Config) -> Dataset:
 
 
 def _given(config: Config, train: str, valid: str | None, test: str) -> Dataset:
-    if len({is_text(path) for path in (train, valid, test) if path and Path(path).stat()}) > 1:
+    if len({is_text(path) for path in (train, valid, test) if path}) > 1:
         raise InputError("data.train, data.valid and data.test must all be text, or all be feature files")
     training = _read(train, config.data, config.data.latent)
     plain = replace(config.data, group_column=None, fold_column=None)
@@ -160,7 +160,7 @@ def _authors_layout(folder: Path, data: Data) -> Dataset:
 
 def _read(path: str, data: Data, latent: str | None, classes: tuple[Any, Any] | None = None) -> _File:
     """Read a file to train on or, given the classes, to evaluate on."""
-    if Path(path).stat() and is_text(path):
+    if is_text(path):
         read = _read_text(path, data, classes)
     elif any(
         (data.text_column, data.label_column, data.group_column, data.fold_column, data.rationale_column, data.classes)
@@ -174,10 +174,8 @@ def _read(path: str, data: Data, latent: str | None, classes: tuple[Any, Any] | 
 
 
 def _read_text(path: str, data: Data, classes: tuple[Any, Any] | None) -> _File:
-    columns, marked = (
-        tuple(filter(None, (data.group_column, data.fold_column))),
-        tuple(filter(None, [data.rationale_column])),
-    )
+    columns = tuple(filter(None, (data.group_column, data.fold_column)))
+    marked = (data.rationale_column,) if data.rationale_column else ()
     # Documents that are only evaluated on need no rationales.
     required, optional = (columns, marked) if classes else (columns + marked, ())
     layout = Layout(data.text_column, data.label_column, data.encoding, required, optional, only_classes=data.classes)

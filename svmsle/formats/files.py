@@ -5,6 +5,7 @@ import errno
 import gzip
 import os
 import shutil
+import stat
 import sys
 import zlib
 from collections.abc import Iterator
@@ -29,8 +30,8 @@ def is_table(path: FilePath) -> bool:
 
 
 def is_text(path: FilePath) -> bool:
-    """Whether training data is text, as against a feature file."""
-    return is_table(path) or os.path.isdir(path)
+    """Whether training data is text, as against a feature file. A missing one is an error."""
+    return stat.S_ISDIR(os.stat(path).st_mode) or is_table(path)
 
 
 def check_expansion(path: FilePath, packed: int, unpacked: int) -> None:
