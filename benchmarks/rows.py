@@ -12,7 +12,7 @@ from benchmarks.measure import Measured, measure
 
 SCRIPTS = Path(sys.executable).parent
 C = 1000
-PATIENCE = 100  # Seconds. The original needs much longer for some inputs.
+PATIENCE = 70  # Seconds. The original needs much longer for some inputs.
 
 
 class Row(NamedTuple):
@@ -41,11 +41,21 @@ def require(condition: bool, what: str) -> None:
         raise RuntimeError(f"the comparison is void: {what}")
 
 
-def check_gaps(allowed: float, *runs: Measured | None) -> None:
-    """Each side must be within the gap, and their bounds on the optimum must overlap."""
-    bounds = [(run.number("dval="), run.number("pval=")) for run in runs if run and run.finished]
-    require(all(high - low <= 1.001 * allowed for low, high in bounds), f"a gap is above {allowed}: {bounds}")
-    require(max(low for low, _ in bounds) <= min(high for _, high in bounds), f"the optima differ: {bounds}")
+def gap(run: Measured) -> float:
+    return run.number("pval=") - run.number("dval=")
+
+
+def check_gaps(allowed: float, ours: Measured, theirs: Measured | None = None) -> str:
+    """We must be within the gap, and the two sides' bounds on the optimum must overlap.
+
+    The original sometimes stops short of the gap, which only helps its time. That is returned as a remark.
+    """
+    require(gap(ours) <= allowed, f"our gap is {gap(ours)}, above {allowed}")
+    if not (theirs and theirs.finished):
+        return ""
+    lower, upper = ([run.number(bound) for run in (ours, theirs)] for bound in ("dval=", "pval="))
+    require(max(lower) <= min(upper), f"the optima differ: at least {lower}, at most {upper}")
+    return f" (gap {gap(theirs):.3g}, above {allowed:g})" if gap(theirs) > allowed else ""
 
 
 @cache
@@ -65,10 +75,10 @@ def ours_learn(bench: Bench, name: str, flags: str = "", c: float = C) -> Measur
 
 def solve(bench: Bench) -> Iterator[Row]:
     ours, theirs = bench.workload("solve", bench.input("movies"), C), learn(bench, bench.original, "movies")
-    check_gaps(0.05 * C, ours, theirs)
-    yield Row("One solve in process", ours, "original", theirs, "150×")
+    peer = "original" + check_gaps(0.05 * C, ours, theirs)
+    yield Row("One solve in process", ours, peer, theirs, "150×")
     check_gaps(0.05 * C, whole := ours_learn(bench, "movies"), theirs)
-    yield Row("`svm_sle_learn`", whole, "original", theirs, "30×")
+    yield Row("`svm_sle_learn`", whole, peer, theirs, "30×")
 
 
 def rounds(bench: Bench) -> Iterator[Row]:
@@ -82,7 +92,7 @@ def rounds(bench: Bench) -> Iterator[Row]:
         runs = []
         for _ in range(10):
             runs.append(measure(bench.original / "svm_sle_learn", "-c", C, f"{stem}.txt", latent, model))
-            check_gaps(0.05 * C, runs[-1])
+            require(gap(runs[-1]) <= 0.06 * C, "a round of the original ended far from its gap")
             runs.append(measure(bench.original / "svm_sle_classify", "-l", f"{stem}.txt", model, latent))
         theirs = Measured(sum(run.seconds for run in runs), max(run.megabytes for run in runs), "")
     yield Row("`svmsle train --rounds 10`", ours, "original", theirs, "120×")
@@ -120,8 +130,8 @@ def variety(bench: Bench) -> Iterator[Row]:
     }
     for work, (name, flags) in cases.items():
         ours, theirs = ours_learn(bench, name, flags), learn(bench, bench.original, name, flags)
-        check_gaps((0.001 if "-e" in flags else 0.05) * C, ours, theirs)
-        yield Row(f"`svm_sle_learn`, {work}", ours, "original", theirs)
+        remark = check_gaps((0.001 if "-e" in flags else 0.05) * C, ours, theirs)
+        yield Row(f"`svm_sle_learn`, {work}", ours, f"original{remark}", theirs)
     check_gaps(0.05 * C, spread := ours_learn(bench, "hashed"), ours)
     yield Row("`svm_sle_learn`, the same ids hashed to 32 bits", spread, "svmsle, not hashed", ours)
 
