@@ -179,6 +179,8 @@ def scaling(bench: Bench) -> Iterator[Row]:
         passes = " against ".join(f"{run.number('iterations:'):.0f}" for run in (whole, tenth))
         work = f"`svm_sle_learn`, ten times the {what} ({passes} passes)"
         yield Row(work, whole, "svmsle, a tenth", tenth, "at most 12× as much")
+        whole, tenth = bench.workload("solve", bench.input(large), c), bench.workload("solve", bench.input(small), C)
+        yield Row(f"One solve in process, ten times the {what}", whole, "svmsle, a tenth", tenth, "at most 12× as much")
 
 
 def first_run(bench: Bench) -> Iterator[Row]:
