@@ -3,7 +3,7 @@
 import argparse
 import math
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from svmsle import __version__
 from svmsle.errors import InputError
@@ -241,6 +241,16 @@ def refuse(options: argparse.Namespace, names: tuple[str, ...], reason: str) -> 
     for name in names:
         if getattr(options, name, None) is not None:
             raise UsageError(f"--{name.replace('_', '-')} {reason}")
+
+
+def feature_options(options: argparse.Namespace) -> dict[str, Any]:
+    """Those that were given, as arguments of a `Recipe`."""
+    return {name: value for name in FEATURES if (value := getattr(options, name)) is not None}
+
+
+def refuse_unused_lexicon(options: argparse.Namespace) -> None:
+    if options.init != "lexicon":
+        refuse(options, ("lexicon",), "needs --init lexicon")
 
 
 def named_columns(options: argparse.Namespace) -> dict[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import orjson
 
 from svmsle.classifier import Classifier
-from svmsle.cli.arguments import FEATURES, named_columns, refuse
+from svmsle.cli.arguments import FEATURES, feature_options, named_columns, refuse, refuse_unused_lexicon
 from svmsle.cli.reading import read_examples, read_unlabelled
 from svmsle.errors import FileError
 from svmsle.examples import Examples
@@ -23,8 +23,7 @@ VOCABULARY = "vocabulary.npz"
 
 
 def featurize(options: Namespace) -> None:
-    if options.init != "lexicon":
-        refuse(options, ("lexicon",), "needs --init lexicon")
+    refuse_unused_lexicon(options)
     folder = Path(options.folder)
     name = options.name or ("input" if options.data == "-" else Path(options.data).resolve().stem)
     if folder.resolve().is_relative_to(Path(options.data).resolve()):
@@ -56,7 +55,7 @@ def _learn(options: Namespace, folder: Path, name: str) -> tuple[Examples, Class
         raise FileError(options.data, "is not a labelled table or folder; for other text, give --vocabulary")
     saved, listed = folder / VOCABULARY, folder / "vocabulary.csv"
     check_writable(listed, options.data, options.lexicon)
-    recipe = Recipe(**{option: value for option in FEATURES if (value := getattr(options, option)) is not None})
+    recipe = Recipe(**feature_options(options))
     examples, classes = read_examples(options.data, options, recipe.language)
     recorded = {"source": printable(name), "columns": named_columns(options)}
     featuriser = replace(Featurised.of(examples, recipe, classes).blank, parameters=recorded)

@@ -9,7 +9,15 @@ from typing import Any
 from rich.progress import Progress
 
 from svmsle.classifier import Classifier
-from svmsle.cli.arguments import FEATURES, READING, UsageError, named_columns, refuse
+from svmsle.cli.arguments import (
+    FEATURES,
+    READING,
+    UsageError,
+    feature_options,
+    named_columns,
+    refuse,
+    refuse_unused_lexicon,
+)
 from svmsle.errors import FileError
 from svmsle.examples import Examples
 from svmsle.fitting import MOST_ROUNDS, Observer, Outcome, Recipe, fit
@@ -48,8 +56,7 @@ def _check(options: Namespace) -> None:
         )
         if options.init == "lexicon":
             raise UsageError(f"--init lexicon is for text, but {options.data} is a feature file")
-    if options.init != "lexicon":
-        refuse(options, ("lexicon",), "needs --init lexicon")
+    refuse_unused_lexicon(options)
     if options.init not in (*POSITIONAL, "lexicon") and not os.path.exists(options.init):
         raise UsageError(f"--init {options.init} is neither a file nor one of {', '.join(POSITIONAL)}, lexicon")
     if options.valid and is_text(options.valid) != is_text(options.data):
@@ -70,7 +77,7 @@ def _recipe(options: Namespace) -> Recipe:
         prior=options.prior if options.prior in (None, "flat") else Classifier.load(options.prior),
         class_weight="balanced" if options.balanced else None,
         seed=options.seed,
-        **{name: value for name in FEATURES if (value := getattr(options, name)) is not None},
+        **feature_options(options),
     )
 
 
