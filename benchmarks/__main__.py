@@ -18,7 +18,7 @@ def main() -> None:
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(options.work.resolve(), options.original and options.original.resolve())
-    measure(sys.executable, "-c", "import svmsle.cli.featurize, svmsle.formats.data")  # Warms Numba's cache.
+    measure(sys.executable, "-c", "import svmsle.cli.featurize, svmsle.formats.original.data")  # Warms Numba's cache.
 
     print("| Work | svmsle | Peer | The peer's figures | Speed ratio | Target |\n|---|---|---|---|---|---|")
     for name in options.only:

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from svmsle.corpus import Block, Corpus, unit_rows
+from svmsle.engine.corpus import Block, Corpus, unit_rows
+from svmsle.engine.settings import Settings
+from svmsle.engine.training.guesses import positional
 from svmsle.experiments import corpora
-from svmsle.formats.data_writer import write_corpus
-from svmsle.formats.latent import guess_lines
+from svmsle.formats.original.data_writer import write_corpus
+from svmsle.formats.original.latent import guess_lines
 from svmsle.reports.safety import csv_bytes
-from svmsle.settings import Settings
-from svmsle.training.guesses import positional
 
 Document = tuple[int, list[str]]
 

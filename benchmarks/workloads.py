@@ -24,10 +24,10 @@ def timed(action: Callable[[], Any], repeats: int) -> Any:
 
 
 def solve(stem: str, C: str, mode: str = "3", epsilon: str = "0.05") -> None:
-    from svmsle.formats.data import read_corpus
-    from svmsle.formats.latent import read_latent
-    from svmsle.settings import Mode, Settings
-    from svmsle.training.loop import rounds
+    from svmsle.engine.settings import Mode, Settings
+    from svmsle.engine.training.loop import rounds
+    from svmsle.formats.original.data import read_corpus
+    from svmsle.formats.original.latent import read_latent
 
     corpus = read_corpus(f"{stem}.txt")
     guess, settings = read_latent(f"{stem}.latent", corpus.offsets), Settings(Mode(int(mode)))
@@ -40,7 +40,7 @@ def linear_svc(stem: str, C: str, goal: str) -> None:
     import numpy as np
     from sklearn.svm import LinearSVC
 
-    from svmsle.formats.data import read_corpus
+    from svmsle.formats.original.data import read_corpus
 
     corpus = read_corpus(f"{stem}.txt")
     features, labels = corpus.document.to_matrix().astype(np.float64), corpus.labels

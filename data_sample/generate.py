@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.formats.data_writer import write_corpus
-from svmsle.formats.latent import guess_lines
+from svmsle.engine.settings import Settings
+from svmsle.engine.training.guesses import positional
+from svmsle.features.vocabulary import Vocabulary
+from svmsle.formats.original.data_writer import write_corpus
+from svmsle.formats.original.latent import guess_lines
 from svmsle.reports.safety import csv_bytes
-from svmsle.settings import Settings
 from svmsle.text.tokens import Texts
-from svmsle.text.vocabulary import Vocabulary
-from svmsle.training.guesses import positional
 
 SEED, TRAINING, NEW = 2010, 400, 60
 

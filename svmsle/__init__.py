@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from svmsle.corpus import Corpus
+    from svmsle.engine.corpus import Corpus
     from svmsle.errors import ConvergenceWarning, InputError
     from svmsle.estimator import SVMsle
-    from svmsle.formats.data import read_corpus
+    from svmsle.formats.original.data import read_corpus
     from svmsle.reports.records import Explanation
 
 __version__ = "0.1.0"
@@ -16,11 +16,11 @@ __all__ = ["ConvergenceWarning", "Corpus", "Explanation", "InputError", "SVMsle"
 # Imported on first use, so that the commands start without scikit-learn.
 _HOMES = {
     "ConvergenceWarning": "errors",
-    "Corpus": "corpus",
+    "Corpus": "engine.corpus",
     "Explanation": "reports.records",
     "InputError": "errors",
     "SVMsle": "estimator",
-    "read_corpus": "formats.data",
+    "read_corpus": "formats.original.data",
 }
 
 

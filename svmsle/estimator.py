@@ -14,14 +14,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from svmsle.classifier import Classifier
-from svmsle.corpus import Corpus, Labels
+from svmsle.engine.corpus import Corpus, Labels
+from svmsle.engine.settings import Settings
 from svmsle.errors import InputError, abridged
-from svmsle.examples import Examples, rationale_mask
-from svmsle.fitting import Recipe, fit
 from svmsle.formats.files import FilePath
+from svmsle.learning.classifier import Classifier
+from svmsle.learning.examples import Examples, rationale_mask
+from svmsle.learning.fitting import Recipe, fit
 from svmsle.reports.records import Explanations
-from svmsle.settings import Settings
 from svmsle.text.lexicon import Lexicon
 from svmsle.text.tokens import Text, Texts
 

@@ -31,7 +31,7 @@ def pytest_runtest_setup(item):
 def compiled():
     """Compile first, so that no test's output has the note about compiling."""
     import svmsle.cli.featurize
-    import svmsle.formats.data  # noqa: F401
+    import svmsle.formats.original.data  # noqa: F401
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from svmsle.model import Extractions, Model
-from svmsle.settings import Settings
-from svmsle.space import NO_WEIGHTS, Weights
+from svmsle.engine.model import Extractions, Model
+from svmsle.engine.settings import Settings
+from svmsle.engine.space import NO_WEIGHTS, Weights
 
 seeds = st.integers(0, 2**31)
 model_settings = st.builds(

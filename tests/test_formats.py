@@ -12,15 +12,15 @@ from hypothesis import strategies as st
 from strategies import free_guess, model_settings, mutated, seeds
 
 from svmsle import InputError, read_corpus
-from svmsle.classifier import Classifier
-from svmsle.corpus import LARGEST_ID
+from svmsle.engine.corpus import LARGEST_ID
+from svmsle.engine.model import Model
+from svmsle.engine.settings import Settings
+from svmsle.engine.space import Weights
 from svmsle.formats import files
-from svmsle.formats.data_writer import write_corpus
-from svmsle.formats.latent import guess_lines, read_latent
-from svmsle.formats.model_file import model_bytes, read_model
-from svmsle.model import Model
-from svmsle.settings import Settings
-from svmsle.space import Weights
+from svmsle.formats.original.data_writer import write_corpus
+from svmsle.formats.original.latent import guess_lines, read_latent
+from svmsle.formats.original.model_file import model_bytes, read_model
+from svmsle.learning.classifier import Classifier
 
 CLEAN = (INPUTS / "clean.dat").read_bytes()
 FRAGMENTS = [

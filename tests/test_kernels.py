@@ -7,11 +7,11 @@ from oracle import Oracle, size_of, weights_of
 from strategies import free_guess, model_settings, random_model, seeds
 
 from svmsle import Corpus
-from svmsle.formats.latent import prediction_lines
-from svmsle.model import Model, Structure
-from svmsle.settings import Settings
-from svmsle.space import Weights
-from svmsle.training.loss import Loss
+from svmsle.engine.model import Model, Structure
+from svmsle.engine.settings import Settings
+from svmsle.engine.space import Weights
+from svmsle.engine.training.loss import Loss
+from svmsle.formats.original.latent import prediction_lines
 
 
 @given(seeds, model_settings, st.booleans())

@@ -14,7 +14,7 @@ import pytest
 from helpers import INPUTS, REFERENCE, SAMPLE, SCRIPTS, hear_ctrl_c, objective_in, process
 
 from svmsle.cli import arguments
-from svmsle.formats.model_file import read_model
+from svmsle.formats.original.model_file import read_model
 
 CASES = json.loads((REFERENCE / "cases.json").read_text())
 TRAIN, TEST, LATENT = REFERENCE / "train.txt", REFERENCE / "test.txt", REFERENCE / "last30.latent"

@@ -10,11 +10,12 @@ from scipy import sparse
 from strategies import free_guess, model_settings, random_model, seeds
 
 from svmsle import ConvergenceWarning, Corpus, InputError, read_corpus
-from svmsle.model import Model
-from svmsle.settings import Mode, Settings
-from svmsle.space import Weights
-from svmsle.training import guesses, planes, selection
-from svmsle.training.loop import rounds
+from svmsle.engine.model import Model
+from svmsle.engine.settings import Mode, Settings
+from svmsle.engine.space import Weights
+from svmsle.engine.training import guesses, planes
+from svmsle.engine.training.loop import rounds
+from svmsle.learning import selection
 
 
 def last(corpus, model_settings):
@@ -92,7 +93,7 @@ def test_few_planes_reach_the_same_optimum(corpus, monkeypatch):
 
 
 def test_a_solve_that_stalls_says_so(corpus, monkeypatch):
-    monkeypatch.setattr("svmsle.training.dual.Dual.solve", lambda self, gram, gains, C, start: start)
+    monkeypatch.setattr("svmsle.engine.training.dual.Dual.solve", lambda self, gram, gains, C, start: start)
     with pytest.warns(ConvergenceWarning, match=r"gap of 20, short of 1; raise epsilon"):
         assert not next(rounds(corpus, Settings(), last(corpus, Settings()), 20)).certificate.converged
 

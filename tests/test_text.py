@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from strategies import mutated
 
 from svmsle import InputError
-from svmsle.text.decoding import read_text
-from svmsle.text.documents import Layout, read_documents, read_labelled
+from svmsle.features.vocabulary import Vocabulary
+from svmsle.formats.decoding import read_text
+from svmsle.formats.documents import Layout, read_documents, read_labelled
 from svmsle.text.lexicon import read_lexicon, sentence_polarity
 from svmsle.text.sentences import split_sentences
 from svmsle.text.tokens import Texts, words_of
-from svmsle.text.vocabulary import Vocabulary
 
 TEXTS = ["Très bien, café; “fine”.", "NA", 'Two\nlines, and a "quote".', "=1+1", "null"]
 LABELS = ["pos", "neg", "pos", "neg", "pos"]

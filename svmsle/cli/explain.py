@@ -5,10 +5,10 @@ from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from svmsle.classifier import Classifier
 from svmsle.cli.arguments import READING, UsageError, refuse
 from svmsle.errors import FileError
 from svmsle.formats.files import STANDARD_OUTPUT, check_writable, is_stream, is_text, status_stream, whole_file
+from svmsle.learning.classifier import Classifier
 from svmsle.reports import files
 from svmsle.reports.records import Explanations
 
@@ -30,7 +30,7 @@ def explain(options: Namespace) -> None:
 
 
 def _of_features(classifier: Classifier, options: Namespace) -> Explanations:
-    from svmsle.formats.data import read_corpus
+    from svmsle.formats.original.data import read_corpus
 
     refuse(options, READING, f"is for text, but {options.model} was trained on features")
     path = "/dev/stdin" if options.data == "-" else options.data

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import orjson
 
-from svmsle.classifier import Classifier
 from svmsle.cli.arguments import FEATURES, feature_options, named_columns, refuse, refuse_unused_lexicon
 from svmsle.cli.reading import read_examples, read_unlabelled
+from svmsle.engine.settings import Settings
 from svmsle.errors import FileError
-from svmsle.examples import Examples
-from svmsle.fitting import Featurised, Recipe
-from svmsle.formats.data_writer import write_corpus
 from svmsle.formats.files import check_writable, is_text, whole_file, write_bytes
-from svmsle.formats.latent import guess_lines
+from svmsle.formats.original.data_writer import write_corpus
+from svmsle.formats.original.latent import guess_lines
+from svmsle.learning.classifier import Classifier
+from svmsle.learning.examples import Examples
+from svmsle.learning.fitting import Featurised, Recipe
 from svmsle.reports.safety import csv_bytes, printable
-from svmsle.settings import Settings
 
 VOCABULARY = "vocabulary.npz"
 

@@ -5,11 +5,11 @@ from itertools import zip_longest
 
 import numpy as np
 
-from svmsle.classifier import Classifier
+from svmsle.engine.settings import Mode
+from svmsle.engine.space import Weights, union
+from svmsle.learning.classifier import Classifier
 from svmsle.reports import terminal
 from svmsle.reports.safety import printable
-from svmsle.settings import Mode
-from svmsle.space import Weights, union
 
 
 def inspect(options: Namespace) -> None:

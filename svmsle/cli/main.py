@@ -19,7 +19,7 @@ def _start_numba() -> None:
     if "scipy.linalg" not in sys.modules:
         sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
         try:
-            import_module("svmsle.kernels")
+            import_module("svmsle.engine.kernels")
         finally:
             del sys.modules["scipy.linalg"]
 

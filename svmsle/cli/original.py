@@ -4,18 +4,18 @@ from argparse import Namespace
 
 import numpy as np
 
-from svmsle.classifier import Classifier
+from svmsle.engine.model import Model
+from svmsle.engine.settings import Mode, Settings
 from svmsle.errors import FileError
-from svmsle.formats import latent
-from svmsle.formats.data import read_corpus, read_training_corpus
 from svmsle.formats.files import check_writable, status_stream, whole_file, write_bytes
-from svmsle.formats.model_file import model_bytes
-from svmsle.model import Model
-from svmsle.settings import Mode, Settings
+from svmsle.formats.original import latent
+from svmsle.formats.original.data import read_corpus, read_training_corpus
+from svmsle.formats.original.model_file import model_bytes
+from svmsle.learning.classifier import Classifier
 
 
 def learn(options: Namespace) -> None:
-    from svmsle.training.loop import rounds  # Classifying need not load the solver.
+    from svmsle.engine.training.loop import rounds  # Classifying need not load the solver.
 
     settings = Settings.checked(options.mode, options.size, options.norm, options.window)
     check_writable(options.model, options.data, options.latent if settings.mode != Mode.FLAT else None)

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.classifier import Classifier
 from svmsle.cli.arguments import named_columns
-from svmsle.corpus import Labels
+from svmsle.engine.corpus import Labels
 from svmsle.errors import FileError, abridged
-from svmsle.examples import Examples
-from svmsle.text.documents import Layout, read_documents, read_labelled
-from svmsle.text.labels import is_missing, signs_of
+from svmsle.formats.documents import Layout, read_documents, read_labelled
+from svmsle.formats.labels import is_missing, signs_of
+from svmsle.learning.classifier import Classifier
+from svmsle.learning.examples import Examples
 from svmsle.text.tokens import Texts
 
 _FEATURE_FILE = re.compile(r"\s*[-+]?[01] \d+\s+\d+\s+S?\d+:[-\d.]")

@@ -8,7 +8,6 @@ from typing import Any
 
 from rich.progress import Progress
 
-from svmsle.classifier import Classifier
 from svmsle.cli.arguments import (
     FEATURES,
     READING,
@@ -18,16 +17,17 @@ from svmsle.cli.arguments import (
     refuse,
     refuse_unused_lexicon,
 )
+from svmsle.engine.settings import Mode, Settings
+from svmsle.engine.training.guesses import POSITIONAL
+from svmsle.engine.training.solver import Certificate
 from svmsle.errors import FileError
-from svmsle.examples import Examples
-from svmsle.fitting import MOST_ROUNDS, Observer, Outcome, Recipe, fit
-from svmsle.formats import latent
 from svmsle.formats.files import check_writable, is_text, status_stream, write_bytes
+from svmsle.formats.original import latent
+from svmsle.learning.classifier import Classifier
+from svmsle.learning.examples import Examples
+from svmsle.learning.fitting import MOST_ROUNDS, Observer, Outcome, Recipe, fit
 from svmsle.reports import terminal
 from svmsle.reports.safety import printable
-from svmsle.settings import Mode, Settings
-from svmsle.training.guesses import POSITIONAL
-from svmsle.training.solver import Certificate
 
 
 def train(options: Namespace) -> None:
@@ -89,7 +89,7 @@ def _read(options: Namespace, recipe: Recipe) -> tuple[Examples, Examples | None
         examples, classes = read_examples(options.data, options, recipe.language)
         validation = options.valid and read_examples(options.valid, options, recipe.language, classes)[0]
     else:
-        from svmsle.formats.data import read_corpus, read_training_corpus
+        from svmsle.formats.original.data import read_corpus, read_training_corpus
 
         try:
             examples, classes = Examples.of(read_training_corpus(options.data)), (-1, 1)

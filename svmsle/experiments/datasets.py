@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.corpus import offsets_of
+from svmsle.engine.corpus import offsets_of
 from svmsle.errors import FileError, InputError
-from svmsle.examples import Examples, rationale_mask
 from svmsle.experiments import corpora, folds
 from svmsle.experiments.config import Config, Data
 from svmsle.experiments.folds import Fold, Part, Split
-from svmsle.formats.data import read_corpus, read_training_corpus
+from svmsle.formats.documents import Layout, read_labelled
 from svmsle.formats.files import is_text
-from svmsle.formats.latent import read_latent
-from svmsle.text.documents import Layout, read_labelled
-from svmsle.text.labels import label_key, signs_of
-from svmsle.text.options import check_language
+from svmsle.formats.labels import label_key, signs_of
+from svmsle.formats.original.data import read_corpus, read_training_corpus
+from svmsle.formats.original.latent import read_latent
+from svmsle.learning.examples import Examples, rationale_mask
+from svmsle.learning.options import check_language
 from svmsle.text.tokens import Texts
 
 

@@ -9,8 +9,8 @@ from urllib.parse import quote
 import numpy as np
 import orjson
 
-from svmsle.classifier import Classifier
-from svmsle.corpus import Corpus
+from svmsle.engine.corpus import Corpus
+from svmsle.engine.settings import Mode
 from svmsle.errors import InputError
 from svmsle.experiments import datasets, plan, provenance, results, trials
 from svmsle.experiments.config import Config
@@ -20,11 +20,11 @@ from svmsle.experiments.plan import Setting
 from svmsle.experiments.protocol import Choice, run_protocol
 from svmsle.experiments.runner import Runner
 from svmsle.formats.files import check_writable, write_bytes
+from svmsle.learning.classifier import Classifier
 from svmsle.reports.comparison import Row
 from svmsle.reports.experiment import report_html
 from svmsle.reports.records import Explanation
 from svmsle.reports.safety import csv_bytes
-from svmsle.settings import Mode
 
 _EXAMPLES = 6
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.corpus import Labels
+from svmsle.engine.corpus import Labels
+from svmsle.engine.settings import check_whole
 from svmsle.errors import InputError
 from svmsle.experiments.config import Protocol
-from svmsle.settings import check_whole
 
 
 class Part(NamedTuple):

@@ -4,11 +4,11 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
+from svmsle.engine.settings import Mode, Settings
 from svmsle.errors import InputError
-from svmsle.examples import INITS
 from svmsle.experiments.config import Config
-from svmsle.fitting import Recipe
-from svmsle.settings import Mode, Settings
+from svmsle.learning.examples import INITS
+from svmsle.learning.fitting import Recipe
 
 
 class Setting(NamedTuple):

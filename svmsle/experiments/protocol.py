@@ -7,8 +7,8 @@ import numpy as np
 
 from svmsle.experiments.plan import Setting
 from svmsle.experiments.runner import Runner, Trial
-from svmsle.fitting import Recipe
-from svmsle.training import selection
+from svmsle.learning import selection
+from svmsle.learning.fitting import Recipe
 
 
 class Choice(NamedTuple):

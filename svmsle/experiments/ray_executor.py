@@ -14,10 +14,10 @@ from typing import Any
 from unittest.mock import patch
 
 import svmsle
+from svmsle.engine.parallel import thread_count
 from svmsle.errors import ConvergenceWarning, InputError
 from svmsle.experiments import config
 from svmsle.experiments.executors import Job
-from svmsle.parallel import thread_count
 
 # Ray reads these as it is imported.
 _ALWAYS = {

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.corpus import gather, sum_ranges
+from svmsle.engine.corpus import gather, sum_ranges
+from svmsle.engine.jit import Mask
+from svmsle.engine.settings import Mode
+from svmsle.engine.space import Vector
 from svmsle.experiments.folds import Part
 from svmsle.experiments.plan import Setting
 from svmsle.experiments.protocol import Choice
 from svmsle.experiments.runner import Runner, Trial
-from svmsle.jit import Mask
 from svmsle.reports.comparison import Row
-from svmsle.settings import Mode
-from svmsle.space import Vector
 
 _PERMUTATIONS = 9_999
 

@@ -13,8 +13,8 @@ from svmsle.experiments.executors import Executor, Job
 from svmsle.experiments.folds import Part
 from svmsle.experiments.plan import Setting
 from svmsle.experiments.trials import TrialResult
-from svmsle.fitting import Recipe
 from svmsle.formats.files import write_bytes
+from svmsle.learning.fitting import Recipe
 
 
 class Trial(NamedTuple):

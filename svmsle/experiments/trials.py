@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.corpus import Corpus
-from svmsle.examples import Examples
-from svmsle.fitting import Featurised, Outcome, Recipe, best_of
+from svmsle.engine.corpus import Corpus
+from svmsle.engine.jit import Mask
+from svmsle.engine.model import Prediction
+from svmsle.engine.space import Vector
 from svmsle.formats import npz
 from svmsle.formats.files import FilePath
-from svmsle.jit import Mask
-from svmsle.model import Prediction
+from svmsle.learning.examples import Examples
+from svmsle.learning.fitting import Featurised, Outcome, Recipe, best_of
 from svmsle.reports.records import RoundSummary
-from svmsle.space import Vector
 
 FORMAT, VERSION = "svmsle trial", 1
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,8 +12,9 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from svmsle import parallel
-from svmsle.corpus import Offsets, gather, offsets_of
+from svmsle.engine import parallel
+from svmsle.engine.corpus import Offsets, gather, offsets_of
+from svmsle.formats.spelling import plain
 from svmsle.text import kernels
 from svmsle.text.sentences import split_sentences
 
@@ -25,13 +25,6 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Yi}\p{Line_Break=Com
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
 # A word with its apostrophes, or else any one character: of an unspaced script, punctuation or an emoji.
 _TOKEN = regex.compile(rf"{_LETTER}+(?:'{_LETTER}+)*|[^\s\p{{Cc}}]", regex.VERSION1)
-_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}--\u200b]+", regex.VERSION1)
-_PLAIN_MARKS = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u200b\u2212", "'''\"\" -")
-
-
-def plain(text: str) -> str:
-    """One spelling for text that looks alike, whatever its quotation marks, hidden marks or Unicode form."""
-    return text if text.isascii() else unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_PLAIN_MARKS))
 
 
 def words_of(text: str) -> list[str]:

@@ -7,8 +7,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from svmsle.corpus import LARGEST_ID
-from svmsle.jit import Bytes, Columns, ColumnsOut, IntegersOut, ValuesOut, helper, kernel
+from svmsle.engine.corpus import LARGEST_ID
+from svmsle.engine.jit import Bytes, Columns, ColumnsOut, IntegersOut, ValuesOut, helper, kernel
 
 unsigned = np.uint64
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from svmsle.errors import FileError, abridged
+from svmsle.formats.decoding import read_text
 from svmsle.formats.files import FilePath, check_expansion, check_zip
-from svmsle.text.decoding import read_text
-from svmsle.text.tokens import plain
+from svmsle.formats.spelling import plain
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50

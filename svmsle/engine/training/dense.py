@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from svmsle import parallel
-from svmsle.jit import Floats, FloatsOut, Integers, Matrix, kernel, summing_kernel
+from svmsle.engine import parallel
+from svmsle.engine.jit import Floats, FloatsOut, Integers, Matrix, kernel, summing_kernel
 
 # Columns in a piece of work: few enough that the vector's share of them stays in the L2 cache.
 _PIECE = 24_000

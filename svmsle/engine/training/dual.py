@@ -3,7 +3,7 @@
 import highspy
 import numpy as np
 
-from svmsle.space import Vector
+from svmsle.engine.space import Vector
 
 _Status = highspy.HighsBasisStatus
 

@@ -6,7 +6,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from svmsle.corpus import Offsets
+from svmsle.engine.corpus import Offsets
 from svmsle.errors import FileError
 from svmsle.formats.files import FilePath
 

@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from svmsle.corpus import LARGEST_ID, offsets_of
+from svmsle.engine.corpus import LARGEST_ID, offsets_of
+from svmsle.engine.model import Model
+from svmsle.engine.settings import Settings
+from svmsle.engine.space import Weights
 from svmsle.errors import FileError, InputError
 from svmsle.formats.files import FilePath, read_whole
-from svmsle.formats.numbers import NUMBER, as_json, check_lines
-from svmsle.model import Model
-from svmsle.settings import Settings
-from svmsle.space import Weights
+from svmsle.formats.original.numbers import NUMBER, as_json, check_lines
 
 LARGEST_FILE = 1 << 30
 

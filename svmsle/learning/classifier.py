@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmsle.corpus import LARGEST_ID, Corpus, Labels, offsets_of, places
+from svmsle.engine.corpus import LARGEST_ID, Corpus, Labels, offsets_of, places
+from svmsle.engine.model import Model
+from svmsle.engine.settings import Settings
+from svmsle.engine.space import Weights
 from svmsle.errors import FileError, InputError
 from svmsle.formats import npz
 from svmsle.formats.files import FilePath, write_bytes
-from svmsle.formats.model_file import model_bytes, read_model
-from svmsle.model import Model
+from svmsle.formats.original.model_file import model_bytes, read_model
 from svmsle.reports.records import Explanation, Explanations
-from svmsle.settings import Settings
-from svmsle.space import Weights
 
 if TYPE_CHECKING:  # Feature files need none of the text libraries, which are slow to import.
+    from svmsle.features.vocabulary import Vocabulary
     from svmsle.text.tokens import Texts
-    from svmsle.text.vocabulary import Vocabulary
 
 FORMAT, VERSION = "svmsle model", 1
 BLOCKS = ("polarity", "subjectivity", "document")
@@ -114,7 +114,7 @@ class Classifier:
         with npz.unpack(path, FORMAT, VERSION) as (record, arrays):
             vocabulary = None
             if record["words"] is not None:
-                from svmsle.text.vocabulary import Vocabulary
+                from svmsle.features.vocabulary import Vocabulary
 
                 bigrams, scales = arrays["bigrams"].astype(np.int64), arrays["scales"].astype(np.float32)
                 vocabulary = Vocabulary(record["words"], bigrams, scales)

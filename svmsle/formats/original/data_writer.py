@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from svmsle.corpus import Block, Corpus, offsets_of, places
+from svmsle.engine.corpus import Block, Corpus, offsets_of, places
+from svmsle.engine.jit import Bytes, BytesOut, Integers, IntegersOut, kernel
+from svmsle.engine.parallel import spans
 from svmsle.formats.files import FilePath, whole_file
-from svmsle.formats.numbers import as_json
-from svmsle.jit import Bytes, BytesOut, Integers, IntegersOut, kernel
-from svmsle.parallel import spans
+from svmsle.formats.original.numbers import as_json
 
 _COMMA, _COLON, _SPACE, _S = b",: S"
 _ENTRIES_AT_ONCE = 500_000

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.corpus import Labels
+from svmsle.engine.corpus import Labels
 from svmsle.errors import FileError, abridged
+from svmsle.formats.decoding import STANDARD_INPUT, read_text
 from svmsle.formats.files import FilePath, is_table
-from svmsle.text.decoding import STANDARD_INPUT, read_text
-from svmsle.text.labels import find_classes, is_missing, signs_of
-from svmsle.text.tables import read_table
-from svmsle.text.tokens import Text
+from svmsle.formats.labels import find_classes, is_missing, signs_of
+from svmsle.formats.tables import read_table
+
+Text = str | Sequence[str]
 
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
 

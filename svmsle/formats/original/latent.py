@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.corpus import Labels, Offsets, offsets_of, places, sum_ranges
+from svmsle.engine.corpus import Labels, Offsets, offsets_of, places, sum_ranges
+from svmsle.engine.model import Extractions, Prediction, Scores
+from svmsle.engine.space import Vector
 from svmsle.errors import FileError
 from svmsle.formats.files import FilePath, read_whole
-from svmsle.formats.numbers import NUMBER, check_lines, integer_lines
-from svmsle.model import Extractions, Prediction, Scores
-from svmsle.space import Vector
+from svmsle.formats.original.numbers import NUMBER, check_lines, integer_lines
 
 
 def read_latent(path: FilePath, offsets: Offsets) -> Extractions:

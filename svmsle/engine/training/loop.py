@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmsle.corpus import Corpus, sum_ranges
-from svmsle.model import Extractions, Model, Scores
-from svmsle.settings import Mode, Settings
-from svmsle.space import NO_WEIGHTS, Space, Vector, Weights
-from svmsle.training.loss import Loss
-from svmsle.training.solver import Certificate, Solver
+from svmsle.engine.corpus import Corpus, sum_ranges
+from svmsle.engine.model import Extractions, Model, Scores
+from svmsle.engine.settings import Mode, Settings
+from svmsle.engine.space import NO_WEIGHTS, Space, Vector, Weights
+from svmsle.engine.training.loss import Loss
+from svmsle.engine.training.solver import Certificate, Solver
 
 
 @dataclass(frozen=True, eq=False)

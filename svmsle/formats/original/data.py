@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle import parallel
-from svmsle.corpus import LARGEST_ID, Block, Corpus, offsets_of
+from svmsle.engine import parallel
+from svmsle.engine.corpus import LARGEST_ID, Block, Corpus, offsets_of
 from svmsle.errors import FileError
-from svmsle.formats import scanner
 from svmsle.formats.files import FilePath, read_chunks
-from svmsle.formats.scanner import Fault
+from svmsle.formats.original import scanner
+from svmsle.formats.original.scanner import Fault
 
 LARGEST_DOCUMENT = 64 << 20
 

@@ -10,17 +10,18 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.classifier import Classifier
-from svmsle.corpus import Corpus, Labels
+from svmsle.engine.corpus import Corpus, Labels
+from svmsle.engine.model import Model, Prediction, Scores
+from svmsle.engine.settings import Mode, Settings, check_whole
+from svmsle.engine.space import Vector, Weights
+from svmsle.engine.training import loop
+from svmsle.engine.training.solver import Certificate, check_positive
 from svmsle.errors import InputError
-from svmsle.examples import Examples
-from svmsle.model import Model, Prediction, Scores
+from svmsle.learning import selection
+from svmsle.learning.classifier import Classifier
+from svmsle.learning.examples import Examples
+from svmsle.learning.options import check_features, check_language
 from svmsle.reports.records import RoundSummary
-from svmsle.settings import Mode, Settings, check_whole
-from svmsle.space import Vector, Weights
-from svmsle.text.options import check_features, check_language
-from svmsle.training import loop, selection
-from svmsle.training.solver import Certificate, check_positive
 
 MOST_ROUNDS = 10
 C_PER_DOCUMENT = 0.25
@@ -107,7 +108,7 @@ class Featurised(NamedTuple):
         if isinstance(examples.documents, Corpus):
             vocabulary, corpus = None, examples.documents.labelled(examples.labels)
         else:
-            from svmsle.text.vocabulary import Vocabulary
+            from svmsle.features.vocabulary import Vocabulary
 
             vocabulary, corpus = Vocabulary.fit(examples.documents, examples.labels, recipe.features, recipe.min_count)
         blank = Classifier(Model(recipe.settings), classes, vocabulary, recipe.language)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from svmsle.corpus import Labels
-from svmsle.space import Vector
+from svmsle.engine.corpus import Labels
+from svmsle.engine.space import Vector
 
 
 def accuracy(margins: Vector, labels: Labels, weights: Vector | None = None) -> float:

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from svmsle.jit import (
+from svmsle.engine.jit import (
     Columns,
     Floats,
     FloatsOut,

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.corpus import Labels
+from svmsle.engine.corpus import Labels
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath
-from svmsle.text.tokens import plain
+from svmsle.formats.spelling import plain
 
 _NUMBER = re.compile(r"[-+]?(\d{1,15}(\.\d*|,00?)?|\.\d+)(e[-+]?\d\d?)?")
 # R, Excel and pandas write these for a missing value. Each can also be the name of a class.

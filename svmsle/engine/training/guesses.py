@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from svmsle.corpus import Labels, Offsets, places
+from svmsle.engine.corpus import Labels, Offsets, places
+from svmsle.engine.jit import Mask
+from svmsle.engine.model import Extractions
+from svmsle.engine.settings import Settings
+from svmsle.engine.space import Vector
 from svmsle.errors import InputError
-from svmsle.jit import Mask
-from svmsle.model import Extractions
-from svmsle.settings import Settings
-from svmsle.space import Vector
 
 POSITIONAL = ("last", "first", "random", "all")
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle import kernels, parallel
-from svmsle.corpus import Corpus, Labels, Offsets
-from svmsle.jit import Mask
-from svmsle.settings import Mode, Settings
-from svmsle.space import NO_WEIGHTS, Space, Vector, Weights
+from svmsle.engine import kernels, parallel
+from svmsle.engine.corpus import Corpus, Labels, Offsets
+from svmsle.engine.jit import Mask
+from svmsle.engine.settings import Mode, Settings
+from svmsle.engine.space import NO_WEIGHTS, Space, Vector, Weights
 
 # A sentence costs about as much to extract as this many matrix entries cost to score.
 _SENTENCE_WORK = 15

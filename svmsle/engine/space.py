@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle import kernels, parallel
-from svmsle.corpus import Block, Corpus, offsets_of
-from svmsle.settings import Mode
+from svmsle.engine import kernels, parallel
+from svmsle.engine.corpus import Block, Corpus, offsets_of
+from svmsle.engine.settings import Mode
 
 Vector = NDArray[np.float64]
 Ids = NDArray[np.int64]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from svmsle.space import Vector
-from svmsle.training import dense
-from svmsle.training.dual import Dual
+from svmsle.engine.space import Vector
+from svmsle.engine.training import dense
+from svmsle.engine.training.dual import Dual
 
 MEMORY = 512 << 20
 FEWEST, MOST = 12, 400

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmsle.engine.model import Extractions
+from svmsle.engine.space import Vector
+from svmsle.engine.training.dense import dot, move
+from svmsle.engine.training.loss import Loss, Violation
+from svmsle.engine.training.planes import Planes
 from svmsle.errors import ConvergenceWarning, InputError
-from svmsle.model import Extractions
-from svmsle.space import Vector
-from svmsle.training.dense import dot, move
-from svmsle.training.loss import Loss, Violation
-from svmsle.training.planes import Planes
 
 # How far beyond the line's minimum, towards the dual's solution, a cut is made.
 _OVERSHOOT = 0.1

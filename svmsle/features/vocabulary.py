@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from svmsle import parallel
-from svmsle.corpus import Block, Corpus, Labels, merge_rows, unit_rows
+from svmsle.engine import parallel
+from svmsle.engine.corpus import Block, Corpus, Labels, merge_rows, unit_rows
 from svmsle.errors import InputError
-from svmsle.text import kernels
+from svmsle.features import kernels
 from svmsle.text.tokens import Texts
 
 _BATCH = 400_000  # Tokens.

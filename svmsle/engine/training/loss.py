@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmsle import kernels
-from svmsle.corpus import Corpus, sum_ranges
+from svmsle.engine import kernels
+from svmsle.engine.corpus import Corpus, sum_ranges
+from svmsle.engine.model import Extractions, Scores, Structure
+from svmsle.engine.settings import Settings
+from svmsle.engine.space import Space, Vector
 from svmsle.errors import InputError
-from svmsle.model import Extractions, Scores, Structure
-from svmsle.settings import Settings
-from svmsle.space import Space, Vector
 
 
 class Violation(NamedTuple):

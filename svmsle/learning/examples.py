@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.corpus import Corpus, Labels, Offsets, gather, sum_ranges
+from svmsle.engine.corpus import Corpus, Labels, Offsets, gather, sum_ranges
+from svmsle.engine.jit import Mask
+from svmsle.engine.model import Extractions
+from svmsle.engine.settings import Settings
+from svmsle.engine.space import Vector
+from svmsle.engine.training import guesses
 from svmsle.errors import InputError
-from svmsle.jit import Mask
-from svmsle.model import Extractions
-from svmsle.settings import Settings
-from svmsle.space import Vector
-from svmsle.training import guesses
 
 if TYPE_CHECKING:
     from svmsle.text.tokens import Texts

@@ -2,8 +2,8 @@
 
 import re
 
+from svmsle.engine.settings import check_whole
 from svmsle.errors import InputError
-from svmsle.settings import check_whole
 
 KINDS = ("bigrams", "words")
 
