@@ -1,0 +1,94 @@
+"""Get a model's files from the Hugging Face hub, going to the network only for what this machine lacks."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from svmsle.errors import InputError
+from svmsle.features.encoders.folder import SETTINGS, TOKENISER, VOCABULARIES, WEIGHTS, matching
+
+PATIENCE_SECONDS = 5
+
+_NAMES = (*WEIGHTS, *SETTINGS, TOKENISER, *VOCABULARIES)
+# Modules have folders such as 1_Pooling. Other folders hold the same model for other runtimes.
+WANTED = [*_NAMES, *(f"[0-9]_*/{name}" for name in _NAMES)]
+UNWANTED = ["[!0-9]*/*"]
+
+
+def is_name(text: str) -> bool:
+    return re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", text, re.ASCII) is not None
+
+
+def snapshot(name: str, revision: str | None = None) -> Path:
+    """The folder of a model, which is named after its commit. If the revision is gone, it is that of the latest."""
+    from huggingface_hub import errors
+
+    try:
+        return _on_disk(name, revision) or _download(name, revision)
+    except errors.RevisionNotFoundError as error:
+        if revision is None:
+            raise InputError(f"the encoder {name!r} has no main branch on the hub") from error
+        return snapshot(name)
+    except errors.GatedRepoError as error:
+        raise InputError(f"the encoder {name!r} is gated: accept its terms on the hub and set HF_TOKEN") from error
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        raise InputError(
+            f"the encoder {name!r} is neither a folder nor a model on the Hugging Face hub: "
+            "check the name, and set HF_TOKEN if the model is private"
+        ) from error
+    except Exception as error:  # The hub's client lets through the errors of whichever HTTP library it uses.
+        cause = str(error).strip().partition("\n")[0][:120] or type(error).__name__
+        raise InputError(
+            f"the encoder {name!r} is not on this machine and could not be downloaded ({cause}): "
+            "run once with a network, or copy the model into a folder and name that folder"
+        ) from error
+
+
+def _on_disk(name: str, revision: str | None) -> Path | None:
+    from huggingface_hub import errors, get_cached_repo_tree
+
+    try:
+        folder = _fetch(name, revision, local_files_only=True)
+    except errors.LocalEntryNotFoundError:
+        return None
+    try:
+        get_cached_repo_tree(name, revision=folder.name)
+    except errors.CachedRepoTreeNotFoundError:
+        # Without the list of files nothing has checked the copy, and another program may have taken only a part.
+        if not (matching(folder, WEIGHTS) and (folder / "modules.json").exists()):
+            return None
+    return folder
+
+
+def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import model_info
+
+    with _quiet():
+        # A download retries, with time limits that the environment can lift. This one request does neither.
+        model_info(name, revision=revision, timeout=PATIENCE_SECONDS)
+        return _fetch(name, revision, local_files_only=False)
+
+
+def _fetch(name: str, revision: str | None, local_files_only: bool) -> Path:
+    from huggingface_hub import snapshot_download
+
+    folder = snapshot_download(
+        name, revision=revision, allow_patterns=WANTED, ignore_patterns=UNWANTED, local_files_only=local_files_only
+    )
+    return Path(folder)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    from huggingface_hub.utils import disable_progress_bars
+
+    logger = logging.getLogger("huggingface_hub")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        with disable_progress_bars():
+            yield
+    finally:
+        logger.setLevel(level)

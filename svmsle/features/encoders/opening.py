@@ -1,0 +1,56 @@
+"""From a user's choice, or a saved description, to an encoder."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from svmsle.errors import InputError
+from svmsle.features.encoders import hub
+from svmsle.features.encoders.cache import Cache
+from svmsle.features.encoders.custom import CustomEncoder, Encodes
+from svmsle.features.encoders.encoder import Encoder
+from svmsle.features.encoders.identity import Identity, identify, require_extra
+from svmsle.features.encoders.pretrained import PretrainedEncoder
+
+EncoderChoice = bool | str | os.PathLike[str] | Encodes
+
+ENGLISH_MODEL = "intfloat/e5-small-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def open_encoder(choice: EncoderChoice, language: str) -> Encoder:
+    """Open the default model for the language (True), a hub name, a folder, or an object with `encode(sentences)`.
+
+    A model that is not on this machine is downloaded.
+    """
+    if choice is True:
+        return _open_pretrained(ENGLISH_MODEL if language == "en" else MULTILINGUAL_MODEL)
+    if isinstance(choice, str | os.PathLike):
+        if choice:
+            return _open_pretrained(choice)
+    elif isinstance(choice, Encodes) and not isinstance(choice, type):
+        return CustomEncoder(choice)
+    raise InputError(
+        f"encoder must be True, a model's name, a folder or an object with encode(sentences), but is {choice!r:.60}"
+    )
+
+
+def reopen_encoder(description: Mapping[str, Any]) -> Encoder:
+    """The encoder that gave this description. Its model is looked for, and checked, at the first `encode`."""
+    return PretrainedEncoder(Identity.from_description(description))
+
+
+def _open_pretrained(choice: str | os.PathLike[str]) -> Encoder:
+    require_extra()
+    path = os.path.expanduser(choice)
+    if os.path.isdir(path):
+        name = os.path.abspath(path)
+        folder, revision = Path(name), None
+    elif isinstance(choice, str) and hub.is_name(choice):
+        name = choice if "/" in choice else f"sentence-transformers/{choice}"
+        folder = hub.snapshot(name)
+        revision = folder.name
+    else:
+        raise InputError(f"the encoder {path!r} is neither a folder nor a model's name such as {ENGLISH_MODEL}")
+    return PretrainedEncoder(identify(name, revision, folder, Cache()))
