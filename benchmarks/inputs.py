@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from svmsle.engine.corpus import Block, Corpus, unit_rows
+from svmsle.engine.blocks import Block, Sparse
+from svmsle.engine.corpus import Corpus, unit_rows
 from svmsle.engine.settings import Settings
 from svmsle.engine.training.guesses import positional
 from svmsle.experiments import corpora
@@ -79,7 +80,7 @@ def hashed(stem: Path, spread: bool) -> None:
     )
     corpus = Corpus.from_matrices(unit_rows(matrix), np.full(documents, length))
     ids = np.arange(1, width + 1) * (4093 if spread else 1)
-    blocks = (Block(*block[:3], ids) for block in (corpus.polarity, corpus.subjectivity, corpus.document))
+    blocks = (Block(Sparse.of(own.to_matrix(), ids)) for own in (corpus.polarity, corpus.subjectivity, corpus.document))
     save(stem, Corpus(next(blocks), next(blocks), next(blocks), corpus.offsets, labels.astype(np.int8)))
 
 

@@ -2,6 +2,7 @@ import gzip
 import io
 import resource
 import zipfile
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from strategies import free_guess, model_settings, mutated, seeds
 
 from svmsle import InputError, read_corpus
+from svmsle.engine.blocks import Block, Sparse
 from svmsle.engine.corpus import LARGEST_ID
 from svmsle.engine.model import Model
 from svmsle.engine.settings import Settings
@@ -19,7 +21,7 @@ from svmsle.engine.space import Weights
 from svmsle.formats import files
 from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines, read_latent
-from svmsle.formats.original.model_file import model_bytes, read_model
+from svmsle.formats.original.model_file import as_the_original_scores, model_bytes, read_model
 from svmsle.learning.classifier import Classifier
 
 CLEAN = (INPUTS / "clean.dat").read_bytes()
@@ -36,7 +38,8 @@ def path(tmp_path_factory):
 
 def entries(corpus):
     def listed(block):
-        return block.indptr.tolist(), block.ids[block.indices].tolist(), block.data.tolist()
+        matrix = block.to_matrix()
+        return matrix.indptr.tolist(), block.ids[matrix.indices].tolist(), matrix.data.tolist()
 
     blocks = corpus.polarity, corpus.subjectivity, corpus.document
     return corpus.labels.tolist(), corpus.offsets.tolist(), *map(listed, blocks)
@@ -53,13 +56,12 @@ def answer(read, path):
 
 @given(seeds, st.sampled_from([7, 50, 1 << 20]), st.sampled_from([b"\n", b"\r\n", b"\r"]))
 def test_a_corpus_survives_writing_and_reading_in_chunks(path, seed, chunk, line_end):
-    corpus = random_corpus(seed, documents=12)
-    corpus.polarity.data[:] *= np.float32(10) ** np.random.default_rng(seed).integers(
-        -35, 35, len(corpus.polarity.data)
-    )
-    corpus.subjectivity.ids[:] = np.sort(
-        np.random.default_rng(seed).choice(LARGEST_ID + 1, len(corpus.subjectivity.ids), False)
-    )
+    corpus, random = random_corpus(seed, documents=12), np.random.default_rng(seed)
+    if seed % 2:  # Values of any size, and ids up to the largest.
+        matrix = corpus.polarity.to_matrix().copy()
+        matrix.data *= np.float32(10) ** random.integers(-35, 35, matrix.nnz)
+        ids = np.sort(random.choice(LARGEST_ID + 1, matrix.shape[1], False))
+        corpus = replace(corpus, subjectivity=Block(Sparse.of(matrix, ids)))
     write_corpus(path, corpus)
     path.write_bytes(path.read_bytes().replace(b"\n", line_end))
     with patch.object(files, "CHUNK", chunk):
@@ -69,7 +71,7 @@ def test_a_corpus_survives_writing_and_reading_in_chunks(path, seed, chunk, line
 @given(st.floats(-1e38, 1e38), st.sampled_from(["{!r}", "{:.30f}", "{:+.8E}", "{:g}", "{:.0f}."]))
 def test_values_are_read_as_python_reads_them(path, value, form):
     path.write_text(f"1 0\n0 1:{form.format(value)}")
-    assert read_corpus(path).document.data.sum() == np.float32(float(form.format(value)))
+    assert read_corpus(path).document.to_matrix().sum() == np.float32(float(form.format(value)))
 
 
 @given(mutated(CLEAN, FRAGMENTS))
@@ -81,7 +83,7 @@ def test_mutated_data_gives_a_sound_corpus_or_an_error(path, content):
         for block in corpus.polarity, corpus.subjectivity, corpus.document:
             block.to_matrix().check_format()
             assert block.to_matrix().has_canonical_format
-            assert np.isfinite(block.data).all()
+            assert np.isfinite(block.to_matrix().data).all()
 
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
@@ -115,8 +117,8 @@ blocks = st.dictionaries(st.integers(0, 9) | st.integers(0, LARGEST_ID), st.floa
 def test_a_model_survives_writing_and_reading_exactly(path, settings, polarity, subjectivity, document):
     model = Model(settings, polarity, subjectivity, document)
     path.write_bytes(model_bytes(model))
-    again = read_model(path)
-    assert again.settings == settings
+    again = read_model(path).as_prior()
+    assert again.settings == as_the_original_scores(model).settings
     for ours, theirs, used in zip(model.weights, again.weights, settings.mode.blocks, strict=True):
         if used:
             assert theirs.at(ours.ids).tolist() == ours.values.tolist()

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from svmsle.engine.blocks import Block, Dense, Selection, Sparse
 from svmsle.errors import InputError
 
 Offsets = NDArray[np.int64]
@@ -39,58 +40,6 @@ def places(offsets: Offsets) -> NDArray[np.int64]:
     return np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))
 
 
-class Block(NamedTuple):
-    """A CSR matrix whose columns stand for the sorted feature `ids`.
-
-    The commands on feature files use it in place of SciPy's, whose import would slow their start.
-    """
-
-    data: NDArray[np.float32]
-    indices: NDArray[np.uint32]
-    indptr: Offsets
-    ids: NDArray[np.int64]
-
-    @classmethod
-    def from_matrix(cls, matrix: Any, name: str = "features") -> Block:
-        """Check and copy a SciPy or NumPy matrix. Column j becomes feature id j + 1."""
-        from scipy import sparse
-
-        try:
-            with np.errstate(over="ignore"):
-                checked = sparse.csr_array(matrix, copy=True).astype(np.float32, copy=False)
-            checked.check_format()
-            _, columns = checked.shape
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{name} must be a two-dimensional matrix of numbers ({error})") from error
-        if columns > LARGEST_ID:
-            raise InputError(f"{name} has {columns:,} columns, and the limit is {LARGEST_ID:,}")
-        checked.sum_duplicates()
-        if not np.isfinite(checked.data).all():
-            raise InputError(f"{name} holds NaN, infinity or a value too large for float32")
-        if columns > checked.nnz:  # Hashed features: follow the columns in use, not the width.
-            used, indices = np.unique(checked.indices, return_inverse=True)
-        else:
-            used, indices = np.arange(columns), checked.indices
-        return cls(checked.data, indices.astype(np.uint32), checked.indptr.astype(np.int64), used.astype(np.int64) + 1)
-
-    @classmethod
-    def of(cls, matrix: Any, ids: NDArray[np.int64]) -> Block:
-        """Wrap a float32 SciPy CSR array that is known to be sound."""
-        indices = matrix.indices.view(np.uint32) if matrix.indices.itemsize == 4 else matrix.indices.astype(np.uint32)
-        return cls(matrix.data, indices, matrix.indptr.astype(np.int64), ids)
-
-    def to_matrix(self) -> Any:
-        """The same numbers as a SciPy array, with a column for each of `ids`."""
-        from scipy import sparse
-
-        index = np.int32 if max(len(self.data), len(self.ids)) < 2**31 else np.int64
-        parts = self.data, self.indices.astype(index), self.indptr.astype(index)
-        return sparse.csr_array(parts, shape=(len(self.indptr) - 1, len(self.ids)))
-
-    def rows(self, picks: NDArray[np.integer]) -> Block:
-        return Block.of(self.to_matrix()[picks], self.ids)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
     """Documents, each a range of sentences, with three blocks of features.
@@ -109,7 +58,7 @@ class Corpus:
             raise TypeError("build a Corpus from matrices with Corpus.from_matrices")
         # The kernels check no bounds.
         for name, rows in ("polarity", self.offsets[-1]), ("subjectivity", self.offsets[-1]), ("document", len(self)):
-            if (found := len(getattr(self, name).indptr) - 1) != rows:
+            if (found := getattr(self, name).row_count) != rows:
                 unit = "documents" if name == "document" else "sentences"
                 raise InputError(f"{name} has {found:,} rows, but there are {rows:,} {unit}")
         if self.labels.shape != (len(self),):
@@ -130,15 +79,16 @@ class Corpus:
         if counts.ndim != 1 or counts.dtype.kind not in "iuf" or not np.all((counts >= 0) & (counts % 1 == 0)):
             raise InputError("sentence_counts must be a list with a whole number for each document")
         offsets = offsets_of(counts)
-        sentences = Block.from_matrix(polarity, "polarity")
-        if (rows := len(sentences.indptr) - 1) != offsets[-1]:
-            raise InputError(f"polarity has {rows:,} rows, but sentence_counts adds up to {offsets[-1]:,}")
+        part = _checked(polarity, "polarity")
+        sentences = Block(part)
+        if sentences.row_count != offsets[-1]:
+            raise InputError(
+                f"polarity has {sentences.row_count:,} rows, but sentence_counts adds up to {offsets[-1]:,}"
+            )
         return cls(
             sentences,
-            sentences if subjectivity is None else Block.from_matrix(subjectivity, "subjectivity"),
-            Block.of(unit_rows(merge_rows(sentences.to_matrix(), offsets)), sentences.ids)
-            if document is None
-            else Block.from_matrix(document, "document"),
+            sentences if subjectivity is None else Block(_checked(subjectivity, "subjectivity")),
+            Block(_unit_sums(part, offsets) if document is None else _checked(document, "document")),
             offsets,
             np.zeros(len(counts), np.int8),
         )
@@ -155,8 +105,9 @@ class Corpus:
         """The documents that an array, mask, slice or integer picks."""
         picks = np.atleast_1d(np.arange(len(self))[key])
         rows, offsets = gather(self.offsets, picks)
-        polarity = self.polarity.rows(rows)
-        subjectivity = polarity if self.subjectivity is self.polarity else self.subjectivity.rows(rows)
+        sentences = Selection(rows)
+        polarity = self.polarity.select(sentences)
+        subjectivity = polarity if self.subjectivity is self.polarity else self.subjectivity.select(sentences)
         return Corpus(polarity, subjectivity, self.document.rows(picks), offsets, self.labels[picks])
 
     def labelled(self, labels: ArrayLike) -> Corpus:
@@ -164,6 +115,43 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self):,} documents and {self.offsets[-1]:,} sentences>"
+
+
+def _checked(matrix: Any, name: str) -> Sparse | Dense:
+    """Check and copy a SciPy or NumPy matrix. Column j becomes feature id j + 1."""
+    from scipy import sparse
+
+    is_sparse = sparse.issparse(matrix)
+    try:
+        with np.errstate(over="ignore"):
+            if is_sparse:
+                checked = sparse.csr_array(matrix, copy=True).astype(np.float32, copy=False)
+                checked.check_format()
+                checked.sum_duplicates()
+            else:
+                checked = np.asarray(matrix).astype(np.float32, order="C", casting="same_kind")
+        _, columns = checked.shape
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a two-dimensional matrix of numbers ({error})") from error
+    if columns > LARGEST_ID:
+        raise InputError(f"{name} has {columns:,} columns, and the limit is {LARGEST_ID:,}")
+    if not np.isfinite(checked.data if is_sparse else checked).all():
+        raise InputError(f"{name} holds NaN, infinity or a value too large for float32")
+    if not is_sparse:
+        return Dense(checked, np.arange(1, columns + 1))
+    if columns > checked.nnz:  # Hashed features: follow the columns in use, not the width.
+        used, indices = np.unique(checked.indices, return_inverse=True)
+    else:
+        used, indices = np.arange(columns), checked.indices
+    return Sparse(checked.data, indices.astype(np.uint32), checked.indptr.astype(np.int64), used.astype(np.int64) + 1)
+
+
+def _unit_sums(sentences: Sparse | Dense, offsets: Offsets) -> Sparse | Dense:
+    """The sum of each document's rows, at unit length."""
+    merged = unit_rows(merge_rows(sentences.to_matrix(), offsets))
+    if isinstance(sentences, Dense):
+        return Dense(merged.toarray(order="C"), sentences.ids)
+    return Sparse.of(merged, sentences.ids)
 
 
 def merge_rows(matrix: Any, offsets: Offsets) -> Any:

@@ -26,6 +26,7 @@ Integers = Annotated[NDArray[np.int64], _input(types.int64)]
 Values = Annotated[NDArray[np.float32], _input(types.float32)]
 Floats = Annotated[NDArray[np.float64], _input(types.float64)]
 Matrix = Annotated[NDArray[np.float64], _input(types.float64, 2)]
+ValueMatrix = Annotated[NDArray[np.float32], _input(types.float32, 2)]
 Mask = NDArray[np.bool_]
 
 BytesOut = Annotated[NDArray[np.uint8], types.uint8[::1]]

@@ -1,4 +1,4 @@
-"""Scoring, extraction and separation on CSR arrays.
+"""Extraction and separation.
 
 A *row vector* has one number for each row of a corpus: the sentences' polarity rows, then their
 subjectivity rows, then the documents' rows. Scores are row vectors, and so are the coefficients
@@ -9,54 +9,10 @@ import math
 
 import numpy as np
 
-from svmsle.engine.jit import (
-    Columns,
-    Floats,
-    FloatsOut,
-    Integers,
-    IntegersOut,
-    MaskOut,
-    Signs,
-    Values,
-    helper,
-    kernel,
-)
+from svmsle.engine.jit import Floats, FloatsOut, Integers, IntegersOut, MaskOut, Signs, helper, kernel
 
 # An unsigned index spares Numba its test for negative ones, which is a third of a tight loop.
 unsigned = np.uint64
-
-
-@kernel
-def score_rows(data: Values, indices: Columns, indptr: Integers, weights: Floats, scores: FloatsOut) -> None:
-    """scores = X @ weights."""
-    one = unsigned(1)
-    for row in range(len(scores)):
-        entry, stop = unsigned(indptr[row]), unsigned(indptr[row + 1])
-        even = odd = 0.0
-        while entry + one < stop:
-            even += data[entry] * weights[indices[entry]]
-            odd += data[entry + one] * weights[indices[entry + one]]
-            entry += one + one
-        if entry < stop:
-            even += data[entry] * weights[indices[entry]]
-        scores[row] = even + odd
-
-
-@kernel
-def add_rows(data: Values, indices: Columns, indptr: Integers, new: Floats, old: Floats, total: FloatsOut) -> None:
-    """total = (new - old) @ X, skipping the rows whose coefficients have not changed."""
-    for column in range(len(total)):
-        total[column] = 0.0
-    # Listing those rows first, without a branch, lets the processor fetch ahead through them.
-    changed, count = np.empty(len(new), np.uint32), 0
-    for row in range(len(new)):
-        changed[unsigned(count)] = row
-        count += new[row] != old[row]
-    for place in range(count):
-        listed = changed[place]
-        change = new[listed] - old[listed]
-        for entry in range(unsigned(indptr[listed]), unsigned(indptr[listed + 1])):
-            total[indices[entry]] += change * data[entry]
 
 
 @helper

@@ -1,9 +1,9 @@
 """A trained model, and the questions that it answers: prediction and latent inference."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
+from dataclasses import dataclass, fields
+from functools import cached_property, partial, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from svmsle.engine import kernels, parallel
 from svmsle.engine.corpus import Corpus, Labels, Offsets
 from svmsle.engine.jit import Mask
 from svmsle.engine.settings import Mode, Settings
-from svmsle.engine.space import NO_WEIGHTS, Space, Vector, Weights
+from svmsle.engine.space import NO_WEIGHTS, Ids, Rows, Vector, Weights
 
 # A sentence costs about as much to extract as this many matrix entries cost to score.
 _SENTENCE_WORK = 15
@@ -30,15 +30,17 @@ class Structure:
 
     def __init__(self, offsets: Offsets, settings: Settings) -> None:
         self.offsets, self.window = offsets, settings.window
-        self.lengths = np.diff(offsets)
-        self.sizes = settings.sizes(self.lengths) * (settings.mode != Mode.FLAT)
+        self.lengths = offsets[1:] - offsets[:-1]
+        self.sizes = np.zeros_like(self.lengths) if settings.mode == Mode.FLAT else settings.sizes(self.lengths)
         self.norms = settings.norms(self.sizes)
-        effort = (offsets + np.arange(len(offsets))) * _SENTENCE_WORK
-        self._work = int(effort[-1])
-        self._spans = parallel.spans(effort, min(64, self._work // parallel.GRAIN))
+        self._work = (int(offsets[-1]) + len(self.lengths)) * _SENTENCE_WORK
+        pieces = min(64, self._work // parallel.GRAIN)
+        self._spans = (
+            parallel.spans(offsets + np.arange(len(offsets)), pieces) if pieces > 1 else [(0, len(self.sizes))]
+        )
 
     def per_sentence(self, values: NDArray) -> NDArray:
-        return np.repeat(values, self.lengths)
+        return values.repeat(self.lengths)
 
     def over_documents(self, kernel: Callable[..., None], *arguments: object) -> None:
         """Run a kernel whose last two arguments are a range of documents."""
@@ -49,6 +51,11 @@ class Structure:
         chosen, totals = np.empty(len(joint), np.bool_), np.empty(len(self.sizes))
         self.over_documents(kernels.extract, self.offsets, self.sizes, self.window, joint, chosen, totals)
         return chosen, totals * self.norms
+
+
+def labels_of(margins: Vector) -> Labels:
+    """A margin of exactly 0 is negative, as in the original."""
+    return np.where(margins > 0, np.int8(1), np.int8(-1))
 
 
 class Prediction(NamedTuple):
@@ -66,7 +73,9 @@ class Scores:
 
     def __init__(self, structure: Structure, rows: Vector) -> None:
         self.structure = structure
-        self.polar, self.subjective, self.document = np.split(rows, structure.offsets[-1] * np.array([1, 2]))
+        sentences = int(structure.offsets[-1])
+        self.polar, self.subjective = rows[:sentences], rows[sentences : 2 * sentences]
+        self.document = rows[2 * sentences :]
 
     def joint(self, labels: Labels) -> Vector:
         """Each sentence's score under its document's label."""
@@ -80,8 +89,8 @@ class Scores:
         for_positive, positive = self.structure.best(self.subjective + self.polar)
         for_negative, negative = self.structure.best(self.subjective - self.polar)
         margins = (positive - negative) + 2 * self.document
-        chosen = np.where(self.structure.per_sentence(margins > 0), for_positive, for_negative)
-        labels = np.where(margins > 0, 1, -1).astype(np.int8)
+        labels = labels_of(margins)
+        chosen = np.where(self.structure.per_sentence(labels == 1), for_positive, for_negative)
         return Prediction(labels, margins, Extractions(chosen, self.structure.sizes), positive, negative)
 
 
@@ -98,17 +107,37 @@ class Model:
     def weights(self) -> tuple[Weights, Weights, Weights]:
         return self.polarity, self.subjectivity, self.document
 
+    def as_prior(self) -> "Model":
+        """The model whose weights learning starts from, when this one is its prior."""
+        return self
+
     def score(self, corpus: Corpus) -> Scores:
-        mode, polarity = self.settings.mode, self.polarity
-        if mode == Mode.SENTENCES and self.document.values.any():
-            mode = Mode.COMBINED  # The original's -m 1 -p keeps the prior's document weights, and uses them.
-        if mode == Mode.SMOOTHED:
-            # As in the original, a sentence's id above the highest that training sentences had is unseen.
-            above = self.document.ids > polarity.ids.max(initial=-1)
-            polarity = polarity.updated(Weights(self.document.ids[above], -self.document.values[above]))
-        space = Space(corpus, mode)
-        vector = space.vector((polarity, self.subjectivity, self.document))
-        return Scores(Structure(space.offsets, self.settings), space.scores(vector))
+        rows = Rows(corpus, self.settings.mode)
+        weights = [self._weights_at(place, name, rows.parts[place].ids) for place, name in enumerate(rows.names)]
+        return Scores(Structure(rows.offsets, self.settings), rows.scores(weights))
 
     def predict(self, corpus: Corpus) -> Prediction:
         return self.score(corpus).predict()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what is cached."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _scoring_weights(self) -> dict[str, Weights]:
+        """What scores each block of features, such as u + d."""
+        return {
+            features: reduce(Weights.plus, [getattr(self, name) for name in names])
+            for features, names in self.settings.mode.scored_by.items()
+        }
+
+    @cached_property
+    def _last_found(self) -> dict[tuple[int, str], Weights]:
+        return {}
+
+    def _weights_at(self, place: int, name: str, ids: Ids) -> Vector:
+        """The weights for one part of a corpus. Corpora from one featuriser share their ids, which are found once."""
+        found = self._last_found.get((place, name))
+        if found is None or found.ids is not ids:
+            found = self._last_found[place, name] = Weights(ids, self._scoring_weights[name].at(ids))
+        return found.values

@@ -43,6 +43,10 @@ os.register_at_fork(after_in_child=_pool.cache_clear)
 
 def run(tasks: Sequence[Callable[[], object]], work: int) -> None:
     """Call every task. `work` is about how many array entries they touch in all."""
+    if len(tasks) < 2 or work < 2 * GRAIN:
+        for task in tasks:
+            task()
+        return
     waiting = iter(tasks)
 
     def drain() -> None:

@@ -19,15 +19,33 @@ class Mode(IntEnum):
     SMOOTHED = 3
 
     @property
-    def blocks(self) -> tuple[bool, bool, bool]:
-        """Whether the mode uses the polarity, subjectivity and document weights."""
-        return self != Mode.FLAT, self != Mode.FLAT, self != Mode.SENTENCES
+    def scored_by(self) -> dict[str, tuple[str, ...]]:
+        """For each block of features that the mode uses, the blocks of weights whose sum scores it."""
+        return _SCORED_BY[self]
+
+    @property
+    def blocks(self) -> tuple[bool, ...]:
+        """Whether the mode uses each of `BLOCKS`."""
+        return tuple(name in self.scored_by for name in BLOCKS)
+
+
+BLOCKS = ("polarity", "subjectivity", "document")
+
+_SCORED_BY: dict[Mode, dict[str, tuple[str, ...]]] = {
+    Mode.FLAT: {"document": ("document",)},
+    Mode.SENTENCES: {"polarity": ("polarity",), "subjectivity": ("subjectivity",)},
+    Mode.COMBINED: {"polarity": ("polarity",), "subjectivity": ("subjectivity",), "document": ("document",)},
+    Mode.SMOOTHED: {"polarity": ("polarity", "document"), "subjectivity": ("subjectivity",), "document": ("document",)},
+}
 
 
 class Norm(IntEnum):
     NONE = 0
     SIZE = 1
     ROOT = 2
+
+
+_POWERS = {Norm.NONE: 0, Norm.SIZE: 1, Norm.ROOT: 0.5}
 
 
 def check_whole(name: str, value: Any, low: int, high: int) -> int:
@@ -77,8 +95,7 @@ class Settings:
     def norms(self, sizes: NDArray[np.int64]) -> NDArray[np.float64]:
         """The factor N(k) for each size. An empty extraction has nothing to scale, and gets 1."""
         if not callable(self.norm):
-            divisors = np.maximum(sizes, 1.0)
-            return 1 / (np.ones(len(sizes)), divisors, np.sqrt(divisors))[self.norm]
+            return 1 / np.maximum(sizes, 1.0) ** _POWERS[self.norm]
         norms = _tabulate(self.norm, sizes)
         if not np.all((norms > 0) & np.isfinite(norms)):
             raise InputError("the norm function must return a finite number above 0")

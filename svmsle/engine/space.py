@@ -1,36 +1,33 @@
 """The linear map between a model's weights and the rows of one corpus."""
 
-from collections.abc import Callable
-from functools import cached_property, partial
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from svmsle.engine import kernels, parallel
-from svmsle.engine.corpus import Block, Corpus, offsets_of
-from svmsle.engine.settings import Mode
+from svmsle.engine.blocks import Ids, Vector, score_parts, sum_parts
+from svmsle.engine.corpus import Corpus
+from svmsle.engine.settings import BLOCKS, Mode
 
-Vector = NDArray[np.float64]
-Ids = NDArray[np.int64]
-
-# A block's number, the CSR arrays of some of its rows, and their place in a row vector.
-_Piece = tuple[int, tuple[NDArray, NDArray, NDArray], slice]
-
-_MOST_PIECES = 64
-# A piece of a plane is summed into a buffer of its own, which only pays if it has this many
-# entries for each column.
-_ENTRIES_PER_COLUMN = 24
+# F(y, h) has ½ d·x, so that the margin has d·x.
+_DOCUMENT_FACTOR = 0.5
 
 
 def union(first: Ids, second: Ids) -> Ids:
     """Merge sorted ids. A stable sort does that in linear time, unlike `np.union1d`."""
+    if not len(second) or np.array_equal(first, second):
+        return first
     merged = np.sort(np.concatenate([first, second]), kind="stable")
     return merged[np.diff(merged, prepend=-1) > 0]
 
 
 def _positions(ids: Ids, among: Ids) -> Ids | slice:
-    return slice(None) if len(ids) == len(among) else np.searchsorted(among, ids)
+    """Where some sorted ids are among others that include them all."""
+    first = int(among.searchsorted(ids[0])) if len(ids) else 0
+    if not len(ids) or among[first + len(ids) - 1] == ids[-1]:
+        return slice(first, first + len(ids))
+    return among.searchsorted(ids)
 
 
 class Weights(NamedTuple):
@@ -41,12 +38,17 @@ class Weights(NamedTuple):
 
     def at(self, ids: Ids) -> Vector:
         """The values of some sorted ids. Those that the model has not seen count for nothing."""
-        if np.array_equal(ids, self.ids):
+        if ids is self.ids or np.array_equal(ids, self.ids):
             return self.values
         if not len(self.ids):
             return np.zeros(len(ids))
-        found = np.minimum(np.searchsorted(self.ids, ids), len(self.ids) - 1)
-        return np.where(self.ids[found] == ids, self.values[found], 0.0)
+        is_unbroken = self.ids[-1] - self.ids[0] == len(self.ids) - 1
+        found = ids - self.ids[0] if is_unbroken else self.ids.searchsorted(ids)
+        return np.where(self.ids.take(found, mode="clip") == ids, self.values.take(found, mode="clip"), 0.0)
+
+    def plus(self, other: "Weights") -> "Weights":
+        ids = union(self.ids, other.ids)
+        return Weights(ids, self.at(ids) + other.at(ids))
 
     def updated(self, newer: "Weights") -> "Weights":
         if not len(self.ids) or not len(newer.ids):
@@ -60,89 +62,78 @@ class Weights(NamedTuple):
 NO_WEIGHTS = Weights(np.zeros(0, np.int64), np.zeros(0))
 
 
+class Rows:
+    """The parts of a corpus that a mode uses, and their places in a row vector (see `kernels`)."""
+
+    def __init__(self, corpus: Corpus, mode: Mode) -> None:
+        self.offsets = corpus.offsets if "polarity" in mode.scored_by else np.zeros_like(corpus.offsets)
+        self.sentences = sentences = int(self.offsets[-1])
+        self.count = 2 * sentences + len(corpus)
+        self._places = {
+            "polarity": slice(sentences),
+            "subjectivity": slice(sentences, 2 * sentences),
+            "document": slice(2 * sentences, self.count),
+        }
+        # The name of each part's block.
+        self.names = [name for name in mode.scored_by for _ in getattr(corpus, name).parts]
+        self.parts = [part for name in mode.scored_by for part in getattr(corpus, name).parts]
+
+    def scores(self, weights: Sequence[Vector]) -> Vector:
+        """The row vector that some weights for each part give."""
+        scores = np.zeros(self.count)
+        for name, own in zip(self.names, score_parts(self.parts, weights), strict=True):
+            scores[self._places[name]] += own
+        scores[self._places["document"]] *= _DOCUMENT_FACTOR
+        return scores
+
+    def sums(self, coefficients: Vector) -> list[Vector]:
+        """The transpose of `scores`."""
+        by_block = {name: coefficients[place] for name, place in self._places.items()}
+        by_block["document"] = _DOCUMENT_FACTOR * by_block["document"]
+        return sum_parts(self.parts, [by_block[name] for name in self.names])
+
+
 class Space:
     """The weights that a mode uses on a corpus, as one vector: polarity, subjectivity, document.
 
-    `scores` takes such a vector to a row vector (see `kernels`), and `add_rows` applies its transpose.
+    `scores` takes such a vector to a row vector, and `sum_rows` is its transpose.
     """
 
     def __init__(self, corpus: Corpus, mode: Mode) -> None:
-        self.mode = mode
-        self.used = mode.blocks
-        self.offsets = np.zeros_like(corpus.offsets) if mode == Mode.FLAT else corpus.offsets
-        self.sentences = int(self.offsets[-1])
-        self.rows = 2 * self.sentences + len(corpus)
-        self.blocks = (corpus.polarity, corpus.subjectivity, corpus.document)
-        self.ids = [block.ids for block in self.blocks]
-        if mode == Mode.SMOOTHED:
-            self.ids[2] = union(corpus.polarity.ids, corpus.document.ids)
-        self._polarity_in_document = _positions(corpus.polarity.ids, self.ids[2])
-        self._document_columns = _positions(corpus.document.ids, self.ids[2])
-        self._bounds = offsets_of([len(ids) * used for ids, used in zip(self.ids, self.used, strict=True)])
-        self.dimension = int(self._bounds[-1])
-        self._entries = sum(len(block.data) * used for block, used in zip(self.blocks, self.used, strict=True))
+        self.rows = Rows(corpus, mode)
+        self._ids = {name: getattr(corpus, name).ids for name in BLOCKS}
+        self._places: dict[str, slice] = {}
+        self.dimension = 0
+        for name in mode.scored_by:
+            scored = [features for features, weights in mode.scored_by.items() if name in weights]
+            self._ids[name] = reduce(union, [getattr(corpus, features).ids for features in scored])
+            self._places[name] = slice(self.dimension, self.dimension + len(self._ids[name]))
+            self.dimension += len(self._ids[name])
+        # For each part, the blocks of weights that score it, and where its columns are in each.
+        self._columns = [
+            [(self._places[weights], _positions(part.ids, self._ids[weights])) for weights in mode.scored_by[name]]
+            for name, part in zip(self.rows.names, self.rows.parts, strict=True)
+        ]
 
-    def vector(self, weights: tuple[Weights, ...]) -> Vector:
-        return np.concatenate([weights[part].at(self.ids[part]) for part in range(3) if self.used[part]])
+    def vector(self, weights: Iterable[Weights]) -> Vector:
+        named = dict(zip(BLOCKS, weights, strict=True))
+        return np.concatenate([named[name].at(self._ids[name]) for name in self._places])
 
     def weights(self, vector: Vector) -> tuple[Weights, ...]:
         """An unused block keeps its ids, with weight 0, because the original's header records them."""
-        parts = zip(self.ids, self._split(vector), self.used, strict=True)
-        return tuple(Weights(ids, values if used else np.zeros(len(ids))) for ids, values, used in parts)
+        return tuple(
+            Weights(ids, vector[self._places[name]] if name in self._places else np.zeros(len(ids)))
+            for name, ids in self._ids.items()
+        )
 
     def scores(self, vector: Vector) -> Vector:
-        polarity, subjectivity, document = self._split(vector)
-        if self.mode == Mode.SMOOTHED:
-            polarity = polarity + document[self._polarity_in_document]
-        if self.used[2]:
-            document = 0.5 * document[self._document_columns]
-        weights = polarity, subjectivity, document
-        scores = np.empty(self.rows)
-        scores[2 * self.sentences :] = 0.0
-        tasks = [
-            partial(kernels.score_rows, *arrays, weights[part], scores[rows])
-            for part, arrays, rows in self._scoring_pieces
-        ]
-        parallel.run(tasks, self._entries)
-        return scores
+        weights = [reduce(np.add, [vector[block][columns] for block, columns in own]) for own in self._columns]
+        return self.rows.scores(weights)
 
-    def add_rows(self, vector: Vector, new: Vector, old: Vector) -> None:
-        """Add to the vector each row times the change in its coefficient."""
-        pieces = list(zip(self._summing_pieces, self._buffers, strict=True))
-        tasks = [partial(kernels.add_rows, *arrays, new[rows], old[rows], total) for (_, arrays, rows), total in pieces]
-        parallel.run(tasks, self._entries)
-        polarity, subjectivity, document = self._split(vector)
-        for (part, _, _), total in pieces:
-            if part == 0:
-                polarity += total
-                if self.mode == Mode.SMOOTHED:
-                    document[self._polarity_in_document] += total
-            elif part == 1:
-                subjectivity += total
-            else:
-                document[self._document_columns] += np.multiply(total, 0.5, out=total)
-
-    def _split(self, vector: Vector) -> list[Vector]:
-        return [vector[self._bounds[part] : self._bounds[part + 1]] for part in range(3)]
-
-    def _pieces(self, least_entries: Callable[[Block], int]) -> list[_Piece]:
-        pieces = []
-        for part, block in enumerate(self.blocks):
-            count = min(_MOST_PIECES, len(block.data) // least_entries(block))
-            for start, stop in parallel.spans(block.indptr, count) if self.used[part] else ():
-                arrays = block.data, block.indices, block.indptr[start : stop + 1]
-                pieces.append((part, arrays, slice(part * self.sentences + start, part * self.sentences + stop)))
-        # Polarity and subjectivity often share their arrays, which stay in cache if used together.
-        return sorted(pieces, key=lambda piece: (piece[0] != 2, piece[1][2][0]))
-
-    @cached_property
-    def _scoring_pieces(self) -> list[_Piece]:
-        return self._pieces(lambda block: 2 * parallel.GRAIN)
-
-    @cached_property
-    def _summing_pieces(self) -> list[_Piece]:
-        return self._pieces(lambda block: max(2 * parallel.GRAIN, _ENTRIES_PER_COLUMN * len(block.ids)))
-
-    @cached_property
-    def _buffers(self) -> list[Vector]:
-        return [np.empty(len(self.blocks[part].ids)) for part, _, _ in self._summing_pieces]
+    def sum_rows(self, coefficients: Vector) -> Vector:
+        """The sum of each row times its coefficient."""
+        vector = np.zeros(self.dimension)
+        for own, total in zip(self._columns, self.rows.sums(coefficients), strict=True):
+            for block, columns in own:
+                vector[block][columns] += total
+        return vector

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from svmsle.engine import parallel
-from svmsle.engine.corpus import Block, Corpus, Labels, merge_rows, unit_rows
+from svmsle.engine.blocks import Block, Sparse
+from svmsle.engine.corpus import Corpus, Labels, merge_rows, unit_rows
 from svmsle.errors import InputError
 from svmsle.features import kernels
 from svmsle.text.tokens import Texts
@@ -114,7 +115,7 @@ class Vocabulary:
         stacked = (
             sparse.vstack(parts, format="csr") for parts in zip(*parallel.stream(scale_batch, batches), strict=True)
         )
-        blocks = [Block.of(matrix, np.arange(1, matrix.shape[1] + 1)) for matrix in stacked]
+        blocks = [Block(Sparse.of(matrix, np.arange(1, matrix.shape[1] + 1))) for matrix in stacked]
         return Corpus(blocks[0], blocks[-2], blocks[-1], texts.offsets, np.zeros(len(texts), np.int8))
 
 

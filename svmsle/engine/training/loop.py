@@ -8,7 +8,7 @@ import numpy as np
 from svmsle.engine.corpus import Corpus, sum_ranges
 from svmsle.engine.model import Extractions, Model, Scores
 from svmsle.engine.settings import Mode, Settings
-from svmsle.engine.space import NO_WEIGHTS, Space, Vector, Weights
+from svmsle.engine.space import NO_WEIGHTS, Vector, Weights
 from svmsle.engine.training.loss import Loss
 from svmsle.engine.training.solver import Certificate, Solver
 
@@ -37,10 +37,10 @@ def rounds(
 ) -> Iterator[Round]:
     """Alternate learning and inference until no extraction changes. Mode 0 needs no guess."""
     loss = Loss(corpus, settings, document_weights)
-    start = _prior_weights(prior, loss.space)
+    start = _prior_weights(prior, settings.mode)
     solver = Solver(loss, loss.space.vector(start), C, epsilon)
     if guess is None or settings.mode == Mode.FLAT:
-        guess = Extractions(np.zeros(loss.space.sentences, np.bool_), loss.structure.sizes)
+        guess = Extractions(np.zeros(loss.space.rows.sentences, np.bool_), loss.structure.sizes)
     number, changed = 0, len(corpus)
     while changed:
         number += 1
@@ -54,12 +54,13 @@ def rounds(
         guess = inferred
 
 
-def _prior_weights(prior: Model | None, space: Space) -> tuple[Weights, ...]:
+def _prior_weights(prior: Model | None, mode: Mode) -> tuple[Weights, ...]:
     if prior is None:
         return NO_WEIGHTS, NO_WEIGHTS, NO_WEIGHTS
-    if space.mode == Mode.SENTENCES and prior.settings.mode == Mode.FLAT:
+    prior = prior.as_prior()
+    if mode == Mode.SENTENCES and prior.settings.mode == Mode.FLAT:
         prior = replace(prior, polarity=prior.document)
-    return tuple(weights if used else NO_WEIGHTS for weights, used in zip(prior.weights, space.used, strict=True))
+    return tuple(weights if used else NO_WEIGHTS for weights, used in zip(prior.weights, mode.blocks, strict=True))
 
 
 def _count_changes(old: Extractions, new: Extractions, loss: Loss) -> int:

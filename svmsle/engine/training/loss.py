@@ -35,9 +35,9 @@ class Loss:
             raise InputError("learning needs documents of both classes, all labelled")
         self.settings, self.labels = settings, corpus.labels
         self.space = Space(corpus, settings.mode)
-        self.structure = Structure(self.space.offsets, settings)
+        self.structure = Structure(self.space.rows.offsets, settings)
         self._shares = weights / weights.sum()
-        self._given = np.zeros(self.space.sentences)
+        self._given = np.zeros(self.space.rows.sentences)
         self._allowed = True
         self._findings = np.empty((3, len(corpus)))
         self._thresholds = np.zeros(2 * len(corpus))
@@ -69,7 +69,7 @@ class Loss:
 
     def between(self, origin: Vector, target: Vector, step: float) -> Violation:
         """The loss at the scores origin + step * (target - origin)."""
-        structure, coefficients = self.structure, np.empty(self.space.rows)
+        structure, coefficients = self.structure, np.empty(self.space.rows.count)
         structure.over_documents(
             kernels.separate,
             *(structure.offsets, structure.sizes, structure.norms, structure.window),

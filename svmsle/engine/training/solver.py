@@ -55,12 +55,12 @@ class Solver:
         self._C, self._epsilon = check_positive("C", C), check_positive("epsilon", epsilon)
         self._planes = Planes(len(prior))
         self._has_prior = bool(prior.any())
-        self._prior_scores = loss.space.scores(prior) if self._has_prior else np.zeros(loss.space.rows)
+        self._prior_scores = loss.space.scores(prior) if self._has_prior else np.zeros(loss.space.rows.count)
         # The best point so far: its weights less the prior, its scores and its objective.
         self._offset, self.scores, self._objective = np.zeros(len(prior)), self._prior_scores, math.inf
         self._step = _OVERSHOOT
         # The last cut, as a row vector and as a direction.
-        self._coefficients, self._direction = np.zeros(loss.space.rows), np.zeros(len(prior))
+        self._coefficients, self._direction = np.zeros(loss.space.rows.count), np.zeros(len(prior))
 
     @property
     def weights(self) -> Vector:
@@ -104,8 +104,7 @@ class Solver:
         if change is None:
             self._planes.clear()
         elif not is_first:
-            shift = np.zeros(len(self._prior))
-            loss.space.add_rows(shift, change, np.zeros(len(change)))
+            shift = loss.space.sum_rows(change)
             self._planes.shift(shift, -dot(shift, self._prior))
         at_prior = loss.at(self._prior_scores)
         violation = at_prior if is_first else loss.at(self.scores)
@@ -148,7 +147,7 @@ class Solver:
 
     def _cut(self, violation: Violation) -> None:
         # Successive cuts share most of their violators, so only the rows that differ are summed.
-        self._loss.space.add_rows(self._direction, violation.coefficients, self._coefficients)
+        self._direction += self._loss.space.sum_rows(violation.coefficients - self._coefficients)
         self._coefficients = violation.coefficients
         at_prior = dot(self._direction, self._prior) if self._has_prior else 0.0
         self._planes.add(self._direction, violation.mistakes - at_prior)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmsle.engine import parallel
-from svmsle.engine.corpus import LARGEST_ID, Block, Corpus, offsets_of
+from svmsle.engine.blocks import Block, Sparse
+from svmsle.engine.corpus import LARGEST_ID, Corpus, offsets_of
 from svmsle.errors import FileError
 from svmsle.formats.files import FilePath, read_chunks
 from svmsle.formats.original import scanner
@@ -83,7 +84,7 @@ def read_corpus(path: FilePath, labelled: bool = False) -> Corpus:
     blocks: dict[int, Block] = {}
 
     def finish(block: int) -> None:
-        blocks[block] = _block(ids[block], values[block], ends[block], unsorted)
+        blocks[block] = Block(_matrix(ids[block], values[block], ends[block], unsorted))
 
     # Most files use one vector for polarity and subjectivity. One copy of it saves memory traffic.
     distinct = (0, 2) if all(arrays[0] == arrays[1] for arrays in (ends, ids, values)) else (0, 1, 2)
@@ -153,7 +154,7 @@ def _error(path: FilePath, part: _Scanned, first_line: int) -> FileError:
     return FileError(path, cause, _line_at(part, header if fault == Fault.TOO_FEW_LINES else position, first_line))
 
 
-def _block(ids: bytearray, values: bytearray, ends: bytearray, unsorted: bool) -> Block:
+def _matrix(ids: bytearray, values: bytearray, ends: bytearray, unsorted: bool) -> Sparse:
     """Turn feature ids into columns in place."""
     entries = np.frombuffer(ids, np.uint32)
     span = int(entries.max(initial=0)) + 1
@@ -165,9 +166,9 @@ def _block(ids: bytearray, values: bytearray, ends: bytearray, unsorted: bool) -
     columns[order] = np.arange(len(order))
     scanner.renumber(entries, columns)
     indptr = np.concatenate([[0], np.frombuffer(ends, np.int64)])
-    block = Block(np.frombuffer(values, np.float32), entries, indptr, distinct[order].astype(np.int64))
+    part = Sparse(np.frombuffer(values, np.float32), entries, indptr, distinct[order].astype(np.int64))
     if not unsorted:
-        return block
-    matrix = block.to_matrix()
+        return part
+    matrix = part.to_matrix()
     matrix.sum_duplicates()
-    return Block.of(matrix, block.ids)
+    return Sparse.of(matrix, part.ids)

@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from svmsle.engine.corpus import Block, Corpus, offsets_of, places
+from svmsle.engine.blocks import Block, Sparse
+from svmsle.engine.corpus import Corpus, places
 from svmsle.engine.jit import Bytes, BytesOut, Integers, IntegersOut, kernel
 from svmsle.engine.parallel import spans
 from svmsle.formats.files import FilePath, whole_file
@@ -31,30 +32,27 @@ def _pair_up(ids: Bytes, values: Bytes, indptr: Integers, subjective: bool, text
         ends[row] = at
 
 
-def _rows(block: Block, start: int, stop: int, subjective: bool = False) -> list[bytes]:
-    indptr = block.indptr[start : stop + 1]
-    entries = slice(indptr[0], indptr[-1])
+def _rows(block: Block, subjective: bool = False) -> list[bytes]:
+    matrix = Sparse.of(block.to_matrix(), block.ids)
     ids, values = (
-        np.frombuffer(as_json(numbers)[1:-1] + b",", np.uint8)
-        for numbers in (block.ids[block.indices[entries]], block.data[entries])
+        np.frombuffer(as_json(numbers)[1:-1] + b",", np.uint8) for numbers in (matrix.ids[matrix.indices], matrix.data)
     )
-    text, ends = np.empty(2 * len(ids) + len(values), np.uint8), np.empty(stop - start, np.int64)
-    _pair_up(ids, values, indptr, subjective, text, ends)
+    text, ends = np.empty(2 * len(ids) + len(values), np.uint8), np.empty(block.row_count, np.int64)
+    _pair_up(ids, values, matrix.indptr, subjective, text, ends)
     content = text.tobytes()
     return [content[first:last] for first, last in pairwise([0, *ends.tolist()])]
 
 
 def write_corpus(path: FilePath, corpus: Corpus) -> None:
-    entries = corpus.polarity.indptr[corpus.offsets] + corpus.document.indptr
+    entries = sum(part.pieces.entries for part in (*corpus.polarity.parts, *corpus.document.parts))
     with whole_file(path) as file:
-        for start, stop in spans(entries, entries[-1] // _ENTRIES_AT_ONCE):
-            first, last = corpus.offsets[start], corpus.offsets[stop]
-            offsets = offsets_of(np.diff(corpus.offsets[start : stop + 1]))
-            polarity, subjectivity = _rows(corpus.polarity, first, last), _rows(corpus.subjectivity, first, last, True)
-            lines = [b"%d%b%b\n" % line for line in zip(places(offsets).tolist(), polarity, subjectivity, strict=True)]
-            documents = zip(
-                corpus.labels[start:stop], pairwise(offsets), _rows(corpus.document, start, stop), strict=True
+        for start, stop in spans(corpus.offsets + np.arange(len(corpus) + 1), entries // _ENTRIES_AT_ONCE):
+            batch = corpus[start:stop]
+            sentences = zip(
+                places(batch.offsets).tolist(), _rows(batch.polarity), _rows(batch.subjectivity, True), strict=True
             )
+            lines = [b"%d%b%b\n" % sentence for sentence in sentences]
+            documents = zip(batch.labels, pairwise(batch.offsets), _rows(batch.document), strict=True)
             for label, (begin, end), features in documents:
                 count = end - begin
                 file.write(b"%d %d\n%b%d%b\n\n" % (label, count, b"".join(lines[begin:end]), count, features))

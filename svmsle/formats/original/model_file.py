@@ -1,12 +1,13 @@
 """The original's model file: a header, then a `position:weight` line for each weight."""
 
 import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from svmsle.engine.corpus import LARGEST_ID, offsets_of
 from svmsle.engine.model import Model
-from svmsle.engine.settings import Settings
+from svmsle.engine.settings import Mode, Settings
 from svmsle.engine.space import Weights
 from svmsle.errors import FileError, InputError
 from svmsle.formats.files import FilePath, read_whole
@@ -20,7 +21,37 @@ _HEADER = re.compile(rb"(?:[ \t]*+(?:#[^\n]*+)?+\n)*+")
 _FIELD = re.compile(rb"#[ \t]*+(\w++)[ \t]*+:[ \t]*+(-?\d{1,18})[ \t]*+\n")
 
 
+@dataclass(frozen=True, eq=False)
+class _Cancelled(Model):
+    """A model whose polarity weights above `last_sentence_id` are there only to cancel d in sentences."""
+
+    last_sentence_id: int = -1
+
+    def as_prior(self) -> Model:
+        learnt = self.polarity.ids <= self.last_sentence_id
+        polarity = Weights(self.polarity.ids[learnt], self.polarity.values[learnt])
+        return Model(self.settings, polarity, self.subjectivity, self.document)
+
+
+def as_the_original_scores(model: Model) -> Model:
+    """A model that scores as the original would score these weights. As a prior it is unchanged.
+
+    In mode 1, the original uses any document weights that a prior left in the model. In mode 3, a
+    sentence's feature counts for nothing if its id is above all those that training sentences had.
+    """
+    settings, (polarity, subjectivity, document) = model.settings, model.weights
+    if settings.mode == Mode.SENTENCES and document.values.any():
+        return replace(model, settings=replace(settings, mode=Mode.COMBINED))
+    last_sentence_id = int(polarity.ids.max(initial=-1))
+    above = document.ids > last_sentence_id
+    if settings.mode != Mode.SMOOTHED or not above.any():
+        return model
+    polarity = polarity.updated(Weights(document.ids[above], -document.values[above]))
+    return _Cancelled(settings, polarity, subjectivity, document, last_sentence_id)
+
+
 def model_bytes(model: Model) -> bytes:
+    model = model.as_prior()  # Reading the file cancels the same weights again.
     # Position 0 is not a feature, so a model that weighs id 0 moves every id up by one.
     shift = int(
         any(used and 0 in block.ids[:1] for block, used in zip(model.weights, model.settings.mode.blocks, strict=True))
@@ -61,13 +92,11 @@ def read_model(path: FilePath) -> Model:
     weights = Weights(np.unique(starts), np.zeros(len(set(starts)))).updated(weights)
     cuts = np.searchsorted(weights.ids, starts, side="right")
     blocks = [slice(cuts[block], cuts[block + 1]) for block in range(3)]
-    return Model(
-        settings,
-        *(
-            Weights(weights.ids[own] - start - shift, weights.values[own])
-            for own, start in zip(blocks, starts, strict=False)
-        ),
-    )
+    stored = [
+        Weights(weights.ids[own] - start - shift, weights.values[own])
+        for own, start in zip(blocks, starts, strict=False)
+    ]
+    return as_the_original_scores(Model(settings, *stored))
 
 
 def _read_weights(path: FilePath, content: bytes, start: int, last: int) -> Weights:
