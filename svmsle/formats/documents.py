@@ -1,163 +1,181 @@
 """Read documents from a table, a folder, a text file or standard input."""
 
+import math
 import os
-import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from svmsle.errors import FileError
+from svmsle.formats import folders
+from svmsle.formats.decoding import whole_characters
+from svmsle.formats.files import FilePath
+from svmsle.formats.kinds import Kind, suffix_of
+from svmsle.formats.source import Source, open_source
+from svmsle.formats.tables import cells
+from svmsle.formats.tables.cells import Text
+from svmsle.formats.tables.columns import Columns, Layout, choose_columns
+from svmsle.formats.tables.delimited import starts_like_table
+from svmsle.formats.tables.opening import open_parts, open_table, parts_among
+from svmsle.formats.tables.table import Row, Table
 
-from svmsle.engine.corpus import Labels
-from svmsle.errors import FileError, abridged
-from svmsle.formats.decoding import STANDARD_INPUT, read_text
-from svmsle.formats.files import FilePath, is_table
-from svmsle.formats.labels import find_classes, is_missing, signs_of
-from svmsle.formats.tables import read_table
+__all__ = ["Documents", "Layout", "Text", "read_documents", "stream_documents"]
 
-Text = str | Sequence[str]
-
-_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Where a file keeps things. A label column that is not named is `label`, and may be absent."""
-
-    text_column: str | None = None
-    label_column: str | None = None
-    encoding: str | None = None
-    other_columns: tuple[str, ...] = ()
-    optional_columns: tuple[str, ...] = ()
-    aliases: dict[str, str] = field(default_factory=dict)
-    only_classes: Sequence[Any] | None = None
+BATCH_BYTES = 4 << 20
+# What a cell costs beside its text, so that a batch of short or wide rows is bounded too.
+_CELL_BYTES = 32
 
 
 @dataclass(frozen=True)
 class Documents:
-    """`ids` are file names, or count a table's documents from 1. `places` are what a message calls them."""
+    """`places` are what a message calls the documents: numbers or file names, of the `unit` row, line or file.
 
-    ids: list[int | str]
+    `ids` are the table's own, all integers or all strings (and None where blank), or else the places.
+    `labels` are cells as they are, and None where absent. `progress` is the fraction of the input read so far.
+    """
+
+    ids: list[Any]
     places: list[int | str]
     texts: list[Text]
     labels: list[Any]
     others: dict[str, list[Any]] = field(default_factory=dict)
+    unit: str = "row"
+    progress: float | None = None
+
+    def __len__(self) -> int:
+        return len(self.texts)
 
     def pick(self, picks: Sequence[int]) -> "Documents":
         def picked(values: list[Any]) -> list[Any]:
             return [values[pick] for pick in picks]
 
-        others = {name: picked(column) for name, column in self.others.items()}
-        return Documents(picked(self.ids), picked(self.places), picked(self.texts), picked(self.labels), others)
+        return replace(
+            self,
+            ids=picked(self.ids),
+            places=picked(self.places),
+            texts=picked(self.texts),
+            labels=picked(self.labels),
+            others={name: picked(column) for name, column in self.others.items()},
+        )
 
 
 def read_documents(path: FilePath, layout: Layout, labelled: bool = False) -> Documents:
-    """Read every document, even an empty one."""
-    if is_table(path) and not os.path.isdir(path):
-        documents = _from_table(path, layout, labelled)
-    elif layout.text_column or layout.label_column or layout.other_columns:
-        raise FileError(path, "is not a table, so it has no columns to choose")
-    elif os.path.isdir(path):
-        documents = _from_folder(Path(path), layout.encoding)
-    elif path == STANDARD_INPUT or Path(path).suffix.lower() == ".txt" or not Path(path).suffix:
-        name = _spelt(Path(path).name)
-        documents = Documents([name], [name], [read_text(path, layout.encoding)], [None])
-    else:
-        raise FileError(path, "is not a folder or a .txt, .csv, .tsv, .xlsx, .json, .jsonl or .parquet file")
-    if not documents.ids:
-        raise FileError(path, "holds no documents")
+    """Read every document, even an empty one. If `labelled`, the input must have a place for labels."""
+    (documents,) = stream_documents(path, layout, labelled, math.inf)
     return documents
 
 
-def read_labelled(
-    path: FilePath, layout: Layout, classes: tuple[Any, Any] | None = None
-) -> tuple[Documents, Labels, tuple[Any, Any]]:
-    """Read documents to learn from or to validate on. Those with no text or no label are skipped aloud."""
-    documents = read_documents(path, layout, labelled=True)
-    if layout.only_classes:
-        wanted = signs_of(documents.labels, layout.only_classes)
-        if not {-1, 1} <= set(wanted.tolist()) and classes is None:
-            present = abridged(list(dict.fromkeys(map(str, documents.labels))))
-            raise FileError(
-                path, f"does not have both of the classes {list(layout.only_classes)}; its labels are: {present}"
-            )
-        documents = documents.pick(np.flatnonzero(wanted).tolist())
-    has_text = np.array([any(map(str.strip, [text] if isinstance(text, str) else text)) for text in documents.texts])
-    if not has_text.any():
-        raise FileError(path, "has no document with any text")
-    classes = classes or find_classes(path, [documents.labels[row] for row in np.flatnonzero(has_text)])
-    signs, unit = signs_of(documents.labels, classes), "row" if is_table(path) else "file"
-    for row in np.flatnonzero(has_text & (signs == 0)):
-        if not is_missing(label := documents.labels[row]):
-            raise FileError(path, f"the label {label!r} of {unit} {documents.places[row]} is not one of {classes}")
-    usable = has_text & (signs != 0)
-    if not usable.any():
-        raise FileError(path, "has no document with both a text and a label")
-    if not usable.all():
-        skipped = [documents.places[row] for row in np.flatnonzero(~usable)]
-        plural = "s" * (len(skipped) > 1)
-        message = f"{path}: skipped {len(skipped):,} {unit}{plural} with no text or no label: {unit}{plural} "
-        warnings.warn(message + abridged(skipped, 20), stacklevel=2)
-    return documents.pick(np.flatnonzero(usable).tolist()), signs[usable], classes
+def stream_documents(
+    path: FilePath, layout: Layout, labelled: bool = False, batch_bytes: float = BATCH_BYTES
+) -> Iterator[Documents]:
+    """Read the same documents in batches. There is at least one, and none is empty."""
+    read = _from_folder if os.path.isdir(path) else _from_file
+    is_empty = True
+    for documents in read(path, layout, labelled, batch_bytes):
+        is_empty = False
+        yield documents
+    if is_empty:
+        raise FileError(path, "holds no documents")
 
 
-def _spelt(text: str) -> str:
-    """JSON escapes and file names can hold half a character, which no output could encode."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+def _from_file(path: FilePath, layout: Layout, labelled: bool, batch_bytes: float) -> Iterator[Documents]:
+    with open_source(path, layout.encoding) as source:
+        if _is_table(source, layout, labelled):
+            yield from _from_table(path, open_table(source, layout.wanted), layout, labelled, batch_bytes)
+            return
+        with source.text(newline="") as text:
+            content = text.read()
+    name = whole_characters(Path(path).name)
+    yield Documents([name], [name], [content], [None], unit="file", progress=1.0)
 
 
-def _from_table(path: FilePath, layout: Layout, labelled: bool) -> Documents:
-    text, label = layout.text_column or "text", layout.label_column or "label"
-    needs_label = labelled or layout.label_column is not None
-    required = [text, *[label] * needs_label, *layout.other_columns]
-    table = read_table(
-        path, required, [*[label] * (not needs_label), *layout.optional_columns], layout.aliases, layout.encoding
+def _is_table(source: Source, layout: Layout, labelled: bool) -> bool:
+    """Anything else is one document."""
+    if source.kind not in (Kind.WORDS, Kind.OTHER):
+        return True
+    may_be_document = suffix_of(source.path) in (".txt", "")
+    if may_be_document or source.kind is Kind.WORDS:
+        if layout.names_columns or labelled or starts_like_table(source, layout.wanted):
+            return True
+        if may_be_document:
+            return False
+    raise FileError(source.path, "is not a folder or a .txt, .csv, .tsv, .xlsx, .json, .jsonl or .parquet file")
+
+
+def _from_folder(path: FilePath, layout: Layout, labelled: bool, batch_bytes: float) -> Iterator[Documents]:
+    folder = Path(path)
+    files = folders.files_in(folder)
+    if parts := parts_among(folder, files):
+        table = open_parts(folder, parts, layout.wanted, layout.encoding)
+        yield from _from_table(path, table, layout, labelled, batch_bytes)
+        return
+    if layout.names_columns:
+        raise FileError(path, "is not a table, so it has no columns to choose")
+    if labelled:
+        folders.check_class_folders(folder, files)
+    done = 0
+    named_texts = (
+        (whole_characters(file), [text]) for file, text in folders.read_files(folder, files, layout.encoding)
     )
-
-    def as_text(cell: Any, row: int) -> Text:
-        if isinstance(cell, dict) or (isinstance(cell, list) and not all(isinstance(part, str) for part in cell)):
-            raise FileError(path, f"the text of row {row} is neither a string nor a list of sentences")
-        if isinstance(cell, list):
-            return list(map(_spelt, cell))
-        if isinstance(cell, bytes):
-            raise FileError(path, f"the text of row {row} is binary; store the column as strings")
-        return "" if cell is None or cell != cell else _spelt(str(cell))
-
-    labels = [
-        _spelt(cell) if isinstance(cell, str) else cell for cell in table.columns.get(label, [None] * len(table.rows))
-    ]
-    texts = list(map(as_text, table.columns[text], table.rows))
-    others = {
-        name: table.columns[name] for name in (*layout.other_columns, *layout.optional_columns) if name in table.columns
-    }
-    return Documents(list(range(1, len(texts) + 1)), list(table.rows), texts, labels, others)
+    for batch, is_last in _batches(named_texts, batch_bytes):
+        names = [name for name, _ in batch]
+        texts = [text for _, (text,) in batch]
+        done += len(batch)
+        progress = 1.0 if is_last else done / len(files)
+        yield Documents(names, list(names), texts, list(map(folders.class_of, names)), {}, "file", progress)
 
 
-def _from_folder(folder: Path, encoding: str | None) -> Documents:
-    """A file's label is the name of the subfolder that it is in, if any."""
+def _from_table(
+    path: FilePath, table: Table, layout: Layout, labelled: bool, batch_bytes: float
+) -> Iterator[Documents]:
+    columns = choose_columns(path, table, layout, labelled)
+    # A batch cannot tell whether the ids of later ones are integers too, so a stream looks at them all first.
+    integer_ids = None
+    if columns.id is not None and batch_bytes < math.inf:
+        integer_ids = cells.are_integers(own_id for _, (own_id,) in table.rows([columns.id]))
+    for batch, is_last in _batches(table.rows(columns.places), batch_bytes):
+        documents = _documents(path, table.unit, batch, columns, integer_ids)
+        yield replace(documents, progress=1.0 if is_last else table.progress())
 
-    def wanted(name: str) -> bool:
-        return not name.startswith((".", "~$")) and not name.endswith("~") and name.lower() not in _SYSTEM_FILES
 
-    def refuse(error: OSError) -> None:
-        raise error
+def _batches(rows: Iterable[tuple[Any, Sequence[Any]]], batch_bytes: float) -> Iterator[tuple[list[Any], bool]]:
+    """Each batch of rows, and whether it is the last."""
+    batch: list[Any] = []
+    size = 0
+    for row in rows:
+        if size >= batch_bytes:
+            yield batch, False
+            batch, size = [], 0
+        batch.append(row)
+        for cell in row[1]:
+            size += _CELL_BYTES
+            if isinstance(cell, str | bytes):
+                size += len(cell)
+            elif isinstance(cell, list | dict):
+                size += len(str(cell))
+    if batch:
+        yield batch, True
 
-    files = []
-    for parent, subfolders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        subfolders[:] = filter(wanted, subfolders)
-        files += [Path(parent, name).relative_to(folder) for name in names if wanted(name)]
-    texts: dict[Path, Text] = {}
-    has_classes = any(len(file.parts) > 1 for file in files)
-    for file in sorted(files):
+
+def _documents(path: FilePath, unit: str, rows: list[Row], columns: Columns, integer_ids: bool | None) -> Documents:
+    places: list[int | str] = [number for number, _ in rows]
+    by_place = {place: [row[at] for _, row in rows] for at, place in enumerate(columns.places)}
+
+    def converted(role: str, convert: Callable[..., Any], sources: list[int]) -> list[Any]:
+        values: list[Any] = []
         try:
-            texts[file] = read_text(folder / file, encoding)
-        except FileError:
-            if len(file.parts) > 1 or not has_classes:
-                raise
-            warnings.warn(
-                f"{folder / file} is beside the class folders and is not text, so it is left out", stacklevel=2
-            )
-    ids: list[int | str] = [_spelt(file.as_posix()) for file in texts]
-    labels = [_spelt(file.parts[0]) if len(file.parts) > 1 else None for file in texts]
-    return Documents(ids, ids, list(texts.values()), labels)
+            values.extend(map(convert, *(by_place[place] for place in sources)))
+        except cells.CellError as error:
+            raise FileError(path, f"the {role} of {unit} {places[len(values)]} {error}") from error
+        return values
+
+    texts = converted("text", cells.text_of, columns.texts)
+    labels = [None] * len(rows) if columns.label is None else converted("label", cells.label_of, [columns.label])
+    ids = list(places)
+    if columns.id is not None:
+        own_ids = by_place[columns.id]
+        ids = cells.ids_of(own_ids, cells.are_integers(own_ids) if integer_ids is None else integer_ids)
+    return Documents(
+        ids, places, texts, labels, {name: by_place[place] for name, place in columns.others.items()}, unit
+    )

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from svmsle.errors import FileError
+from svmsle.formats.kinds import Kind, kind_by_content, kind_by_name
 
 FilePath = str | os.PathLike[str]
 
@@ -24,14 +25,20 @@ CHUNK = 2 << 20
 MOST_EXPANSION = 100
 ALWAYS_UNPACKED = 128 << 20
 
-
-def is_table(path: FilePath) -> bool:
-    return Path(path).suffix.lower() in (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
+_DRAFT_SUFFIX = ".part"
 
 
 def is_text(path: FilePath) -> bool:
     """Whether training data is text, as against a feature file. A missing one is an error."""
-    return stat.S_ISDIR(os.stat(path).st_mode) or is_table(path)
+    mode = os.stat(path).st_mode
+    if stat.S_ISDIR(mode) or kind_by_name(path):
+        return True
+    if not stat.S_ISREG(mode):  # Looking into a pipe would use up its first bytes.
+        return False
+    with open(path, "rb") as file:
+        kind = kind_by_content(file)
+        file.seek(0)  # On macOS, /dev/stdin shares its position with whoever opens it next.
+    return kind is not Kind.OTHER
 
 
 def check_expansion(path: FilePath, packed: int, unpacked: int) -> None:
@@ -97,6 +104,8 @@ def _blaming(path: FilePath) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if error.filename not in (None, os.fspath(path)) and not str(error.filename).endswith(_DRAFT_SUFFIX):
+            raise  # It is about an input that was being read meanwhile.
         raise OSError(error.errno, f"cannot be written: {error.strerror}", os.fspath(path)) from error
 
 
@@ -106,7 +115,7 @@ def _draft(path: FilePath) -> Iterator[tuple[BinaryIO, Path]]:
     target = Path(os.path.realpath(path))
     if target.exists() and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}{_DRAFT_SUFFIX}")
     try:
         with open(draft, "xb") as file:
             if target.exists():

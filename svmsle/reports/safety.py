@@ -2,13 +2,26 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterable
 from typing import Any
 
-# Control codes, and the marks that reorder the text around them.
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+import orjson
+
+# Control codes, the marks that reorder the text around them, and what XML or UTF-8 cannot hold.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# The same in UTF-8, less those that JSON escapes anyway. Each has its first byte, which is quick to look for.
+_ENCODED_CONTROLS = {
+    b"\x7f": re.compile(b"\x7f"),
+    b"\xc2": re.compile(b"\xc2[\x80-\x9f]"),
+    b"\xe2": re.compile(b"\xe2(?:\x80[\xa8-\xae]|\x81[\xa6-\xa9])"),
+}
 _FORMULA = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?")
+# Where lists are separated by semicolons or tabs, a spreadsheet starts new cells and rows inside ours.
+_INNER_FORMULA = re.compile(r'([;\t\n] *+)(?="*+(?:=|[-+@][-+@\w.]*+[(|]))')
+_JSON_OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
 
 
 def printable(text: object) -> str:
@@ -16,12 +29,43 @@ def printable(text: object) -> str:
     return _CONTROLS.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", str(text))
 
 
+def inert(text: str) -> str:
+    """Text that keeps its lines and tabs, with nothing else in it that a terminal would act on."""
+    if text.isprintable():
+        return text
+    lines = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _CONTROLS.sub(lambda found: found[0] if found[0] in "\t\n" else "\ufffd", lines)
+
+
+def without_formula(text: str) -> str:
+    """A CSV cell with an apostrophe in front of whatever a spreadsheet could take for a formula."""
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    if ";" in text or "\t" in text or "\n" in text:
+        return _INNER_FORMULA.sub(r"\1'", text)
+    return text
+
+
 def csv_bytes(header: Iterable[str], rows: Iterable[Iterable[Any]], encoding: str = "utf-8") -> bytes:
-    """A table in which no text cell is a formula: one that could be gets an apostrophe in front."""
+    """A table in which no text cell is a formula."""
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     writer.writerow(header)
-    writer.writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
-    )
+    writer.writerows([without_formula(inert(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return buffer.getvalue().encode(encoding)
+
+
+def json_line(record: Any) -> bytes:
+    """A line of JSON in which everything that a terminal would act on is escaped."""
+    try:
+        line = orjson.dumps(record, default=str, option=_JSON_OPTIONS)
+    except orjson.JSONEncodeError:  # An integer beyond 64 bits, or half a character.
+        line = json.dumps(record, default=_plain_value, separators=(",", ":")).encode() + b"\n"
+    for first_byte, pattern in _ENCODED_CONTROLS.items():
+        if first_byte in line:
+            line = pattern.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), line)
+    return line
+
+
+def _plain_value(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,0 +1,89 @@
+"""Tell what kind of file an input is, by its name or else by how it starts."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import re
+import zlib
+from contextlib import suppress
+from enum import Enum, auto
+from os import PathLike
+from pathlib import PurePath
+from typing import IO, Any
+
+
+class Kind(Enum):
+    DELIMITED = auto()
+    JSON = auto()
+    JSON_LINES = auto()
+    FASTTEXT = auto()
+    EXCEL = auto()
+    PARQUET = auto()
+    WORDS = auto()  # One document, or a delimited table under another name.
+    OTHER = auto()  # Features, or not text at all.
+
+
+UNPACKING_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError)
+UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+_PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz")
+_TABLE_SUFFIXES = {
+    **dict.fromkeys((".csv", ".tsv", ".tab"), Kind.DELIMITED),
+    **dict.fromkeys((".jsonl", ".jsonlines", ".ndjson"), Kind.JSON_LINES),
+    **dict.fromkeys((".xlsx", ".xlsm"), Kind.EXCEL),
+    **dict.fromkeys((".parquet", ".pq"), Kind.PARQUET),
+    ".json": Kind.JSON,
+}
+_SAMPLE_BYTES = 1 << 16
+_SAMPLE_LINES = 20
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+_FASTTEXT_LINE = re.compile(r"^\s*__label__\S|\s__label__\S+\s*$")
+# The letters of a feature file, as in `S1:nan` or `qid:3`, touch a digit or a colon.
+_WORD = re.compile(r"(?<![:\w])[^\W\d_]{2,}+(?![:\w])")
+
+
+def suffix_of(path: str | PathLike[str]) -> str:
+    """The suffix in lower case, under any that stands for compression."""
+    name = PurePath(PurePath(path).name.lower())
+    if name.suffix in _PACKED_SUFFIXES:
+        return PurePath(name.stem).suffix
+    return name.suffix
+
+
+def kind_by_name(path: str | PathLike[str]) -> Kind | None:
+    return _TABLE_SUFFIXES.get(suffix_of(path))
+
+
+def unpacked(file: IO[bytes]) -> Any:
+    """A seekable file's content from its start. That is the file itself unless it is compressed."""
+    file.seek(0)
+    start = file.read(10)
+    file.seek(0)
+    if start.startswith(b"\x1f\x8b"):
+        return gzip.GzipFile(fileobj=file, mode="rb")
+    if start.startswith(b"BZh") and start.endswith(b"1AY&SY"):
+        return bz2.BZ2File(file)
+    if start.startswith(b"\xfd7zXZ\0"):
+        return lzma.LZMAFile(file)
+    return file
+
+
+def kind_by_content(file: IO[bytes]) -> Kind:
+    start = b""
+    with suppress(*UNPACKING_ERRORS):  # Whoever reads the file reports the damage.
+        start = unpacked(file).read(_SAMPLE_BYTES)
+    if start.startswith(b"PAR1\x15"):
+        return Kind.PARQUET
+    text = start.decode("utf-16" if start.startswith(UTF_16_MARKS) else "utf-8-sig", errors="replace")
+    if "\0" in text:
+        return Kind.OTHER
+    if _JSON_START.match(text):
+        return Kind.JSON_LINES
+    lines = [line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
+    lines = lines[:_SAMPLE_LINES]
+    if 2 * sum(bool(_FASTTEXT_LINE.search(line)) for line in lines) >= len(lines) > 0:
+        return Kind.FASTTEXT
+    if 2 * sum(bool(_WORD.search(line.partition("#")[0])) for line in lines) > len(lines):
+        return Kind.WORDS
+    return Kind.OTHER

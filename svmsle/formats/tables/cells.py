@@ -1,0 +1,68 @@
+"""Turn a table's cells into texts, labels and ids."""
+
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+from svmsle.errors import InputError, abridged
+from svmsle.formats.tables.table import is_blank
+
+Text = str | Sequence[str]
+
+# Digits that say nothing more than their number does, and that no spreadsheet or JSON reader rounds.
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+
+
+class CellError(InputError):
+    """What is wrong with a cell, for the caller to say where it is."""
+
+
+def text_of(*cells: Any) -> Text:
+    """Several cells are paragraphs of one text."""
+    if len(cells) == 1:
+        return _text(cells[0])
+    texts = [text for text in map(_text, cells) if not is_blank(text)]
+    if all(isinstance(text, str) for text in texts):
+        return "\n\n".join(map(str, texts))
+    return [sentence for text in texts for sentence in ([text] if isinstance(text, str) else text)]
+
+
+def _text(cell: Any) -> Text:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, list) and all(isinstance(part, str) for part in cell):
+        return cell
+    if isinstance(cell, list | dict):
+        raise CellError("is neither a string nor a list of sentences; a dotted name such as data.text reaches inside")
+    if isinstance(cell, bytes):
+        raise CellError("is binary; store the column as strings")
+    return "" if is_blank(cell) else str(cell)
+
+
+def label_of(cell: Any) -> Any:
+    if isinstance(cell, list):
+        if len(cell) > 1:
+            raise CellError(f"is a list of {len(cell)} ({abridged(cell, 3)}), but a document has one label")
+        return label_of(cell[0]) if cell else None
+    if isinstance(cell, dict):
+        raise CellError(f"has parts ({abridged(list(cell), 5)}); choose one with a dotted name, as in ratings.overall")
+    return None if is_blank(cell) else cell
+
+
+def are_integers(ids: Iterable[Any]) -> bool:
+    """Whether ids lose nothing as 64-bit integers."""
+    return all(is_blank(cell) or _is_integer(cell) for cell in ids)
+
+
+def _is_integer(cell: Any) -> bool:
+    if isinstance(cell, float | Decimal):
+        return abs(cell) < 2**53 and cell == int(cell)
+    if isinstance(cell, str):
+        return _PLAIN_INTEGER.fullmatch(cell) is not None
+    return type(cell) is int and abs(cell) < 2**63
+
+
+def ids_of(cells: Iterable[Any], as_integers: bool) -> list[Any]:
+    kind = int if as_integers else str
+    return [None if is_blank(cell) else kind(cell) for cell in cells]

@@ -1,0 +1,124 @@
+"""Choose a table's columns as a layout asks."""
+
+import warnings
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from svmsle.errors import FileError, abridged
+from svmsle.formats.files import FilePath
+from svmsle.formats.tables.table import Table, Wanted, name_key
+
+MOST_KEPT_COLUMNS = 2000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a file keeps things.
+
+    Unnamed, the text and label columns are the remembered ones if the table has them, and else `text`
+    and `label`. Only `other_columns` and the columns that are named must exist.
+    """
+
+    text_columns: tuple[str, ...] = ()
+    label_column: str | None = None
+    id_column: str | None = None
+    encoding: str | None = None
+    other_columns: tuple[str, ...] = ()
+    optional_columns: tuple[str, ...] = ()
+    keep_all_columns: bool = False
+    remembered_text_columns: tuple[str, ...] = ()
+    remembered_label_column: str | None = None
+
+    @property
+    def names_columns(self) -> bool:
+        return bool(self.text_columns or self.label_column or self.id_column or self.other_columns)
+
+    @property
+    def text_choices(self) -> list[tuple[str, ...]]:
+        if self.text_columns:
+            return [tuple(self.text_columns)]
+        return [tuple(self.remembered_text_columns), ("text",)] if self.remembered_text_columns else [("text",)]
+
+    @property
+    def label_choices(self) -> list[str]:
+        if self.label_column:
+            return [self.label_column]
+        return [self.remembered_label_column, "label"] if self.remembered_label_column else ["label"]
+
+    @property
+    def wanted(self) -> Wanted:
+        named_id = [self.id_column] if self.id_column else []
+        return Wanted(self.text_choices, [*self.label_choices, *named_id, *self.other_columns, *self.optional_columns])
+
+
+class Columns(NamedTuple):
+    """Places in a table's header."""
+
+    texts: list[int]
+    label: int | None
+    id: int | None
+    others: dict[str, int]
+
+    @property
+    def places(self) -> list[int]:
+        every = [*self.texts, self.label, self.id, *self.others.values()]
+        return sorted({place for place in every if place is not None})
+
+
+def choose_columns(path: FilePath, table: Table, layout: Layout, labelled: bool) -> Columns:
+    def find(name: str) -> int | None:
+        return _place(path, table, name)
+
+    def require(name: str) -> int:
+        place = find(name)
+        if place is None:
+            raise _missing(path, table, name)
+        return place
+
+    complete = (choice for choice in layout.text_choices if None not in map(find, choice))
+    texts = list(map(require, next(complete, layout.text_choices[0])))
+    label = next((place for place in map(find, layout.label_choices) if place is not None), None)
+    if label is None and (labelled or layout.label_column):
+        raise _missing(path, table, layout.label_choices[0])
+    if layout.id_column:
+        own_id: int | None = require(layout.id_column)
+    else:
+        named_id = [place for place in table.own if name_key(table.header[place]) == "id"]
+        own_id = min(named_id, key=lambda place: table.header[place] != "id", default=None)
+    others = _all_columns(path, table) if layout.keep_all_columns else {}
+    others.update((name, require(name)) for name in layout.other_columns)
+    others.update((name, require(name)) for name in layout.optional_columns if find(name) is not None)
+    return Columns(texts, label, own_id, others)
+
+
+def _place(path: FilePath, table: Table, name: str) -> int | None:
+    alike = [place for place, cell in enumerate(table.header) if name_key(cell) == name_key(name)]
+    found = [place for place in alike if table.header[place] == name] or alike
+    if len(found) > 1:
+        raise FileError(path, f"has {len(found)} columns named {name!r}; rename all but one")
+    if found:
+        return found[0]
+    if table.is_numbered and name.isdecimal() and 1 <= int(name) <= len(table.header):
+        return int(name) - 1
+    return None
+
+
+def _missing(path: FilePath, table: Table, name: str) -> FileError:
+    names = [cell.strip() for cell in table.header if cell.strip()] + table.inner_names
+    present = abridged(list(map(repr, dict.fromkeys(names))), 30) or "none"
+    return FileError(path, f"has no column {name!r}; " + (table.hint or f"its columns are: {present}"))
+
+
+def _all_columns(path: FilePath, table: Table) -> dict[str, int]:
+    """Every column under a name of its own."""
+    if len(table.own) > MOST_KEPT_COLUMNS:
+        warnings.warn(
+            f"{path}: has {len(table.own):,} columns, and only the first {MOST_KEPT_COLUMNS:,} are kept", stacklevel=2
+        )
+    columns: dict[str, int] = {}
+    for place in table.own[:MOST_KEPT_COLUMNS]:
+        name = table.header[place] if table.header[place].strip() else f"column {place + 1}"
+        while name in columns:
+            name += f" ({place + 1})"
+        columns[name] = place
+    return columns

@@ -1,0 +1,204 @@
+"""Read CSV and TSV files, row by row."""
+
+import csv
+import re
+import warnings
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice, product
+
+from svmsle.errors import FileError
+from svmsle.formats.kinds import suffix_of
+from svmsle.formats.source import Source
+from svmsle.formats.tables import headers
+from svmsle.formats.tables.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, Header
+from svmsle.formats.tables.table import Row, Table, Wanted
+
+LONGEST_CELL = 64 << 20
+
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"  # With one column, commas need no quotes.
+_HEADER_LINES = 20
+_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
+_DIGITS = re.compile(r"\d+")
+
+
+def open_delimited(source: Source, wanted: Wanted) -> Table:
+    lines = _first_lines(source)
+    if not any(map(str.strip, lines)):
+        raise FileError(source.path, "is empty")
+    names, start, delimiter = _likeliest_header(lines, wanted)
+    if headers.names_text(names, wanted):
+        if len(names) == 1 and not any(mark in lines[start] for mark in _DELIMITERS):
+            delimiter = _NO_DELIMITER
+        above = sum(1 for _ in csv.reader(lines[:start], delimiter=delimiter))
+        header = Header(names, above + 1)
+        sample = _sample(lines[start:], delimiter, above + 1)
+    else:
+        delimiter = _steadiest_delimiter(source, lines)
+        sample = _sample(lines, delimiter, 1)
+        if not sample:
+            raise FileError(source.path, "has no header")
+        header = headers.header_without_text(source.path, sample, wanted)
+        start = max(header.above - 1, 0)
+    reader = _Reader(source, delimiter, header, start, lines[start:])
+    return headers.table_under(header, sample, reader.rows, source.progress)
+
+
+def starts_like_table(source: Source, wanted: Wanted) -> bool:
+    """Whether a file that could be one document has a header with a text column and others."""
+    names, start, _ = _likeliest_header(_first_lines(source), wanted)
+    found, short = headers.likeness(names, wanted)
+    return headers.names_text(names, wanted) and (found > 1 or (start == 0 and short > 1))
+
+
+def _first_lines(source: Source) -> list[str]:
+    csv.field_size_limit(LONGEST_CELL)
+    with source.text(newline="") as text:
+        return list(islice(text, SAMPLE_ROWS))
+
+
+def _strict_reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _likeliest_header(lines: list[str], wanted: Wanted) -> tuple[list[str], int, str]:
+    """Its cells, the line that it starts on, and its delimiter."""
+    candidates = []
+    for start, delimiter in product(range(min(len(lines), ROWS_ABOVE_HEADER)), _DELIMITERS):
+        with suppress(csv.Error):
+            cells = next(_strict_reader(lines[start : start + _HEADER_LINES], delimiter))
+            candidates.append((cells, start, delimiter))
+    return max(candidates, key=lambda found: headers.likeness(found[0], wanted), default=([], 0, ","))
+
+
+def _sample(lines: list[str], delimiter: str, first_number: int) -> list[Row]:
+    """The first rows, read leniently: they only guide choices."""
+    rows: list[Row] = []
+    with suppress(csv.Error):
+        rows.extend(enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), first_number))
+    return [(number, cells) for number, cells in rows if any(map(str.strip, cells))]
+
+
+def _steadiest_delimiter(source: Source, lines: list[str]) -> str:
+    """The delimiter that gives the most rows one width. Prose has commas too, so most rows must agree."""
+
+    def agreement(delimiter: str) -> float:
+        widths = Counter(len(cells) for _, cells in _sample(lines, delimiter, 1))
+        return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
+
+    best = max(_DELIMITERS if suffix_of(source.path) == ".csv" else "\t;|,", key=agreement)
+    return best if agreement(best) >= 0.5 else _NO_DELIMITER
+
+
+class _Reader:
+    """Tabs and single columns are often written with no quoting, so there a quotation mark may be just text."""
+
+    def __init__(self, source: Source, delimiter: str, header: Header, start: int, first_lines: list[str]) -> None:
+        self.source = source
+        self.delimiter = delimiter
+        self.header = header
+        self.start = start
+        self.width = len(header.names)
+        self.may_be_bare = delimiter == "\t" or self.width == 1
+        self.first_lines = first_lines
+
+    def rows(self) -> Iterator[Row]:
+        above = self.header.above
+        for number, (line_number, line, cells) in enumerate(self._records(), max(above, 1)):
+            if number <= above:
+                continue
+            if len(cells) > self.width and any(map(str.strip, cells[self.width :])):
+                cause = f"has {len(cells)} cells where the table has {self.width} columns"
+                advice = f"put quotes around a text that holds {self.delimiter!r}"
+                raise FileError(self.source.path, f"{cause}; {advice}", line_number)
+            # Alone on a line, "" is how an empty text is written.
+            if any(map(str.strip, cells)) or (self.width == 1 and line.startswith('""')):
+                yield number, cells
+
+    def _records(self) -> Iterator[tuple[int, str, list[str]]]:
+        """The number of each record's first line, that line, and the cells."""
+        with self.source.text(newline="") as text:
+            lines = _Lines(islice(text, self.start, None))
+            quoted = _strict_reader(lines, self.delimiter)
+            number = self.start + 1
+            for line in lines:
+                if '"' in line:
+                    cells, height = self._with_quotes(line, number, lines, quoted)
+                else:
+                    cells, height = [cell.lstrip(" ") for cell in line.rstrip("\r\n").split(self.delimiter)], 1
+                yield number, line, cells
+                number += height
+                lines.taken.clear()
+
+    def _with_quotes(
+        self, line: str, number: int, lines: "_Lines", quoted: Iterator[list[str]]
+    ) -> tuple[list[str], int]:
+        """The cells of the record that starts with a line, and how many lines it takes."""
+        lines.put_back(0)
+        try:
+            cells = next(quoted)
+            if len(lines.taken) == 1 or not self._are_bare_rows(lines.taken, number):
+                return cells, len(lines.taken)
+        except csv.Error as error:
+            if not self.may_be_bare:
+                cause = f"a quotation mark is not closed, or not doubled inside its cell ({error})"
+                raise FileError(self.source.path, cause, number) from error
+        lines.put_back(1)
+        return list(map(_unquoted, self._bare_cells(line))), 1
+
+    def _bare_cells(self, line: str) -> list[str]:
+        return line.rstrip("\r\n").split(self.delimiter)
+
+    def _are_bare_rows(self, lines: list[str], number: int) -> bool:
+        """Whether lines that read as one record are rows of their own, with a quotation mark at each end."""
+        if self.delimiter != "\t" or any(line.count("\t") != self.width - 1 for line in lines if line.strip()):
+            return False
+        rows = [self._bare_cells(line) for line in lines if line.strip()]
+        opened = max((place for place, cell in enumerate(rows[0]) if cell.lstrip().startswith('"')), default=0)
+        # As rows, they would have labels or ids like those of the other rows, inside the quotation marks.
+        inside = [*list(enumerate(rows[0]))[opened + 1 :], *list(enumerate(rows[-1]))[:opened]]
+        others = [self._bare_cells(line) for line in self.first_lines if line not in (lines[0], lines[-1])]
+        others += [[""] * opened + rows[-1][opened:], rows[0][:opened]]
+        known = {(place, _DIGITS.sub("0", cell)) for row in others for place, cell in enumerate(row) if cell}
+        if any((place, _DIGITS.sub("0", cell)) in known for place, cell in inside):
+            return True
+        if len(rows) > 2 and self._is_short_in_all(rows, opened):
+            return True
+        last = number + len(lines) - 1
+        warnings.warn(
+            f"{self.source.path}: lines {number} to {last} are read as one row, since quotation marks join them",
+            stacklevel=2,
+        )
+        return False
+
+    @staticmethod
+    def _is_short_in_all(rows: list[list[str]], opened: int) -> bool:
+        """Whether every cell beside the opened one is a single word, as labels and ids are."""
+        return all(len(cell.split()) == 1 for row in rows for place, cell in enumerate(row) if place != opened)
+
+
+class _Lines:
+    """Lines that can be read again. `taken` has those of the current record."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self.taken: list[str] = []
+        self._lines = lines
+        self._returned: deque[str] = deque()
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self._returned.popleft() if self._returned else next(self._lines)
+        self.taken.append(line)
+        return line
+
+    def put_back(self, kept: int) -> None:
+        self._returned.extendleft(reversed(self.taken[kept:]))
+        del self.taken[kept:]
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell

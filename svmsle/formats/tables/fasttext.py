@@ -1,0 +1,23 @@
+"""Read fastText's format: a document to a line, with `__label__NAME` among its words."""
+
+import re
+from collections.abc import Iterator
+
+from svmsle.formats.source import Source
+from svmsle.formats.tables.table import Row, Table
+
+_LABEL = re.compile(r"__label__(?<!\S__label__)(\S+)")
+
+
+def open_fasttext(source: Source) -> Table:
+    def rows(places: list[int]) -> Iterator[Row]:
+        with source.text() as text:
+            for number, line in enumerate(text, 1):
+                if line.isspace():
+                    continue
+                pieces = _LABEL.split(line)
+                labels = list(dict.fromkeys(pieces[1::2]))
+                cells = "".join(pieces[::2]).strip(), labels[0] if len(labels) == 1 else labels or None
+                yield number, [cells[place] for place in places]
+
+    return Table(["text", "label"], range(2), rows, source.progress, "line")

@@ -1,0 +1,111 @@
+"""Find the header among the first rows of a spreadsheet or delimited file, or find that there is none."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from svmsle.formats.files import FilePath
+from svmsle.formats.tables.table import Row, Table, Wanted, is_blank, name_key
+
+ROWS_ABOVE_HEADER = 50
+SAMPLE_ROWS = 200
+
+_LONGEST_NAME = 200
+_NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
+_NO_HEADER = "it seems to have no header, so add one, or name columns by number, as in --text-column {}"
+
+
+class Header(NamedTuple):
+    """`above` counts the rows before the first document."""
+
+    names: list[str]
+    above: int
+    is_numbered: bool = False
+    hint: str | None = None
+
+
+def spelt(row: Sequence[Any]) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in row]
+
+
+def likeness(row: Sequence[Any], wanted: Wanted) -> tuple[int, int]:
+    """How much a row looks like the header: by the wanted names in it, then by its short cells."""
+    names = {name_key(name) for name in wanted.names if not name.isdecimal()}
+    longest = max([_LONGEST_NAME, *(2 * len(name) for name in names)])
+    keys = {name_key(cell) for cell in spelt(row) if 0 < len(cell) <= longest} - {""}
+    return len(names & keys), min(sum(len(key) < 40 for key in keys), 2)
+
+
+def names_text(row: Sequence[Any], wanted: Wanted) -> bool:
+    """Whether a row has the name of a text column."""
+    return likeness(row, wanted._replace(others=[]))[0] > 0
+
+
+def header_without_text(path: FilePath, sample: list[Row], wanted: Wanted) -> Header:
+    """When no row names a text column, columns go by number, or the header is only needed for a message."""
+    rows = [spelt(cells) for _, cells in sample]
+    width = max(map(len, rows))
+    start = next((at for at, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+    first, number = rows[start], sample[start][0]
+    is_header = _is_header(first, rows[start + 1 :], wanted)
+    numbers = [str(place + 1) for place in range(width)]
+    by_number = [choice for choice in wanted.texts if all(name.isdecimal() for name in choice)]
+    if not by_number:
+        if is_header or not _is_data(first, rows[start + 1 :]):
+            return Header(first, number)
+        longest = max(range(len(first)), key=lambda place: len(first[place]))
+        return Header([], number, hint=_NO_HEADER.format(longest + 1))
+    if not is_header:
+        return Header(numbers, 0, is_numbered=True)
+    if set(by_number[0]) <= set(first):
+        return Header(first, number)
+    warnings.warn(f"{path}: row {number} is taken for a header, and not for a document", stacklevel=2)
+    return Header(first, number, is_numbered=True)
+
+
+def _is_header(first: list[str], below: list[list[str]], wanted: Wanted) -> bool:
+    filled = list(filter(None, first))
+    if len(filled) > 1 and filled in ([str(start + step) for step in range(len(filled))] for start in (0, 1)):
+        return True  # As pandas names columns that have no names.
+    if likeness(first, wanted)[0]:
+        return True
+    if any(map(_is_prose, first)):
+        return False
+    for name, column in _columns(first, below):
+        if column and name not in column and not _NUMBER.fullmatch(name):
+            has_few_values = len(column) >= 5 * len(set(column))
+            if has_few_values or all(map(_NUMBER.fullmatch, column)):
+                return True
+    return False
+
+
+def _is_data(first: list[str], below: list[list[str]]) -> bool:
+    return any(_is_prose(cell) or _NUMBER.fullmatch(cell) or cell in column for cell, column in _columns(first, below))
+
+
+def _is_prose(cell: str) -> bool:
+    """A survey's header can be long too, but it asks."""
+    return "?" not in cell and " " in cell.strip() and (len(cell) >= 60 or cell.rstrip().endswith((".", "!")))
+
+
+def _columns(first: list[str], below: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
+    for place, cell in enumerate(first):
+        if cell:
+            yield cell, [row[place] for row in below if place < len(row) and row[place]]
+
+
+def table_under(header: Header, sample: list[Row], rows: Callable[[], Iterator[Row]], progress: Any) -> Table:
+    """`rows` gives all the cells of the rows under the header, and `sample` has the first of them."""
+
+    def picked(places: list[int]) -> Iterator[Row]:
+        width = max(places) + 1
+        for number, cells in rows():
+            padded = cells if len(cells) >= width else [*cells, *[None] * (width - len(cells))]
+            yield number, [padded[place] for place in places]
+
+    body = [cells for number, cells in sample if number > header.above]
+    filled = {place for cells in body for place, cell in enumerate(cells) if not is_blank(cell)}
+    names = header.names + [""] * (max(filled, default=0) + 1 - len(header.names))
+    own = [place for place, name in enumerate(names) if name.strip() or place in filled]
+    return Table(names, own, picked, progress, is_numbered=header.is_numbered, hint=header.hint)

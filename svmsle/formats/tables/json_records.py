@@ -1,0 +1,140 @@
+"""Read JSON Lines record by record, and other JSON whole."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from svmsle.errors import FileError
+from svmsle.formats.decoding import whole_characters
+from svmsle.formats.files import CHUNK
+from svmsle.formats.kinds import Kind
+from svmsle.formats.source import Source
+from svmsle.formats.tables.nested import dotted_names, reach
+from svmsle.formats.tables.table import Row, Table, Wanted, name_key
+
+Record = dict[str, Any]
+
+# Unlike orjson, this takes NaN and raw tabs, and keeps integers of any length.
+_DECODER = json.JSONDecoder(strict=False)
+_VALUE_START = re.compile(r"[^\s\ufeff]")
+
+
+def open_json(source: Source, wanted: Wanted) -> Table:
+    first_values = [value for _, value in islice(_values(source), 2)]
+    if not first_values:
+        raise FileError(source.path, "is empty")
+    whole = _records_in(source, first_values[0], wanted) if len(first_values) == 1 else None
+    last_number = 0
+
+    def records() -> Iterator[tuple[int, Record]]:
+        for number, value in _values(source) if whole is None else enumerate(whole, 1):
+            yield number, value if isinstance(value, dict) else {wanted.texts[0][0]: value}
+
+    own, dotted, inner_names = _survey((record for _, record in records()), wanted)
+    header = own + dotted
+
+    def rows(places: list[int]) -> Iterator[Row]:
+        nonlocal last_number
+        names = [header[place] for place in places]
+        spellings = {name_key(name): name for name in own}
+        for last_number, record in records():
+            respelt = {spellings[name_key(key)]: cell for key, cell in record.items()}
+            respelt.update((name, reach(record, name)) for name in dotted)
+            yield last_number, [_encodable(respelt.get(name)) for name in names]
+
+    spelt = list(map(whole_characters, header))
+    if whole is None:
+        return Table(spelt, range(len(own)), rows, source.progress, "line", inner_names=inner_names)
+    return Table(spelt, range(len(own)), rows, lambda: last_number / max(len(whole), 1), inner_names=inner_names)
+
+
+def _survey(records: Iterable[Record], wanted: Wanted) -> tuple[list[str], list[str], list[str]]:
+    """The keys of all records, the wanted dotted names that any has, and the dotted names of the first."""
+    keys: Record = {}
+    sought = [name for name in wanted.names if "." in name]
+    reached = set()
+    inner_names: list[str] = []
+    for record in records:
+        if not keys:
+            inner_names = list(dotted_names(record))
+        keys.update(dict.fromkeys(record))
+        reached.update(name for name in sought if name not in reached and reach(record, name) is not None)
+    own: dict[str, str] = {}
+    for key in keys:
+        own.setdefault(name_key(key), key)
+    return list(own.values()), [name for name in sought if name in reached and name_key(name) not in own], inner_names
+
+
+def _encodable(cell: Any) -> Any:
+    if isinstance(cell, list):
+        return [whole_characters(item) if isinstance(item, str) else item for item in cell]
+    return whole_characters(cell) if isinstance(cell, str) else cell
+
+
+def _values(source: Source) -> Iterator[tuple[int, Any]]:
+    """Each value at the top of the file, with the line that it starts on."""
+    with source.text() as text:
+        pending, line, number = "", 1, 0
+        while True:
+            # A value that is still incomplete doubles what is read, which keeps the work linear.
+            more = text.read(max(CHUNK, 3 * len(pending))) + text.readline()
+            pending += more
+            done = 0
+            while start := _VALUE_START.search(pending, done):
+                try:
+                    value, end = _DECODER.raw_decode(pending, start.start())
+                except json.JSONDecodeError as error:
+                    if more and (error.pos == len(pending) or error.msg.startswith("Unterminated")):
+                        break
+                    at = line + pending.count("\n", done, error.pos)
+                    raise FileError(source.path, f"is not valid JSON ({error.msg.removesuffix(' at')})", at) from error
+                except (ValueError, RecursionError) as error:
+                    raise FileError(source.path, f"is not valid JSON ({error})", line) from error
+                # Values that share a line still need numbers of their own.
+                number = max(line + pending.count("\n", done, start.start()), number + 1)
+                yield number, value
+                line += pending.count("\n", done, end)
+                done = end
+            if not more:
+                return
+            pending = pending[done:]
+
+
+def _records_in(source: Source, value: Any, wanted: Wanted) -> list[Any] | None:
+    """The records that a file's only value holds, or None if it is one itself."""
+    if isinstance(value, list):
+        return value
+    if not isinstance(value, dict) or not value:
+        return None
+    names = {name_key(name) for choice in wanted.texts for name in choice}
+    has_text = any(name_key(key) in names for key in value)
+    columns = list(value.values())
+    if source.kind is Kind.JSON_LINES and not (has_text and all(isinstance(column, dict) for column in columns)):
+        return None
+    if not has_text and any(isinstance(reach(value, name), str) for name in names):
+        return None
+    if all(isinstance(column, dict) for column in columns):
+        is_by_row = not has_text and any(reach(columns[0], name) is not None for name in names)
+        return columns if is_by_row else _transposed({name: column.items() for name, column in value.items()})
+    if not has_text:
+        if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas' "split".
+            header = list(map(str, value["columns"]))
+            return [dict(zip(header, row, strict=False)) if isinstance(row, list) else row for row in value["data"]]
+        lists = [column for column in columns if isinstance(column, list) and column and isinstance(column[0], dict)]
+        if len(lists) == 1 and any(reach(lists[0][0], name) is not None for name in names):
+            return lists[0]
+    if all(isinstance(column, list) for column in columns):
+        if len(set(map(len, columns))) > 1:
+            raise FileError(source.path, "has columns of different lengths")
+        return _transposed({name: enumerate(column) for name, column in value.items()})
+    return None
+
+
+def _transposed(columns: dict[str, Iterable[tuple[Any, Any]]]) -> list[Record]:
+    records: dict[Any, Record] = {}
+    for name, cells in columns.items():
+        for row, cell in cells:
+            records.setdefault(row, {})[name] = cell
+    return list(records.values())

@@ -1,0 +1,142 @@
+"""Read the columns in use from a Parquet file, a few rows at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from svmsle.errors import FileError
+from svmsle.formats.files import CHUNK, check_expansion
+from svmsle.formats.source import Source
+from svmsle.formats.tables.nested import reach
+from svmsle.formats.tables.table import Row, Table, Wanted, name_key
+
+_MOST_ROWS_AT_ONCE = 1024
+# What a row and a value take as Python objects, however well they pack.
+_ROW_BYTES = 100
+_VALUE_BYTES = 8
+
+
+def open_parquet(source: Source, wanted: Wanted) -> Table:
+    with _blaming_the_file(source):
+        file = _open(source)
+        own = file.schema_arrow.names
+        inner_names = [name for field in file.schema_arrow for name in _inner_names(field.name, field.type)]
+    holders = {name: name for name in own}
+    for name in wanted.names:
+        # Numbers pick items from lists, and are not in the schema.
+        unnumbered = ".".join(step for step in name_key(name).split(".") if not step.isdecimal())
+        if "." in name and unnumbered in map(name_key, own + inner_names) and name_key(name) not in map(name_key, own):
+            holders[name] = next(top for top in own if f"{unnumbered}.".startswith(f"{name_key(top)}."))
+    header = own + [name for name in holders if name not in own]
+    done = 0
+
+    def rows(places: list[int]) -> Iterator[Row]:
+        nonlocal done
+        names = [header[place] for place in places]
+        columns = list(dict.fromkeys(holders[name] for name in names))
+        done = 0
+        with _blaming_the_file(source):
+            batch_size = _checked_batch_size(source, file, columns)
+            for batch in file.iter_batches(batch_size, columns=columns, use_threads=False):
+                cells = {name: _as_objects(batch.column(batch.schema.names.index(name))) for name in columns}
+                for name in set(names) - set(columns):
+                    cells[name] = [reach({holders[name]: cell}, name) for cell in cells[holders[name]]]
+                yield from enumerate(zip(*(cells[name] for name in names), strict=True), done + 1)
+                done += len(batch)
+
+    return Table(header, range(len(own)), rows, lambda: done / max(file.metadata.num_rows, 1), inner_names=inner_names)
+
+
+def _open(source: Source, **options: Any) -> pq.ParquetFile:
+    return pq.ParquetFile(source.file, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True, **options)
+
+
+@contextmanager
+def _blaming_the_file(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except (FileError, MemoryError):
+        raise
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        cause = str(error).partition("\n")[0]
+        raise FileError(source.path, f"is not a readable Parquet file ({cause})") from error
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+
+
+def _inner_names(name: str, kind: pa.DataType) -> Iterator[str]:
+    if _is_list(kind):
+        yield from _inner_names(name, kind.value_type)
+    elif pa.types.is_struct(kind):
+        for field in kind:
+            yield f"{name}.{field.name}"
+            yield from _inner_names(f"{name}.{field.name}", field.type)
+
+
+def _checked_batch_size(source: Source, file: pq.ParquetFile, columns: list[str]) -> int:
+    """How many rows are safe to read at once. Refuses a file that unpacks past the limit, before any work.
+
+    The sizes that a file declares count a repeated value once, so the columns are measured too.
+    """
+    leaves = [
+        leaf
+        for leaf in range(file.metadata.num_columns)
+        if any(f"{file.schema.column(leaf).path}.".startswith(f"{name}.") for name in columns)
+    ]
+    groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
+    chunks = [group.column(leaf) for group in groups for leaf in leaves]
+    declared = sum(chunk.total_uncompressed_size + _VALUE_BYTES * chunk.num_values for chunk in chunks)
+    check_expansion(source.path, source.size, declared + _ROW_BYTES * file.metadata.num_rows)
+
+    widest_row = 1
+    as_dictionaries = _open(source, metadata=file.metadata, read_dictionary=leaves)
+    for index, group in enumerate(groups):
+        for leaf in leaves:
+            chunk = group.column(leaf)
+            if chunk.has_dictionary_page and chunk.physical_type == "BYTE_ARRAY" and group.num_rows:
+                first_row = next(as_dictionaries.reader.iter_batches(1, [index], [leaf], use_threads=False))
+                widest_row = max(widest_row, _longest_entry(first_row.column(0)) * chunk.num_values // group.num_rows)
+    check_expansion(source.path, source.size, widest_row)
+
+    batch_size = max(1, min(_MOST_ROWS_AT_ONCE, 8 * CHUNK // widest_row))
+    measured = 0
+    for batch in file.iter_batches(batch_size, columns=columns, use_threads=False):
+        measured += sum(_decoded(column).nbytes for column in batch.columns)
+        check_expansion(source.path, source.size, measured)
+    return batch_size
+
+
+def _longest_entry(array: pa.Array) -> int:
+    """The length of the longest value in the dictionary of a column, which may be nested."""
+    if pa.types.is_dictionary(array.type):
+        return max(map(len, array.dictionary.cast(pa.large_binary()).to_pylist()), default=0)
+    if pa.types.is_struct(array.type):
+        return max(map(_longest_entry, array.flatten()))
+    return _longest_entry(array.values) if _is_list(array.type) else 0
+
+
+def _decoded(column: pa.Array) -> pa.Array:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def _as_objects(column: pa.Array) -> list[Any]:
+    kind = _in_microseconds(column.type)
+    return (column if kind == column.type else column.cast(kind, safe=False)).to_pylist()
+
+
+def _in_microseconds(kind: pa.DataType) -> pa.DataType:
+    """Python's times have no nanoseconds, and pyarrow asks for pandas to hold them."""
+    if _is_list(kind) and _in_microseconds(kind.value_type) != kind.value_type:
+        return pa.large_list(_in_microseconds(kind.value_type))
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_in_microseconds(field.type)) for field in kind])
+    if getattr(kind, "unit", None) != "ns":
+        return kind
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz)
+    return pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")

@@ -1,0 +1,52 @@
+"""What every table format is read into."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from svmsle.formats.spelling import plain
+
+# A row's number, as the file's own program shows it, and its cells.
+Row = tuple[int, Sequence[Any]]
+
+
+class Wanted(NamedTuple):
+    """The names that a reader should look for. `texts` has the choices of text columns, the best first."""
+
+    texts: list[tuple[str, ...]]
+    others: list[str]
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*(name for choice in self.texts for name in choice), *self.others]))
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` takes places in `header`, and gives those cells of every row that is not empty.
+
+    `header` has the file's columns, then any dotted names that were wanted and found. `own` has the
+    places of the former, less those with neither a name nor content. `hint` is for a missing column.
+    """
+
+    header: list[str]
+    own: Sequence[int]
+    rows: Callable[[list[int]], Iterator[Row]]
+    progress: Callable[[], float]
+    unit: str = "row"
+    is_numbered: bool = False
+    hint: str | None = None
+    inner_names: list[str] = field(default_factory=list)
+
+
+@lru_cache(maxsize=4096)
+def name_key(name: str) -> str:
+    """Column names match in any case and spacing."""
+    return " ".join(plain(name).casefold().split())
+
+
+def is_blank(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell or cell.isspace()
+    return cell is None or cell != cell

@@ -1,0 +1,231 @@
+"""Write tables in batches, whole or not at all, with users' text inert."""
+
+import codecs
+import csv
+import datetime
+import io
+import math
+import pickle
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from decimal import Decimal
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from svmsle.errors import abridged
+from svmsle.formats.files import FilePath, whole_file
+from svmsle.reports.safety import inert, json_line, without_formula
+
+Batch = Mapping[str, list[Any]]
+
+EXCEL_ROWS = 1 << 20
+EXCEL_CELL = 32_767
+_EXCEL_DIGITS = 15
+
+
+@contextmanager
+def table_writer(path: FilePath, kind: str, types: Mapping[str, type] | None = None) -> Iterator["TableWriter"]:
+    """Open a `csv`, `xlsx` or `parquet` table. `types` has float, int or str for Parquet columns that may be blank."""
+    with whole_file(path) as file, ExitStack() as cleanup:
+        writer = _WRITERS[kind](path, file, types or {}, cleanup)
+        yield writer
+        writer.finish()
+
+
+class TableWriter:
+    def __init__(self, path: FilePath, file: BinaryIO, types: Mapping[str, type], cleanup: ExitStack) -> None:
+        self.path = path
+        self.file = file
+        self.types = types
+        self.cleanup = cleanup
+        self.names: list[str] = []
+
+    def write(self, columns: Batch) -> None:
+        """Add rows. Every batch has the same keys, and its columns have one length."""
+        if not self.names:
+            self.names = list(columns)
+            self._start()
+        if columns.keys() != set(self.names) or len(set(map(len, columns.values()))) > 1:
+            raise ValueError(f"a batch must have the columns {self.names}, all of one length")
+        self._add([_as_objects(columns[name]) for name in self.names])
+
+    def _start(self) -> None:
+        raise NotImplementedError
+
+    def _add(self, columns: list[list[Any]]) -> None:
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        """Write what has been held back."""
+
+
+def _as_objects(column: Any) -> list[Any]:
+    """Python's own objects, with None for NaN."""
+    cells = (cell.item() if isinstance(cell, np.generic) else cell for cell in column)
+    return [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in cells]
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, list | tuple | dict):
+        return json_line(cell).decode().rstrip("\n")
+    return cell.hex() if isinstance(cell, bytes) else str(cell)
+
+
+class _Csv(TableWriter):
+    def _start(self) -> None:
+        self.file.write(codecs.BOM_UTF8)  # Excel takes a file for UTF-8 only if it starts with this.
+        self._add([[name] for name in self.names])
+
+    def _add(self, columns: list[list[Any]]) -> None:
+        buffer = io.StringIO()
+        csv.writer(buffer).writerows(zip(*(map(self._cell, column) for column in columns), strict=True))
+        self.file.write(buffer.getvalue().encode())
+
+    @staticmethod
+    def _cell(cell: Any) -> Any:
+        if cell is None or isinstance(cell, int | float):
+            return cell
+        return without_formula(inert(_as_text(cell)))
+
+
+class _Excel(TableWriter):
+    def _start(self) -> None:
+        import openpyxl
+
+        self.book = openpyxl.Workbook(write_only=True)
+        self.cut: Counter[str] = Counter()
+        self.cleanup.callback(self._close_sheets)
+        self._add_sheet()
+
+    def _add_sheet(self) -> None:
+        self.sheet = self.book.create_sheet(f"Sheet{len(self.book.worksheets) + 1}")
+        self.sheet.freeze_panes = "A2"
+        self.sheet.append([self._cell(name, name) for name in self.names])
+        self.height = 1
+
+    def _add(self, columns: list[list[Any]]) -> None:
+        for row in zip(*columns, strict=True):
+            if self.height == EXCEL_ROWS:
+                self._add_sheet()
+            self.sheet.append(list(map(self._cell, self.names, row)))
+            self.height += 1
+
+    def _cell(self, name: str, value: Any) -> Any:
+        if _fits_excel(value):
+            return value
+        from openpyxl.cell import WriteOnlyCell
+
+        text = inert(_as_text(value))
+        # Excel counts in UTF-16, where an emoji is two characters.
+        if 2 * len(text) > EXCEL_CELL and len(units := text.encode("utf-16-le")) > 2 * EXCEL_CELL:
+            text = units[: 2 * (EXCEL_CELL - 1)].decode("utf-16-le", "ignore") + "…"
+            self.cut[name] += 1
+        cell = WriteOnlyCell(self.sheet, text)
+        cell.data_type = "s"  # Even if it starts with "=".
+        return cell
+
+    def finish(self) -> None:
+        if not self.names:
+            self._start()
+        self.book.save(self.file)
+        if self.cut:
+            warnings.warn(
+                f"{self.path}: cut {self.cut.total():,} of the cells in {abridged(list(self.cut))} to Excel's limit "
+                f"of {EXCEL_CELL:,} characters; CSV, JSONL and Parquet keep them whole",
+                stacklevel=2,
+            )
+        if len(self.book.worksheets) > 1:
+            warnings.warn(
+                f"{self.path}: the rows take {len(self.book.worksheets)} sheets, "
+                f"since Excel's limit for one is {EXCEL_ROWS:,}",
+                stacklevel=2,
+            )
+
+    def _close_sheets(self) -> None:
+        """An abandoned sheet would complain when it is collected."""
+        for sheet in self.book.worksheets:
+            if not sheet.closed:
+                sheet.close()
+
+
+def _fits_excel(value: Any) -> bool:
+    """Whether Excel holds a value as it is. It rounds long integers, and knows no infinity or time zone."""
+    if isinstance(value, int):
+        return abs(value) < 10**_EXCEL_DIGITS
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, Decimal):
+        return value.is_finite() and len(value.as_tuple().digits) <= _EXCEL_DIGITS
+    if isinstance(value, datetime.date):
+        return value.year >= 1900 and getattr(value, "tzinfo", None) is None
+    return value is None
+
+
+class _Parquet(TableWriter):
+    """A column has one type, which only the last batch settles. Until then, batches wait in a temporary file."""
+
+    def _start(self) -> None:
+        self.waiting = self.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self.batches = 0
+        self.seen: list[set[str]] = [set() for _ in self.names]
+
+    def _add(self, columns: list[list[Any]]) -> None:
+        for seen, column in zip(self.seen, columns, strict=True):
+            seen.update(_arrow_kind(cell) for cell in column if cell is not None)
+        pickle.dump(columns, self.waiting)
+        self.batches += 1
+
+    def finish(self) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        if not self.names:
+            self._start()
+        kinds = [_common_kind(seen, self.types.get(name)) for name, seen in zip(self.names, self.seen, strict=True)]
+        arrow_types = [pa.timestamp("us", "UTC") if kind == "instant" else pa.type_for_alias(kind) for kind in kinds]
+        schema = pa.schema(zip(self.names, arrow_types, strict=True))
+        self.waiting.seek(0)
+        with pq.ParquetWriter(self.file, schema, write_page_checksum=True) as writer:
+            for _ in range(self.batches):
+                columns = pickle.load(self.waiting)
+                for kind, column in zip(kinds, columns, strict=True):
+                    if kind == "string":
+                        column[:] = [None if cell is None else _as_text(cell) for cell in column]
+                writer.write_table(pa.table(columns, schema=schema))
+
+
+_ARROW_KINDS = {
+    bool: "bool",
+    int: "int64",
+    float: "double",
+    bytes: "binary",
+    datetime.datetime: "timestamp[us]",
+    datetime.date: "date32",
+    datetime.timedelta: "duration[us]",
+}
+
+
+def _arrow_kind(cell: Any) -> str:
+    if type(cell) is int and abs(cell) > 2**53:
+        return "long" if abs(cell) < 2**63 else "string"  # A long integer would be rounded beside floats.
+    if isinstance(cell, datetime.datetime) and cell.tzinfo:
+        return "instant"
+    return _ARROW_KINDS.get(type(cell), "string")
+
+
+def _common_kind(seen: set[str], declared: type | None) -> str:
+    """The type that holds all of a column's cells without loss. Strings hold anything."""
+    if declared:
+        seen = seen | {_ARROW_KINDS.get(declared, "string")}
+    if seen and seen <= {"int64", "long"}:
+        return "int64"
+    if seen == {"int64", "double"}:
+        return "double"
+    return next(iter(seen)) if len(seen) == 1 else "string"
+
+
+_WRITERS: dict[str, type[TableWriter]] = {"csv": _Csv, "xlsx": _Excel, "parquet": _Parquet}
