@@ -1,44 +1,88 @@
-"""The loop over every token of a text."""
+"""The loops over every token of a text.
+
+A piece is a run of word characters, or one other character with its accents. No token reaches across two pieces,
+and pieces repeat, so Python needs to tokenise each distinct piece only once.
+"""
 
 import numpy as np
 
-from svmsle.engine.jit import Bytes, ColumnsOut, Integers, IntegersOut, kernel
+from svmsle.engine.jit import Columns, ColumnsOut, Integers, IntegersOut, kernel
+from svmsle.text.characters import ALONE, JOINS, SPACE
 
-unsigned = np.uint64
-_SPACE = 32
+unsigned = np.uint64  # An index that cannot be negative is quicker.
+_BLANK = ord(" ")
 
 
 @kernel
 def number_pieces(
-    text: Bytes, ends: Integers, table: ColumnsOut, uses: ColumnsOut, bounds: IntegersOut, spans: IntegersOut
+    codes: Columns,
+    traits: Columns,
+    starts: Integers,
+    stops: Integers,
+    table: ColumnsOut,
+    spelled: ColumnsOut,
+    bounds: IntegersOut,
+    uses: ColumnsOut,
+    spans: IntegersOut,
 ) -> int:
-    """Split sentences at spaces and control codes, and number the distinct pieces. Returns how many there are.
+    """Cut sentences into pieces, and number the distinct ones. Returns how much of `spelled` they fill.
 
-    Sentence i is text[ends[i]:ends[i + 1]], and gets the numbers uses[spans[i]:spans[i + 1]]. `bounds` gets
-    the start and stop of each distinct piece. `table` is a zeroed hash table whose length is a power of two.
+    Sentence i is codes[starts[i]:stops[i]], and gets the numbers uses[spans[i]:spans[i + 1]]. Distinct piece j
+    is written at spelled[bounds[j]], and a blank after it. `table` is a zeroed hash table of 2**n entries.
     """
     mask, used, distinct = len(table) - 1, 0, 0
-    spans[0] = 0
-    for sentence in range(len(ends) - 1):
-        start, code = ends[sentence], 0
-        for at in range(ends[sentence], ends[sentence + 1] + 1):
-            if at < ends[sentence + 1] and text[unsigned(at)] > _SPACE:
-                code = ((code ^ text[unsigned(at)]) * 0x01000193) & 0xFFFFFFFFF
+    spans[0] = bounds[0] = 0
+    for sentence in range(len(starts)):
+        at, stop = starts[sentence], stops[sentence]
+        while at < stop:
+            start, trait, key = at, traits[unsigned(at)], int(codes[unsigned(at)])
+            at += 1
+            if trait & SPACE:
                 continue
-            slot = (code ^ (code >> 15)) & mask
-            while at > start:
-                number = int(table[slot]) - 1
+            if not trait & ALONE or traits[unsigned(at)] & JOINS:
+                while at < stop and not traits[unsigned(at)] & (SPACE | ALONE):
+                    key = (key * 0x01000193 + int(codes[unsigned(at)])) & 0xFFFFFFFFF
+                    at += 1
+
+            slot = ((key & 0xFFFFFFFF) * 0x61C88647 >> 24) & mask
+            while True:
+                number = int(table[unsigned(slot)]) - 1
                 if number < 0:
                     number, distinct = distinct, distinct + 1
-                    table[slot], bounds[2 * number], bounds[2 * number + 1] = distinct, start, at
-                same = bounds[2 * number + 1] - bounds[2 * number] == at - start
-                for offset in range(same * (at - start)):
-                    same &= text[unsigned(bounds[2 * number] + offset)] == text[unsigned(start + offset)]
-                if same:
-                    uses[used] = number
-                    used += 1
+                    table[slot], bounds[distinct] = distinct, bounds[number] + at - start + 1
+                    for offset in range(at - start):
+                        spelled[bounds[number] + offset] = codes[start + offset]
+                    spelled[bounds[distinct] - 1] = _BLANK
+                    break
+                known, matched = bounds[unsigned(number)], 0
+                while start + matched < at and spelled[unsigned(known + matched)] == codes[unsigned(start + matched)]:
+                    matched += 1
+                if start + matched == at and spelled[unsigned(known + matched)] == _BLANK:
                     break
                 slot = (slot + 1) & mask
-            start, code = at + 1, 0
+            uses[unsigned(used)] = number
+            used += 1
         spans[sentence + 1] = used
-    return distinct
+    return bounds[distinct]
+
+
+@kernel
+def count_tokens(uses: Columns, spans: Integers, pieces: Columns, offsets: Integers, counts: IntegersOut) -> None:
+    """Count each sentence's tokens. Use u is of the piece p = pieces[u], which has offsets[p + 1] - offsets[p]."""
+    for sentence in range(len(counts)):
+        count = 0
+        for at in range(spans[sentence], spans[sentence + 1]):
+            piece = pieces[uses[unsigned(at)]]
+            count += offsets[piece + 1] - offsets[piece]
+        counts[sentence] = count
+
+
+@kernel
+def write_tokens(uses: Columns, pieces: Columns, offsets: Integers, words: Columns, tokens: ColumnsOut) -> None:
+    """Write the tokens words[offsets[p]:offsets[p + 1]] of each piece p that is used."""
+    written = 0
+    for use in uses:
+        piece = pieces[use]
+        for at in range(offsets[piece], offsets[piece + 1]):
+            tokens[unsigned(written)] = words[unsigned(at)]
+            written += 1

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 from numbers import Real
 from os import PathLike
@@ -17,39 +18,63 @@ from svmsle.text.tokens import Texts, words_of
 
 Lexicon = Mapping[str, float] | FilePath | None
 
-_ENTRY = re.compile(
-    r"""\s*"?(?P<word>.+?)"?[\s,;]+"?
-    (?:(?P<score>[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?)|(?P<name>pos|neg|neu)(?:itive|ative|tral)?)
-    "?(?:[\t,;].*|\s*)""",
+_SCORE = r"""
+    "?(?:(?P<score>[-+]?(?:\d++(?:[.,]\d++)?|\.\d++)(?:e[-+]?\d++)?)|(?P<name>pos|neg|neu)(?:itive|ative|tral)?)
+    "?(?:[\t,;].*|\s*+)"""
+# A tab is the surest separator: the word before it may hold commas or numbers.
+_TABBED_ENTRY = re.compile(r'\s*+"?(?P<word>[^\t]+?)"?(?<!\s)\ *+\t\s*+' + _SCORE, re.VERBOSE | re.IGNORECASE)
+_ENTRY = re.compile(r'\s*+"?(?P<word>.+?)"?(?<![\s,;])[\s,;]++' + _SCORE, re.VERBOSE | re.IGNORECASE)
+# A numbered row, or a class with a flag after it: either would be read as something that it is not.
+_OTHER_LAYOUT = re.compile(r'"?\d++"?[\t,;]"?[^\W\d].*[\t,;]|.+[\t,;]"?(pos|neg)\w*+"?[\t,;]"?\d', re.IGNORECASE)
+# An entry whose score is absent or mistyped, which must not pass for a heading.
+_BAD_SCORE = re.compile(
+    r"""[^\t,;]++[\t,;]\s*+"?(?:[-+.]*+\d[^\t,;]*+|\#[^\t,;]*+|n/?a|n\.a\.|nan|null|none|[-+]?inf|[-+?.]*+)"?\s*+(?:[\t,;]|$)
+    | \S++\s++(?:n/?a|nan|null)\s*+$""",
     re.VERBOSE | re.IGNORECASE,
 )
-# A numbered row, or a class with a flag after it: either would be read as something that it is not.
-_OTHER_LAYOUT = re.compile(r'"?\d+"?[\t,;]"?[^\W\d].*[\t,;]|.+[\t,;]"?(pos|neg)\w*"?[\t,;]"?\d', re.IGNORECASE)
 _NAMED_SCORES = {"pos": 1.0, "neg": -1.0, "neu": 0.0}
 
 
 def read_lexicon(path: FilePath) -> dict[str, float]:
     """Read lines of a word and then a number, `positive` or `negative`. Headings before them are skipped."""
     scores: dict[str, float] = {}
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path)), 1):
+    lines = re.split(r"\r\n|\r|\n", read_text(path))
+    for number, line in enumerate(lines, 1):
         if line.startswith("# ") or not line.strip(' \t,;"'):
             continue
         if _OTHER_LAYOUT.match(line):
             raise FileError(path, f"expected a word first and then only its score, but found {line[:40]!r}", number)
-        if entry := _ENTRY.fullmatch(plain(line)):
+        if entry := _entry(line):
             named = entry["name"]
             scores[entry["word"]] = _NAMED_SCORES[named.lower()] if named else float(entry["score"].replace(",", "."))
-        elif scores:
+        elif scores or (_BAD_SCORE.match(plain(line)) and not _is_title(line, lines[number : number + 1])):
             raise FileError(path, f"expected a word and its score, but found {line[:40]!r}", number)
     if not scores:
         raise FileError(path, "is not a lexicon: no line has a word and then a score")
     return scores
 
 
+def _entry(line: str) -> re.Match[str] | None:
+    return _TABBED_ENTRY.fullmatch(plain(line)) or _ENTRY.fullmatch(plain(line))
+
+
+def _is_title(line: str, next_lines: list[str]) -> bool:
+    """A spreadsheet saves a title with empty cells after it. Column names or an empty row come next."""
+    return line.rstrip(" ").endswith(("\t", ",", ";")) and not any(map(_entry, next_lines))
+
+
+@cache
+def english_lexicon() -> dict[str, float]:
+    """VADER's scores (Hutto and Gilbert, 2014). Every caller gets the same dictionary, so none may change it."""
+    lines = (files("vaderSentiment") / "vader_lexicon.txt").read_text("utf-8").splitlines()
+    rows = (line.split("\t") for line in lines)
+    return {word: float(score) for word, score, *_ in rows}
+
+
 def sentence_polarity(texts: Texts, lexicon: Lexicon) -> Vector:
-    """Add up the scores of each sentence's words. The default lexicon is VADER's (Hutto and Gilbert, 2014)."""
+    """Add up the scores of each sentence's words. The default lexicon is the English one."""
     if lexicon is None:
-        lexicon = read_lexicon(str(files("vaderSentiment") / "vader_lexicon.txt"))
+        lexicon = english_lexicon()
     elif isinstance(lexicon, str | PathLike):
         lexicon = read_lexicon(lexicon)
     numbers = {word: number for number, word in enumerate(texts.words)}

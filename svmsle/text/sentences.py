@@ -1,31 +1,147 @@
 """Split texts into sentences."""
 
-import re
-from itertools import accumulate, pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, overload
 
-import sentencex
+import numpy as np
+import regex
+from numpy.typing import NDArray
 
-_BREAK_TAG = re.compile(r"<\s*/?\s*br\s*/?\s*>", re.IGNORECASE)
-_EMOTICON = re.compile(r"([:;=]['-]?)[()]")
-# sentencex takes quadratic time in a line's length, so it gets a long line in pieces.
-_PIECE = 5_000
+from svmsle.engine.corpus import Offsets, offsets_of
+from svmsle.engine.jit import Bytes, Integers, IntegersOut, Mask, MaskOut, kernel
+from svmsle.text.characters import Characters
+from svmsle.text.lines import mark_lines
+from svmsle.text.markup import without_markup
+from svmsle.text.stops import PARAGRAPH, SENTENCE, mark_stops
+
+Text = str | Sequence[str]
+
+_CHINESE_OR_JAPANESE = r"[[\p{Han}\p{Hiragana}\p{Katakana}]&&\p{L}]"
+_WRAPPED_WITHOUT_SPACE = regex.compile(
+    rf"(?<={_CHINESE_OR_JAPANESE}|[，、])\n(?={_CHINESE_OR_JAPANESE})|(?<=\p{{L}}-)\n(?=\p{{Ll}})", regex.VERSION1
+)
 
 
-def _segment(text: str, language: str) -> list[str]:
-    """sentencex ends no sentence inside brackets, so it must not see those of :( and :)."""
-    if ("(" not in text and ")" not in text) or not _EMOTICON.search(text):
-        return sentencex.segment(language, text)
-    lengths = map(len, sentencex.segment(language, _EMOTICON.sub(r"\1|", text)))
-    return [text[start:stop] for start, stop in pairwise([0, *list(accumulate(lengths))[:-1], len(text)])]
+def _unwrapped(sentence: str) -> str:
+    lines = sentence.strip().splitlines()
+    if len(lines) == 1:
+        return lines[0]
+    return _WRAPPED_WITHOUT_SPACE.sub("", "\n".join(filter(None, map(str.strip, lines)))).replace("\n", " ")
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences(Sequence[list[str]]):
+    """Each document's sentences, cut from its text when they are asked for.
+
+    Document d has the sentences offsets[d]:offsets[d + 1], which begin at `starts` in sources[d].
+    A source that is a list holds the sentences themselves.
+    """
+
+    sources: list[Text]
+    starts: NDArray[np.int64]
+    offsets: Offsets
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    @overload
+    def __getitem__(self, index: int) -> list[str]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[list[str]]: ...
+    def __getitem__(self, index: int | slice) -> list[str] | list[list[str]]:
+        if isinstance(index, slice):
+            return [self[document] for document in range(len(self))[index]]
+        document = range(len(self))[index]
+        source = self.sources[document]
+        if not isinstance(source, str):
+            return list(source)
+        starts = self.starts[self.offsets[document] : self.offsets[document + 1]].tolist()
+        return [_unwrapped(source[start:stop]) for start, stop in pairwise([*starts, len(source)])]
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return map(self.__getitem__, range(len(self)))
+
+
+class Split(NamedTuple):
+    """A batch of documents, where each sentence is characters.codes[starts[i]:stops[i]]."""
+
+    sentences: Sentences
+    characters: Characters
+    starts: NDArray[np.int64]
+    stops: NDArray[np.int64]
+    paragraph_starts: Mask
+
+
+@kernel
+def _list_sentences(
+    marks: Bytes,
+    text_starts: Integers,
+    text_stops: Integers,
+    is_given: Bytes,
+    starts: IntegersOut,
+    stops: IntegersOut,
+    places: IntegersOut,
+    paragraph_starts: MaskOut,
+    offsets: IntegersOut,
+) -> None:
+    """`places` gets each sentence's start within its text, and `offsets` each text's range of sentences."""
+    count = offsets[0] = 0
+    for text in range(len(text_starts)):
+        start, stop = text_starts[text], text_stops[text]
+        if is_given[text]:
+            starts[count], stops[count], places[count], paragraph_starts[count] = start, stop, 0, False
+            count += 1
+        else:
+            for at in range(start, stop):
+                if marks[at] & SENTENCE:
+                    if count > offsets[text]:
+                        stops[count - 1] = at
+                    starts[count], stops[count], places[count] = at, stop, at - start
+                    paragraph_starts[count] = marks[at] & PARAGRAPH != 0
+                    count += 1
+        offsets[text + 1] = count
+
+
+def split(documents: Sequence[Text], language: str) -> Split:
+    """Find the sentences of some documents. One that is a list is taken to be split already."""
+    sources = [without_markup(document) if isinstance(document, str) else list(document) for document in documents]
+    texts: list[str] = []
+    given: list[bool] = []
+    text_offsets = [0]
+    for source in sources:
+        own = [source] if isinstance(source, str) else source
+        texts += own
+        given += [own is source] * len(own)
+        text_offsets.append(len(texts))
+
+    characters, is_given = Characters.of(texts), np.array(given, np.bool_)
+    unsplit = characters._replace(starts=characters.starts[~is_given], stops=characters.stops[~is_given])
+    marks = mark_stops(unsplit, language)
+    mark_lines(*unsplit, marks)
+
+    most = np.count_nonzero(marks) + len(texts)
+    starts, stops, places = (np.empty(most, np.int64) for _ in range(3))
+    paragraph_starts, offsets = np.empty(most + 1, np.bool_), np.empty(len(texts) + 1, np.int64)
+    bounds = characters.starts, characters.stops
+    _list_sentences(marks, *bounds, is_given.view(np.uint8), starts, stops, places, paragraph_starts, offsets)
+    count, offsets = offsets[-1], offsets[text_offsets]
+    paragraph_starts[offsets] = True
+    sentences = Sentences(list(sources), places[:count], offsets)
+    return Split(sentences, characters, starts[:count], stops[:count], paragraph_starts[:count])
+
+
+def joined(batches: Sequence[Sentences]) -> Sentences:
+    if len(batches) == 1:
+        return batches[0]
+    return Sentences(
+        [source for batch in batches for source in batch.sources],
+        np.concatenate([batch.starts for batch in batches]),
+        offsets_of(np.concatenate([np.diff(batch.offsets) for batch in batches])),
+    )
 
 
 def split_sentences(text: str, language: str) -> list[str]:
-    """Line breaks and <br> end a sentence, as does the language's punctuation."""
-    sentences = []
-    for line in _BREAK_TAG.sub("\n", text).splitlines():
-        unfinished = ""
-        for start in range(0, len(line), _PIECE):
-            found = _segment(unfinished + line[start : start + _PIECE], language)
-            unfinished = found.pop() if start + _PIECE < len(line) and len(found) > 1 else ""
-            sentences += found
-    return list(filter(None, map(str.strip, sentences)))
+    """The sentences of a text, without its markup and with its wrapped lines joined."""
+    return split([text], language).sentences[0]

@@ -5,99 +5,155 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain, count
+from functools import partial
+from hashlib import blake2b
+from itertools import chain, count, islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from svmsle.engine import parallel
 from svmsle.engine.corpus import Offsets, gather, offsets_of
-from svmsle.formats.spelling import plain
+from svmsle.engine.jit import Mask
 from svmsle.text import kernels
-from svmsle.text.sentences import split_sentences
+from svmsle.text.characters import JOINS, TOKEN, folded, traits_of
+from svmsle.text.sentences import Sentences, Text, joined, split
 
-Text = str | Sequence[str]
+__all__ = ["Text", "Texts", "word_places", "words_of"]
 
-_BATCH = 2 << 20  # Characters.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Yi}\p{Line_Break=Complex_Context}ー]"
-_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
-# A word with its apostrophes, or else any one character: of an unspaced script, punctuation or an emoji.
-_TOKEN = regex.compile(rf"{_LETTER}+(?:'{_LETTER}+)*|[^\s\p{{Cc}}]", regex.VERSION1)
+_BATCH = 1 << 19  # Characters.
 
 
 def words_of(text: str) -> list[str]:
     if text.isascii() and text.isalnum():  # By far the commonest case, and the pattern is slow.
         return [text.lower()]
-    return _TOKEN.findall(plain(text).casefold())
+    return TOKEN.findall(folded(text))
 
 
-def _pieces(sentences: list[str]) -> tuple[list[bytes], NDArray[np.uint32], Offsets]:
-    """The distinct pieces between spaces, the number of each occurrence, and each sentence's range of those."""
-    encoded = [sentence.encode(errors="replace") for sentence in sentences]
-    text, ends = b"".join(encoded), offsets_of(list(map(len, encoded)))
-    most = (len(text) + len(sentences)) // 2 + 1
-    table, uses = np.zeros(1 << most.bit_length(), np.uint32), np.empty(most, np.uint32)
-    bounds, spans = np.empty(2 * most, np.int64), np.empty(len(ends), np.int64)
-    distinct = kernels.number_pieces(np.frombuffer(text, np.uint8), ends, table, uses, bounds, spans)
-    return (
-        [text[start:stop] for start, stop in bounds[: 2 * distinct].reshape(-1, 2).tolist()],
-        uses[: spans[-1]],
-        spans,
-    )
+def word_places(sentence: str) -> list[tuple[int, int]]:
+    """The start and stop in a sentence of each of its tokens. Those of one character, such as ½, share its place."""
+    whole = folded(sentence)
+    if whole == sentence.lower() and len(whole) == len(sentence):
+        return [token.span() for token in TOKEN.finditer(whole)]
+    edges = [at for at, character in enumerate(sentence) if at == 0 or not traits_of(character) & JOINS]
+    origins: list[tuple[int, int]] = []
+    for start, stop in pairwise([*edges, len(sentence)]):
+        length = len(folded(sentence[start:stop]))
+        origins += pairwise(range(start, stop + 1)) if length == stop - start else [(start, stop)] * length
+    return [(origins[token.start()][0], origins[token.end() - 1][1]) for token in TOKEN.finditer(whole)]
 
 
-def _tokenise(batches: Iterable[list[str]]) -> tuple[list[str], NDArray[np.uint32], Offsets]:
-    """Splitting at spaces is quick and its pieces repeat, so the pattern needs to see each piece only once."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+class _Batch(NamedTuple):
+    """Sentence i consists of the pieces whose numbers in this batch are uses[spans[i]:spans[i + 1]]."""
 
-    @cache
-    def numbered(piece: bytes) -> tuple[int, ...]:
-        return tuple(numbers[word] for word in words_of(piece.decode()))
+    sentences: Sentences
+    paragraph_starts: Mask
+    uses: NDArray[np.uint32]
+    spans: Offsets
 
-    tokens, lengths = [], []
-    for pieces, uses, spans in parallel.stream(_pieces, batches):
-        words = list(map(numbered, pieces))
-        members, ends = gather(offsets_of(list(map(len, words))), uses)
-        tokens.append(np.fromiter(chain.from_iterable(words), np.uint32)[members])
-        lengths.append(np.diff(ends[spans]))
-    return list(numbers), np.concatenate(tokens), offsets_of(np.concatenate(lengths))
+
+def _batches(documents: Iterable[Text]) -> Iterator[list[Text]]:
+    """There is always one, even if it is empty."""
+    batch, size = list[Text](), 0
+    for document in documents:
+        if size > _BATCH:
+            yield batch
+            batch, size = [], 0
+        batch.append(document)
+        size += len(document) if isinstance(document, str) else sum(map(len, document))
+    yield batch
+
+
+def _cut(documents: list[Text], language: str) -> tuple[_Batch, str]:
+    """Split documents into sentences and pieces. Also returns the distinct pieces, each followed by a blank."""
+    sentences, (codes, traits, _, _), starts, stops, paragraph_starts = split(documents, language)
+    most = len(codes)
+    table, spelled = np.zeros(1 << most.bit_length(), np.uint32), np.empty(2 * most, np.uint32)
+    bounds, uses, spans = np.empty(most + 1, np.int64), np.empty(most, np.uint32), np.empty(len(starts) + 1, np.int64)
+    filled = kernels.number_pieces(codes, traits, starts, stops, table, spelled, bounds, uses, spans)
+    # A lone surrogate becomes "?", since a model's words must be valid Unicode.
+    pieces = spelled[:filled].tobytes().decode("utf-32-le", "surrogatepass").encode(errors="replace").decode()
+    return _Batch(sentences, paragraph_starts, uses[: spans[-1]].copy(), spans), pieces
+
+
+def _cut_all(documents: Iterable[Text], language: str) -> Iterator[tuple[_Batch, str]]:
+    batches, cut = _batches(documents), partial(_cut, language=language)
+    first = list(islice(batches, 2))
+    if len(first) == 1:  # Waking a thread takes longer than a short document does.
+        return map(cut, first)
+    return parallel.stream(cut, chain(first, batches))
+
+
+def _numbered(names: Iterable[str], numbers: defaultdict[str, int]) -> NDArray[np.uint32]:
+    return np.fromiter(map(numbers.__getitem__, names), np.uint32)
+
+
+def _digests(contents: Iterable[bytes]) -> NDArray[np.int64]:
+    return np.frombuffer(b"".join(blake2b(content, digest_size=8).digest() for content in contents), np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """`tokens` index `words`. `spans` gives each sentence's tokens, and `offsets` each document's sentences."""
+    """`tokens` index `words`. `spans` gives each sentence's tokens, and `offsets` each document's sentences.
 
-    sentences: list[list[str]]
+    `paragraph_starts` tells which sentences begin a document, a paragraph, a line of a list or an HTML block.
+    """
+
+    sentences: Sentences
     words: list[str]
     tokens: NDArray[np.uint32]
     spans: Offsets
     offsets: Offsets
+    paragraph_starts: Mask
 
     @classmethod
     def of(cls, documents: Iterable[Text], language: str) -> Texts:
         """Tokenise texts. One that is a list is taken to be split into sentences already."""
-        sentences: list[list[str]] = []
+        piece_numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        batches = [(batch, _numbered(own.split(), piece_numbers)) for batch, own in _cut_all(documents, language)]
+        sentences = joined([batch.sentences for batch, _ in batches])
+        paragraph_starts = np.concatenate([batch.paragraph_starts for batch, _ in batches])
 
-        def batches() -> Iterator[list[str]]:
-            """Other threads cut one batch into pieces while the next is split into sentences."""
-            batch, size = list[str](), 0
-            for text in documents:
-                sentences.append(split_sentences(text, language) if isinstance(text, str) else list(text))
-                batch += sentences[-1]
-                if (size := size + sum(map(len, sentences[-1]))) > _BATCH:
-                    yield batch
-                    batch, size = [], 0
-            yield batch
+        word_numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        words, piece_ends = list[str](), [0]
+        for piece in piece_numbers:
+            words += words_of(piece)
+            piece_ends.append(len(words))
+        piece_words, piece_offsets = _numbered(words, word_numbers), np.array(piece_ends, np.int64)
 
-        words, tokens, spans = _tokenise(batches())
-        return cls(sentences, words, tokens, spans, offsets_of(list(map(len, sentences))))
+        counts = [np.empty(len(batch.spans) - 1, np.int64) for batch, _ in batches]
+        for (batch, pieces), own in zip(batches, counts, strict=True):
+            kernels.count_tokens(batch.uses, batch.spans, pieces, piece_offsets, own)
+        spans = offsets_of(np.concatenate(counts))
+        tokens, sentence = np.empty(spans[-1], np.uint32), len(spans) - 1
+        while batches:  # Each is freed as its tokens are written.
+            batch, pieces = batches.pop()
+            sentence -= len(batch.spans) - 1
+            kernels.write_tokens(batch.uses, pieces, piece_offsets, piece_words, tokens[spans[sentence] :])
+        return cls(sentences, list(word_numbers), tokens, spans, sentences.offsets, paragraph_starts)
 
     def __len__(self) -> int:
         return len(self.sentences)
 
     def __getitem__(self, picks: NDArray[np.integer]) -> Texts:
+        picks = np.arange(len(self))[picks]
         rows, offsets = gather(self.offsets, picks)
-        members, spans = gather(self.spans, rows)
-        return Texts([self.sentences[pick] for pick in picks], self.words, self.tokens[members], spans, offsets)
+        sources = [self.sentences.sources[pick] for pick in picks.tolist()]
+        return Texts(
+            Sentences(sources, self.sentences.starts[rows], offsets),
+            self.words,
+            np.concatenate([self.tokens[:0], *self._tokens_of(picks)]),
+            offsets_of(self.spans[rows + 1] - self.spans[rows]),
+            offsets,
+            self.paragraph_starts[rows],
+        )
+
+    def fingerprints(self) -> NDArray[np.int64]:
+        """A number for each document that depends only on its words and their order, in any process."""
+        of_words = _digests(word.encode() for word in self.words)
+        return _digests(of_words.take(own).tobytes() for own in self._tokens_of(np.arange(len(self)))).copy()
+
+    def _tokens_of(self, documents: NDArray[np.integer]) -> Sequence[NDArray[np.uint32]]:
+        starts, stops = self.spans[self.offsets[documents]], self.spans[self.offsets[documents + 1]]
+        return [self.tokens[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]

@@ -1,0 +1,158 @@
+"""Tell the line breaks that end a sentence from those that only wrap it."""
+
+from svmsle.engine.jit import Bytes, BytesOut, Columns, Integers, helper, kernel
+from svmsle.text.characters import (
+    BULLET,
+    CLOSER,
+    DASH,
+    DIGIT,
+    LETTER,
+    LOWER,
+    NEWLINE,
+    OPENER,
+    QUOTE,
+    SPACE,
+    STOP,
+    SYMBOL,
+    UPPER,
+    WIDE,
+)
+from svmsle.text.stops import PARAGRAPH, SENTENCE, UNFINISHED
+
+# Text is wrapped at a width between these, in columns.
+_NARROWEST, _WIDEST = 18, 160
+# A narrower line is as likely to be a title, so it takes two to show wrapping.
+_CONVINCING = 36
+# The share of the width that a wrapped line and the next word fill. Print has letters of uneven width.
+_FULL = 0.8
+_RETURN, _PARAGRAPH_SEPARATOR, _PERIOD, _COLON, _REPLY = map(ord, "\r\u2029.:>")
+
+
+@helper
+def _line(traits: Columns, start: int, stop: int) -> tuple[int, int]:
+    """Where the line at `start` ends, without its last spaces, and where the next one begins."""
+    end = start
+    while end < stop and not traits[end] & NEWLINE:
+        end += 1
+    following = end
+    while traits[following] & SPACE:
+        following += 1
+    while traits[end - 1] & SPACE:
+        end -= 1
+    return end, following
+
+
+@helper
+def _has_blank_line(codes: Columns, traits: Columns, start: int, stop: int) -> bool:
+    returns = others = 0
+    for at in range(start, stop):
+        if codes[at] == _RETURN:
+            returns += 1
+        elif traits[at] & NEWLINE:
+            others += 2 if codes[at] == _PARAGRAPH_SEPARATOR else 1
+    return (others or returns) > 1
+
+
+@helper
+def _columns(traits: Columns, start: int, stop: int) -> int:
+    columns = stop - start
+    for at in range(start, stop):
+        if traits[at] & WIDE:
+            columns += 1
+    return columns
+
+
+@helper
+def _word_end(traits: Columns, at: int, stop: int) -> int:
+    while at < stop and not traits[at] & (SPACE | WIDE):
+        at += 1
+    return at
+
+
+@helper
+def _is_item(codes: Columns, traits: Columns, at: int) -> bool:
+    """Whether a line begins with a bullet, or a label such as 2. or (b)."""
+    if traits[at] & (BULLET | SYMBOL | DASH):
+        return True
+    start = end = at + 1 if traits[at] & OPENER else at
+    while end < start + 2 and traits[end] & DIGIT:
+        end += 1
+    if end == start and traits[end] & LETTER and not traits[end] & WIDE:
+        end += 1
+    return end > start and (codes[end] == _PERIOD or traits[end] & CLOSER != 0) and not traits[end + 1] & DIGIT
+
+
+@kernel
+def _is_full(codes: Columns, traits: Columns, start: int, end: int, following: int, stop: int, width: int) -> bool:
+    """Whether the line from `start` to `end` could have been broken for want of room."""
+    needed = _columns(traits, start, end) + 1 + _word_end(traits, following, stop) - following
+    return needed > _FULL * width and not _is_item(codes, traits, following)
+
+
+@kernel
+def _wrapping_width(codes: Columns, traits: Columns, marks: Bytes, first: int, stop: int) -> int:
+    """The width at which a paragraph is wrapped, or 0 if it is a list, has a sentence to a line, or is one line."""
+    width, start = 0, first
+    while start < stop:
+        end, following = _line(traits, start, stop)
+        if _word_end(traits, start, end) < end:  # A long address overflows any width.
+            width = max(width, _columns(traits, start, end))
+        start = following
+    if not _NARROWEST <= width <= _WIDEST:
+        return 0
+
+    votes_for, votes_against, is_prose, start = 0, 0, False, first
+    while start < stop:
+        end, following = _line(traits, start, stop)
+        runs_on = False
+        for at in range(start + 1, end):
+            runs_on |= marks[at] & SENTENCE != 0
+        is_prose |= runs_on or traits[end - 2 if traits[end - 1] & (QUOTE | CLOSER) else end - 1] & STOP != 0
+        if following < stop and not marks[following] & SENTENCE and not _is_item(codes, traits, following):
+            letter = following
+            while codes[letter] == _REPLY or traits[letter] & (SPACE | OPENER | QUOTE):
+                letter += 1
+            if not _is_full(codes, traits, start, end, following, stop, width):
+                votes_against += 1
+            elif marks[end - 1] & UNFINISHED or (runs_on and traits[letter] & LOWER):
+                votes_for += 2
+            elif runs_on or not traits[letter] & UPPER:
+                votes_for += 2 if _columns(traits, start, end) >= _CONVINCING else 1
+            else:
+                votes_against += 1
+        start = following
+    return width if is_prose and votes_for >= max(2, votes_against) else 0
+
+
+@kernel
+def _mark_paragraph(codes: Columns, traits: Columns, first: int, stop: int, marks: BytesOut) -> None:
+    width, start = _wrapping_width(codes, traits, marks, first, stop), first
+    end, following = _line(traits, start, stop)
+    while following < stop:
+        if width and _is_full(codes, traits, start, end, following, stop, width):
+            is_wrapped = not (codes[end - 1] == _COLON and traits[following] & UPPER)
+        else:
+            is_cut_short = marks[end - 1] & UNFINISHED != 0 and not traits[end - 1] & STOP and end - start >= _NARROWEST
+            is_wrapped = is_cut_short and traits[following] & LOWER != 0 and not _is_item(codes, traits, following)
+        if not is_wrapped:
+            marks[following] |= SENTENCE | PARAGRAPH
+        start = following
+        end, following = _line(traits, start, stop)
+
+
+@kernel
+def mark_lines(codes: Columns, traits: Columns, starts: Integers, stops: Integers, marks: BytesOut) -> None:
+    """Add to the marks of punctuation the start of each paragraph, and of each line that does not wrap another."""
+    for text in range(len(starts)):
+        first, stop = starts[text], stops[text]
+        while traits[first] & SPACE:
+            first += 1
+        start = first
+        while start < stop:
+            end, following = _line(traits, start, stop)
+            if following >= stop or _has_blank_line(codes, traits, end, following):
+                marks[first] |= SENTENCE | PARAGRAPH
+                if start > first:
+                    _mark_paragraph(codes, traits, first, end, marks)
+                first = following
+            start = following

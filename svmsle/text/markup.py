@@ -1,0 +1,79 @@
+"""Turn HTML into the text that a reader sees, and leave other uses of < and & alone."""
+
+import html
+import re
+from html.parser import HTMLParser
+
+_BLOCKS = frozenset(
+    """address article aside blockquote body br caption center dd details div dl dt figcaption figure footer form
+    h1 h2 h3 h4 h5 h6 head header hr html li main nav ol p pre section summary table tbody td tfoot th thead title
+    tr ul""".split()  # noqa: SIM905
+)
+_INLINE = frozenset("a b big code em font i img input link meta small span strong sub sup u wbr".split())  # noqa: SIM905
+_HIDDEN = ("script", "style")
+
+_BREAK = re.compile(r"<\s*+/?\s*+br\s*+/?\s*+>", re.IGNORECASE)
+_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});")
+_CLOSING_TAG = re.compile(r"</([a-z][\w:-]*+)\s*+>", re.IGNORECASE | re.ASCII)
+_TAG_OR_SIGN = re.compile(
+    r"""</?(?P<name>[a-z][\w:-]*+)
+        (?P<attributes>(?:\s++[\w:-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))?+)*+)\s*+/?>
+    | (?P<remark><!--(?:(?!<!--).)*?--> | <!doctype[^<>]*+> | <\?xml[^<>]*+>)
+    | <""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_LONE_NEWLINE = re.compile(r"(?<![\r\n])\r?\n(?![ \t]*+[\r\n])")
+
+
+class _Reader(HTMLParser):
+    """Collects text, with a blank line at each edge of a block. It builds no tree, so deep nesting costs nothing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self._block = ""
+        self._is_hidden = False
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self._is_hidden = tag in _HIDDEN
+        if tag in _BLOCKS:
+            self.parts.append("\n\n")
+            self._block = tag
+
+    def handle_endtag(self, tag: str) -> None:
+        self._is_hidden = False
+        if tag in _BLOCKS:
+            self.parts.append("\n\n")
+            self._block = ""
+
+    def handle_data(self, data: str) -> None:
+        if not self._is_hidden:
+            self.parts.append(data if self._block in ("", "pre") else _LONE_NEWLINE.sub(" ", data))
+
+
+def _without_tags(text: str) -> str:
+    closed = {name.lower() for name in _CLOSING_TAG.findall(text)}
+
+    def escape_unless_tag(match: re.Match[str]) -> str:
+        """A parser would swallow <grin>, <me@example.org> and the middle of "a<b and c>d"."""
+        name, attributes = (match["name"] or "").lower(), match["attributes"]
+        is_known = (name in _BLOCKS or name in _INLINE) and (not attributes or "=" in attributes)
+        if match["remark"]:
+            return ""
+        return match[0] if is_known or name in closed else match[0].replace("<", "&lt;")
+
+    reader = _Reader()
+    reader.feed(_TAG_OR_SIGN.sub(escape_unless_tag, text.replace("&", "&amp;")))
+    reader.close()
+    return "".join(reader.parts)
+
+
+def without_markup(text: str) -> str:
+    """Drop tags, scripts and comments, put blank lines around blocks, and decode entities."""
+    if "<" in text:
+        text = _BREAK.sub("\n\n", text)  # Many corpora have no other tag, and need no parser.
+    if "<" in text:
+        text = _without_tags(text)
+    if "&" in text:  # Only entities with their semicolon count: an address may hold "&copy=1".
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return text

@@ -1,0 +1,293 @@
+"""Find where punctuation ends a sentence.
+
+Every decision reads only the few words around a mark. Brackets and quotation marks are never paired, so a stray
+one cannot affect the rest of a text, and the time is linear.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from svmsle.engine.jit import Bytes, BytesOut, Columns, Integers, helper, kernel
+from svmsle.text.characters import (
+    BULLET,
+    CLOSER,
+    COMMA,
+    DIGIT,
+    DOT,
+    LETTER,
+    LOWER,
+    NEWLINE,
+    OPENER,
+    QUOTE,
+    SPACE,
+    STOP,
+    SYMBOL,
+    THAI,
+    UPPER,
+    WIDE,
+    Characters,
+)
+from svmsle.text.languages import (
+    BEGINS,
+    CAPITAL_NOUNS,
+    COUNTS,
+    DOMAIN,
+    EITHER,
+    LEADS,
+    LINKS,
+    ORDINAL_DOT,
+    TRAILS,
+    habits_of,
+    roles_of_words,
+)
+
+# The marks that a character can get.
+SENTENCE = 1  # A sentence begins here.
+PARAGRAPH = 2
+UNFINISHED = 4  # A line ends here with a comma, or a word such as "the".
+
+_ROLE_BITS = 8
+_LONGEST_WORD = 24
+_LONGEST_ADDRESS = 60
+_RAMBLING = 80  # After so many characters an ellipsis ends a sentence, whatever follows.
+_THAI_CLAUSE = 8
+_PERIOD, _COLON, _SEMICOLON, _SLASH, _AT, _W, _I, _ONE = map(ord, ".:;/@wI1")
+_APOSTROPHE, _CURLY_APOSTROPHE, _DOUBLE_QUOTE, _ELLIPSIS, _HEART = map(ord, "'’\"…3")
+_LESS, _HYPHEN, _EQUALS, _LEFT_GUILLEMET, _RIGHT_GUILLEMET, _LEFT_QUOTE = map(ord, "<-=«»“")
+_JAPANESE_TO, _JAPANESE_TTE, _THAI_REPEAT, _THAI_ETC = map(ord, "とっๆฯ")
+
+
+@kernel
+def _key(codes: Columns, start: int, stop: int) -> int:
+    key = 0
+    for at in range(start, stop):
+        code = _APOSTROPHE if codes[at] == _CURLY_APOSTROPHE else int(codes[at])
+        key = (key * 65_599 + code) & (2**44 - 1)
+    return key
+
+
+@cache
+def _word_table(language: str) -> Integers:
+    """Sorted numbers, each a word's key with its roles in the lowest bits."""
+    roles = roles_of_words(language)
+    codes, _, starts, stops = Characters.of(list(roles))
+    keys = [_key(codes, start, stop) for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
+    return np.sort(np.array(keys) << _ROLE_BITS | list(roles.values()))
+
+
+@helper
+def _roles(codes: Columns, start: int, stop: int, table: Integers) -> int:
+    key, low, high = _key(codes, start, stop), 0, len(table) - 1
+    while low < high:
+        middle = (low + high) // 2
+        if table[middle] >> _ROLE_BITS < key:
+            low = middle + 1
+        else:
+            high = middle
+    return int(table[low]) & (2**_ROLE_BITS - 1) if table[low] >> _ROLE_BITS == key else 0
+
+
+@helper
+def _skip(traits: Columns, at: int, wanted: int) -> int:
+    while traits[at] & wanted:
+        at += 1
+    return at
+
+
+@helper
+def _word_edge(codes: Columns, traits: Columns, at: int, step: int) -> int:
+    """The first place outside the word at `at`, going by `step`. Inner apostrophes and dots belong to the word."""
+    for _ in range(_LONGEST_WORD):
+        is_inner = codes[at] == _PERIOD or codes[at] == _APOSTROPHE or codes[at] == _CURLY_APOSTROPHE
+        if not traits[at + step if is_inner else at] & (LETTER | DIGIT):
+            break
+        at += step
+    return at
+
+
+@helper
+def _in_address(codes: Columns, at: int) -> bool:
+    """Whether a mark lies inside a web or mail address."""
+    start = at
+    while at - start < _LONGEST_ADDRESS * 3 and 32 < codes[start - 1] < 127:
+        start -= 1
+    for place in range(start, at + _LONGEST_ADDRESS):
+        code, following = codes[place], codes[place + 1]
+        if not 32 < code < 127:
+            break
+        if code == _AT and place > start:
+            return True
+        if place < at and code == following and (code == _SLASH or code == _W == codes[place + 2]):
+            return True
+    return False
+
+
+@helper
+def _past_ending(codes: Columns, traits: Columns, at: int, is_quoting: bool) -> int:
+    """Pass the marks that stay with a sentence after its stop: more stops, closing marks, emoji and smileys."""
+    while True:
+        following = _skip(traits, at, SPACE)
+        for place in range(at, following):
+            if traits[place] & NEWLINE:
+                return at
+        code, trait = codes[following], traits[following]
+        is_spaced = following > at
+        stands_alone = not traits[following + 1] & (LETTER | DIGIT)
+        if trait & CLOSER or (trait & STOP and (stands_alone or not is_spaced)):
+            at = following + 1
+        elif trait & QUOTE:
+            if is_spaced:
+                closes = stands_alone and (code == _RIGHT_GUILLEMET or (code == _DOUBLE_QUOTE and is_quoting))
+            else:
+                closes = stands_alone or (is_quoting if code == _DOUBLE_QUOTE else code != _LEFT_QUOTE)
+            if not closes:
+                return at
+            at, is_quoting = following + 1, False
+        elif trait & SYMBOL and not trait & BULLET:
+            at = following + 1
+        else:
+            mouth = following + 2 if codes[following + 1] == _HYPHEN else following + 1
+            has_eyes = code in (_COLON, _SEMICOLON, _EQUALS) and traits[mouth] & (OPENER | CLOSER | UPPER) != 0
+            is_heart = code == _LESS and codes[mouth] == _HEART
+            if not (has_eyes or is_heart) or traits[mouth + 1] & (LETTER | DIGIT):
+                return at
+            at = mouth + 1
+
+
+@kernel
+def _dot_ends(
+    codes: Columns, traits: Columns, first: int, at: int, following: int, table: Integers, habits: int
+) -> bool:
+    """Whether the single dot at `at` ends the sentence that began at `first`. The next word is at `following`."""
+    is_detached = traits[at - 1] & SPACE != 0
+    stop = at - 1 if is_detached else at
+    start = max(first, _word_edge(codes, traits, stop - 1, -1) + 1)
+    after = _word_edge(codes, traits, following, 1)
+    roles, next_roles = _roles(codes, start, stop, table), _roles(codes, following, after, table)
+    last, upcoming = traits[stop - 1], traits[following]
+    is_initial_next = after == following + 1 and codes[after] == _PERIOD
+    begins = upcoming & UPPER != 0 and next_roles & BEGINS != 0 and not is_initial_next
+    is_capital = begins if habits & CAPITAL_NOUNS else upcoming & UPPER != 0
+
+    # The part of the word after its last inner dot tells U.S. and 1.2. from Hotels.com.
+    part, is_number = stop, start < stop
+    while part > start and codes[part - 1] != _PERIOD:
+        part -= 1
+        is_number &= traits[part] & DIGIT != 0
+    is_short_number = is_number and stop - part <= 2 and not is_detached
+
+    if roles & LEADS or (roles & COUNTS and upcoming & DIGIT) or last & THAI:
+        return False
+    if is_short_number and (start == first or traits[start - 1] & NEWLINE) and part == start:
+        return False
+    if stop - start == 1 and codes[start] == _ONE and (codes[start - 1] == _COLON or codes[start - 2] == _COLON):
+        return False
+    if following == at + 1:
+        if (last | upcoming) & WIDE:
+            return not (last & DIGIT and upcoming & DIGIT) and not (is_short_number and traits[start - 1] & COMMA)
+        if not upcoming & LETTER or stop - part == 1 or next_roles & DOMAIN or _in_address(codes, at):
+            return False
+        if roles & EITHER:
+            return begins
+        is_caseless = not (last | upcoming) & (UPPER | LOWER | DIGIT) and after - following > 1
+        return is_caseless or next_roles & BEGINS != 0 or (upcoming & UPPER != 0 and traits[following + 1] & LOWER != 0)
+    if roles & TRAILS:
+        return is_capital or (is_detached and next_roles & BEGINS != 0)
+    if is_short_number and habits & ORDINAL_DOT and not traits[start - 1] & COMMA:
+        return is_capital
+    is_initial = stop - part == 1 and last & LETTER != 0 and not last & WIDE
+    if is_initial and part == start:
+        # Neither "than I.", "10 g." nor "a D/C." is a name's initial.
+        is_unit = traits[start - 2] & DIGIT != 0 and last & LOWER != 0
+        if codes[start] == _I or is_unit or codes[start - 1] == _SLASH or (is_detached and last & UPPER):
+            return not upcoming & LOWER or next_roles & BEGINS != 0
+        if last & LOWER and upcoming & UPPER and not roles & EITHER:
+            return is_capital
+    if is_initial or roles & EITHER:
+        return begins or (is_detached and next_roles & BEGINS != 0 and after > following + 1)
+    return True
+
+
+@kernel
+def _stop_ends(codes: Columns, traits: Columns, first: int, at: int, end: int, table: Integers, habits: int) -> bool:
+    """Whether the marks codes[at:end] end the sentence that began at `first`."""
+    beginning = _skip(traits, end, SPACE)
+    following = _skip(traits, beginning, OPENER | QUOTE)
+    upcoming = traits[following]
+    before = at - 2 if traits[at - 1] & SPACE else at - 1
+    if at == first or traits[before] & OPENER or traits[beginning] & COMMA:
+        return False
+    is_closed = traits[end - 1] & (CLOSER | QUOTE) != 0
+    if is_closed and (codes[following] == _JAPANESE_TO or codes[following] == _JAPANESE_TTE):
+        return False
+    if not traits[at] & DOT:
+        if codes[at] > 127:
+            return True
+        # "Why?" he asked. Where the mark is set apart, the text is tokenised and its case says nothing.
+        if is_closed and upcoming & LOWER and not traits[at - 1] & SPACE:
+            return False
+        if beginning > end or traits[before] & WIDE:
+            return True
+        is_between_words = traits[before] & (LETTER | DIGIT | CLOSER | QUOTE) != 0 and upcoming & LETTER != 0
+        return is_between_words and not _in_address(codes, at)
+    if codes[at] == _ELLIPSIS or traits[at + 1] & DOT or (end > at + 2 and traits[at + 2] & DOT):
+        if not traits[end - 1] & (DOT | CLOSER | QUOTE):
+            return True
+        return (upcoming & UPPER != 0 or at - first > _RAMBLING) and (beginning > end or not _in_address(codes, at))
+    if end > at + 1 and not is_closed:
+        return True
+    return _dot_ends(codes, traits, first, at, following, table, habits)
+
+
+@helper
+def _thai_space_ends(codes: Columns, traits: Columns, first: int, at: int, following: int) -> bool:
+    """Thai puts spaces between sentences, but also around names, numbers and the signs for "again" and "etc."."""
+    if at - first < _THAI_CLAUSE or codes[following] == _THAI_REPEAT or codes[following] == _THAI_ETC:
+        return False
+    return _skip(traits, following, THAI) - following >= _THAI_CLAUSE
+
+
+@kernel
+def _mark_stops(
+    codes: Columns, traits: Columns, starts: Integers, stops: Integers, table: Integers, habits: int, marks: BytesOut
+) -> None:
+    for text in range(len(starts)):
+        first = at = _skip(traits, starts[text], SPACE)
+        is_quoting = False
+        while at < stops[text]:
+            trait, end, ends = traits[at], at + 1, False
+            if not trait & (STOP | NEWLINE | BULLET | THAI | QUOTE | COMMA):
+                at = end
+                continue
+            if trait & STOP or (codes[at] == _SEMICOLON and 0x370 <= codes[at - 1] < 0x400):  # Greek asks with ";".
+                end = _past_ending(codes, traits, end, is_quoting)
+                ends = _stop_ends(codes, traits, first, at, end, table, habits)
+            elif trait & NEWLINE:
+                last = at - 1
+                while traits[last] & SPACE:
+                    last -= 1
+                roles = _roles(codes, _word_edge(codes, traits, last, -1) + 1, last + 1, table)
+                if roles & LINKS or (traits[last] & COMMA and codes[last] != _COLON):
+                    marks[last] |= UNFINISHED
+                end = _skip(traits, at, SPACE)
+                if traits[last] & DOT and not marks[end] & SENTENCE:
+                    marks[last] |= UNFINISHED
+            elif trait & BULLET and traits[at - 1] & SPACE:
+                marks[at] |= SENTENCE
+                first = at
+            elif trait & THAI and traits[end] & SPACE:
+                ends = _thai_space_ends(codes, traits, first, end, _skip(traits, end, SPACE))
+            for place in range(at, end):
+                is_quoting ^= codes[place] == _DOUBLE_QUOTE
+            if ends:
+                first = _skip(traits, end, SPACE)
+                marks[first] |= SENTENCE
+            at = end
+
+
+def mark_stops(characters: Characters, language: str) -> Bytes:
+    """Mark each character that begins a sentence by the punctuation before it."""
+    marks = np.zeros(len(characters.codes), np.uint8)
+    _mark_stops(*characters, _word_table(language), habits_of(language), marks)
+    return marks
