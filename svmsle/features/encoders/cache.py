@@ -58,6 +58,8 @@ class Cache:
                 with store.transact():
                     for key, value in values.items():
                         store.set(key, value)
+                # Not row by row: the file shrinks only after a transaction, so each row would evict ten more.
+                store.cull()
 
     def _open(self, size_limit: int) -> diskcache.Cache:
         if self._store is None:
@@ -67,7 +69,9 @@ class Cache:
             database = folder / diskcache.core.DBNAME
             if not database.exists():
                 database.touch(mode=0o600)
-            self._store = diskcache.Cache(folder, LOCK_PATIENCE_SECONDS, _CheckedBytes, size_limit=size_limit)
+            self._store = diskcache.Cache(
+                folder, LOCK_PATIENCE_SECONDS, _CheckedBytes, size_limit=size_limit, cull_limit=0
+            )
         return self._store
 
     @contextmanager

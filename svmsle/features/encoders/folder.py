@@ -36,7 +36,7 @@ def read_json(path: Path, kind: type = dict) -> Any:
 
 
 def modules(folder: Path) -> list[tuple[str, Path]]:
-    """The class and the folder of each step. A plain transformers model lists none, and is one step."""
+    """The class and the folder of each step. A plain transformers model lists none, and gets the usual two."""
     listing = folder / "modules.json"
     steps = []
     for entry in read_json(listing, list):
@@ -45,7 +45,7 @@ def modules(folder: Path) -> list[tuple[str, Path]]:
                 steps.append((kind, folder / path))
             case _:
                 raise FileError(listing, "each module should have a type, and a path inside the encoder's folder")
-    return steps or [("sentence_transformers.models.Transformer", folder)]
+    return steps or [(f"sentence_transformers.models.{kind}", folder) for kind in ("Transformer", "Pooling")]
 
 
 def matching(folder: Path, patterns: tuple[str, ...]) -> list[Path]:

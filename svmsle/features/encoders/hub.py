@@ -42,7 +42,7 @@ def snapshot(name: str, revision: str | None = None) -> Path:
         cause = str(error).strip().partition("\n")[0][:120] or type(error).__name__
         raise InputError(
             f"the encoder {name!r} is not on this machine and could not be downloaded ({cause}): "
-            "run once with a network, or copy the model into a folder and name that folder"
+            "check the name and run once with a network, or name a folder that holds the model"
         ) from error
 
 

@@ -15,6 +15,8 @@ from svmsle.features.encoders.folder import deciding_files
 from svmsle.features.encoders.prefixes import prefix_for
 from svmsle.features.encoders.safety import check_folder
 
+LARGE_FILE_BYTES = 2**24
+
 
 class Identity(NamedTuple):
     name: str  # A name on the hub, or a folder's absolute path.
@@ -73,7 +75,7 @@ def _fingerprint(folder: Path, cache: Cache | None) -> str:
 def _cached_digest(path: Path, cache: Cache) -> bytes:
     """Read large weights only when they may have changed. No program can put a file's ctime back."""
     status = path.stat()
-    if status.st_size < 2**24:
+    if status.st_size < LARGE_FILE_BYTES:
         return _digest(path)
     stamp = (path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     key = hashlib.sha256(ascii(stamp).encode()).digest()

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +16,8 @@ from sentence_transformers.util import batch_to_device
 from transformers.utils import logging as transformers_logging
 
 from svmsle.engine.parallel import thread_count
-from svmsle.errors import FileError
+from svmsle.errors import FileError, abridged
+from svmsle.features.encoders.folder import modules
 from svmsle.features.encoders.windows import cut_into_windows, pool_windows
 
 # Tokens in one pass, padding included. On a processor, small passes stay in its caches.
@@ -40,9 +42,12 @@ class Network:
                     trust_remote_code=False,
                     model_kwargs={"use_safetensors": True, "dtype": torch.float32},
                 )
+                absent = _absent_weights(type(self._model[0].model), folder)
         except Exception as error:  # Each library below has its own errors for a damaged file.
             cause = str(error).strip().partition("\n")[0][:200]
             raise FileError(folder, f"the encoder cannot be loaded ({cause})") from error
+        if absent:
+            raise FileError(folder, f"the encoder lacks weights that its config.json calls for: {abridged(absent, 2)}")
         if self._model.tokenizer.pad_token is None:
             raise FileError(folder, "the model's tokeniser cannot pad, so it is not a sentence encoder")
         self._prefix = prefix
@@ -81,6 +86,14 @@ def has_bfloat16(device: torch.device) -> bool:
         return False
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def _absent_weights(architecture: Any, folder: Path) -> list[str]:
+    """Those that transformers filled with random numbers. Only a load of our own returns its report on them."""
+    _, place = modules(folder)[0]
+    _, report = architecture.from_pretrained(place, use_safetensors=True, output_loading_info=True)
+    # BERT's pooler is often left out, and plays no part in the vectors.
+    return sorted(key for key in report["missing_keys"] if not key.startswith("pooler."))
 
 
 def _passes(lengths: list[int], budget: int) -> Iterator[list[int]]:

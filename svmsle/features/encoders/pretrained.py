@@ -57,14 +57,14 @@ class PretrainedEncoder(Encoder):
 
 def _encode_batch(identity: Identity, sentences: list[str]) -> Vectors:
     """Round as the cache does, so that a vector is the same wherever it comes from."""
-    vectors = _network(identity).encode(sentences).astype(PretrainedEncoder.stored_type)
+    vectors = loaded_network(identity).encode(sentences).astype(PretrainedEncoder.stored_type)
     if not np.isfinite(vectors).all():
         raise InputError(f"the encoder {identity.name} gave NaN or infinity: its weights may be damaged")
     return vectors
 
 
 @lru_cache(maxsize=2)
-def _network(identity: Identity) -> "Network":
+def loaded_network(identity: Identity) -> "Network":
     """Load a model once in each process. A worker may be on another machine, so it finds its own copy."""
     folder = locate(identity, cache=None)
 

@@ -35,8 +35,8 @@ def check_folder(folder: Path) -> None:
     for name, _ in steps:
         if name not in MODULE_KINDS:
             raise FileError(folder, f"the encoder needs the module {name!r:.100}, which is not loaded here: {ADVICE}")
-    if MODULE_KINDS[steps[0][0]] != "Transformer":
-        raise FileError(folder, "the encoder's first module should be a Transformer")
+    if [MODULE_KINDS[name] for name, _ in steps[:2]] != ["Transformer", "Pooling"]:
+        raise FileError(folder, "the encoder's modules should begin with a transformer and its pooling")
     if read_json(folder / "config_sentence_transformers.json").get("model_type") not in (None, "SentenceTransformer"):
         raise FileError(folder, "this is another kind of model than a sentence encoder")
     for name, place in steps:
