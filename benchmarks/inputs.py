@@ -92,6 +92,15 @@ def dense(stem: Path) -> None:
     save(stem, Corpus.from_matrices(matrix.round(5), np.full(documents, length)).labelled(labels))
 
 
+def one_word(stem: Path, documents: int) -> None:
+    """Documents of one sentence of one word, from 5,000 words that each lean to a label."""
+    random, width = np.random.default_rng(0), 5000
+    leanings, words = random.random(width), random.integers(width, size=documents)
+    labels = np.where(random.random(documents) < leanings[words], 1, -1)
+    matrix = sparse.csr_array((np.ones(documents, np.float32), words, np.arange(documents + 1)), (documents, width))
+    save(stem, Corpus.from_matrices(matrix, np.ones(documents)).labelled(labels))
+
+
 def texts(stem: Path, count: int) -> None:
     """Passages of about 1.3 kB from the reviews. They overlap, so they are of no use for measuring accuracy."""
     documents, random, rows = reviews(), np.random.default_rng(0), []
@@ -115,6 +124,8 @@ MAKERS: dict[str, Callable[[Path], None]] = {
     "million": lambda stem: hashed(stem, spread=False),
     "hashed": lambda stem: hashed(stem, spread=True),
     "dense": dense,
+    "words50000": lambda stem: one_word(stem, 50_000),
+    "words500000": lambda stem: one_word(stem, 500_000),
     "texts2500": lambda stem: texts(stem, 2_500),
     "texts25000": lambda stem: texts(stem, 25_000),
 }

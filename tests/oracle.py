@@ -7,6 +7,7 @@ from math import floor
 import numpy as np
 from helpers import dense
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 WIDTH = 7
 
@@ -63,6 +64,7 @@ class Oracle:
         slacks = [max(0, np.max(b - a @ w)) for a, b in (self.constraints(guess, i) for i in range(len(weights)))]
         return np.average(slacks, weights=weights)
 
+    @threadpool_limits.wrap(1)  # On a busy machine, BLAS's threads make small problems very slow.
     def optimum(self, guess, C, prior, weights):
         """Solve the QP with a slack for each document and every constraint written out."""
         size, n = len(prior), len(weights)

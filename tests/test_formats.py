@@ -12,12 +12,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from strategies import free_guess, model_settings, mutated, seeds
 
-from svmsle import InputError, read_corpus
+from svmsle import Corpus, InputError, read_corpus
 from svmsle.engine.blocks import Block, Sparse
 from svmsle.engine.corpus import LARGEST_ID
 from svmsle.engine.model import Model
 from svmsle.engine.settings import Settings
 from svmsle.engine.space import Weights
+from svmsle.engine.training.loop import rounds
 from svmsle.formats import files
 from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines, read_latent
@@ -123,6 +124,17 @@ def test_a_model_survives_writing_and_reading_exactly(path, settings, polarity, 
         if used:
             assert theirs.at(ours.ids).tolist() == ours.values.tolist()
             assert np.count_nonzero(theirs.values) == np.count_nonzero(ours.values)
+
+
+def test_a_model_file_scores_as_in_the_original_and_is_a_prior_as_it_was_written(path):
+    one, two = (Weights(np.array([id_]), np.ones(1)) for id_ in (1, 2))
+    written = Model(Settings(), polarity=one, document=two)
+    path.write_bytes(model_bytes(written))
+    corpus = Corpus.from_matrices([[0, 1], [1, 0]], [1, 1]).labelled([1, -1])
+    assert read_model(path).predict(corpus).margins.tolist() == [1, 1]
+    assert model_bytes(read_model(path)) == path.read_bytes()
+    learnt = next(rounds(corpus, Settings(), None, 1e-9, prior=read_model(path))).model
+    assert learnt.polarity.values == pytest.approx([1, 0], abs=1e-6)
 
 
 def test_a_model_cut_anywhere_is_refused(path):

@@ -7,11 +7,13 @@ from oracle import Oracle, size_of, weights_of
 from strategies import free_guess, model_settings, random_model, seeds
 
 from svmsle import Corpus
+from svmsle.engine.blocks import Block, Dense
 from svmsle.engine.model import Model, Structure
-from svmsle.engine.settings import Settings
+from svmsle.engine.settings import Mode, Settings
 from svmsle.engine.space import Weights
 from svmsle.engine.training.loss import Loss
 from svmsle.formats.original.latent import prediction_lines
+from svmsle.formats.original.model_file import as_the_original_scores
 
 
 @given(seeds, model_settings, st.booleans())
@@ -86,3 +88,21 @@ def test_sizes_round_half_up_exactly():
     lengths = np.arange(401)
     for percent in range(1, 100):
         assert Settings(size=percent).sizes(lengths).tolist() == [size_of(n, percent) for n in lengths.tolist()]
+
+
+@pytest.mark.parametrize("id_", [1, 9])
+def test_a_margin_does_not_depend_on_how_columns_are_numbered(id_):
+    """Only documents had this feature in training. In mode 3 it counts in sentences too."""
+    part = Dense(np.ones((1, 1), np.float32), np.array([id_]))
+    corpus = Corpus(Block(part), Block(part), Block(part), np.arange(2), np.int8([1]))
+    model = Model(Settings(), Weights(np.array([5]), np.ones(1)), document=Weights(part.ids, np.ones(1)))
+    assert model.predict(corpus).margins.tolist() == [2]
+    assert as_the_original_scores(model).predict(corpus).margins.tolist() == [1 if id_ > 5 else 2]
+    assert as_the_original_scores(model).as_prior().polarity.at(part.ids).tolist() == [0]
+
+
+def test_only_the_original_uses_document_weights_in_mode_1():
+    corpus = Corpus.from_matrices([[0]], [1], document=[[1]])
+    model = Model(Settings(Mode.SENTENCES), document=Weights(np.array([1]), np.ones(1)))
+    assert model.predict(corpus).margins.tolist() == [0]
+    assert as_the_original_scores(model).predict(corpus).margins.tolist() == [1]

@@ -1,5 +1,6 @@
 from itertools import islice
 
+import highspy
 import numpy as np
 import pytest
 from helpers import REFERENCE, random_corpus
@@ -13,9 +14,8 @@ from svmsle import ConvergenceWarning, Corpus, InputError, read_corpus
 from svmsle.engine.model import Model
 from svmsle.engine.settings import Mode, Settings
 from svmsle.engine.space import Weights
-from svmsle.engine.training import guesses, planes
+from svmsle.engine.training import dual, guesses, planes
 from svmsle.engine.training.loop import rounds
-from svmsle.learning import selection
 
 
 def last(corpus, model_settings):
@@ -145,8 +145,14 @@ def test_a_lexicon_is_oriented_by_the_labels():
         assert guesses.agreeing(polarity, offsets, np.array(labels)).tolist() == [True, False, True, False]
 
 
-def test_an_early_round_must_be_measurably_better_to_be_chosen():
-    labels, good = np.ones(100, np.int8), np.ones(100)
-    one_worse, much_worse = np.where(np.arange(100) < 1, -1.0, 1), np.where(np.arange(100) < 15, -1.0, 1)
-    assert selection.latest_as_good([good, one_worse, much_worse], labels) == 1
-    assert selection.latest_as_good([good, much_worse, much_worse], labels) == 0
+def test_an_option_that_highs_refuses_is_an_error(corpus, monkeypatch):
+    monkeypatch.setitem(dual._OPTIONS, "qp_regularization_value", -1.0)
+    with pytest.raises(RuntimeError, match="refused the option qp_regularization_value"):
+        next(rounds(corpus, Settings(), last(corpus, Settings()), 20))
+
+
+@pytest.mark.parametrize("call", ["passModel", "setSolution", "setBasis"])
+def test_a_problem_that_highs_refuses_is_an_error(corpus, monkeypatch, call):
+    monkeypatch.setattr(highspy.Highs, call, lambda *_: highspy.HighsStatus.kError)
+    with pytest.raises(RuntimeError, match="refused the"):
+        next(rounds(corpus, Settings(), last(corpus, Settings()), 20))

@@ -14,6 +14,8 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
+from svmsle.engine.cache import KernelCache
+
 
 def _input(element: Any, dimensions: int = 1) -> Any:
     return types.Array(element, dimensions, "C", readonly=True)
@@ -44,11 +46,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It runs without the GIL and checks no bounds."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return np.errstate(all="ignore")(function)  # Compiled code overflows silently too.
     hints = [parameter.annotation for parameter in signature(function).parameters.values()]
     arguments = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints)
     dispatcher = _njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     with suppress(RuntimeError):  # If no folder is writable, every process compiles for itself.
-        dispatcher.enable_caching()
+        dispatcher._cache = KernelCache(function)
     dispatcher.compile(arguments)
     dispatcher.disable_compile()
     return cast(Function, dispatcher)

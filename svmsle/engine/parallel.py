@@ -5,12 +5,16 @@ bits for any number of threads. Numba's `prange` has neither that property nor a
 that survives both `fork` and concurrent callers.
 """
 
+import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache, partial
 from itertools import pairwise
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -21,6 +25,7 @@ Result = TypeVar("Result")
 
 # Array entries that are worth waking a thread for.
 GRAIN = 100_000
+CGROUP = Path("/sys/fs/cgroup")
 
 
 def thread_count() -> int:
@@ -28,9 +33,19 @@ def thread_count() -> int:
     for name in ("SVMSLE_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
         if (value := os.environ.get(name, "")).isdecimal() and int(value) > 0:
             return int(value)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _container_limit(CGROUP) or cores)
+
+
+@cache
+def _container_limit(cgroup: Path) -> int | None:
+    """The cores' worth of time that a container may use. joblib reads the same files, but is slow to import."""
+    for names in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:
+        with suppress(OSError, ValueError):  # With no limit, the quota is "max" or -1.
+            quota, period = (int(word) for name in names for word in (cgroup / name).read_text().split())
+            if quota > 0:
+                return math.ceil(quota / period)
+    return None
 
 
 @cache
@@ -41,36 +56,95 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def run(tasks: Sequence[Callable[[], object]], work: int) -> None:
+class _Job:
+    """Tasks that occupy the threads together. Work that one of them spreads stays on its own thread."""
+
+    abandoned = False
+
+    def perform(self, task: Callable[[], Result]) -> Result:
+        _this_thread.job = self
+        try:
+            return task()
+        finally:
+            _this_thread.job = None
+
+
+class _ThreadState(threading.local):
+    job: _Job | None = None
+
+
+_this_thread = _ThreadState()
+
+
+def _free_threads() -> int:
+    if _this_thread.job is None:
+        return thread_count()
+    if _this_thread.job.abandoned:
+        raise CancelledError  # So that a long task ends soon after an error or Ctrl-C elsewhere.
+    return 1
+
+
+def run(tasks: Sequence[Callable[[], object]], work: float = math.inf) -> None:
     """Call every task. `work` is about how many array entries they touch in all."""
-    if len(tasks) < 2 or work < 2 * GRAIN:
+    is_small = len(tasks) < 2 or work < 2 * GRAIN
+    threads = 1 if is_small and _this_thread.job is None else _free_threads()
+    if threads == 1:
         for task in tasks:
             task()
         return
-    waiting = iter(tasks)
+    job, waiting = _Job(), iter(tasks)
+    errors: list[BaseException] = []
 
     def drain() -> None:
-        for task in waiting:
-            task()
+        try:
+            for task in waiting:
+                if not job.abandoned:
+                    job.perform(task)
+        except BaseException as error:
+            errors.append(error)
+            job.abandoned = True
 
-    threads = thread_count()
-    helpers = [_pool(threads).submit(drain) for _ in range(min(threads, len(tasks), work // GRAIN) - 1)]
-    drain()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    helpers = [_pool(threads).submit(drain) for _ in range(int(min(threads, len(tasks), work / GRAIN)) - 1)]
+    try:
+        drain()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    finally:
+        job.abandoned = True
+    if errors:
+        raise errors[0]
+
+
+def map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Apply a function to a few items that each take long, such as folds."""
+    results: dict[int, Result] = {}
+
+    def apply(place: int, item: Item) -> None:
+        results[place] = function(item)
+
+    run([partial(apply, place, item) for place, item in enumerate(items)])
+    return [results[place] for place in range(len(results))]
 
 
 def stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Map in order over items that are too large to hold all at once."""
-    threads = thread_count()
+    if _this_thread.job is not None:
+        yield from (function(item) for item in items)
+        return
+    job, threads = _Job(), thread_count()
     running: deque[Future[Result]] = deque()
-    for item in items:
-        running.append(_pool(threads).submit(function, item))
-        if len(running) > threads:
+    try:
+        for item in items:
+            running.append(_pool(threads).submit(job.perform, partial(function, item)))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
             yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
+    finally:
+        job.abandoned = True
+        for future in running:
+            future.cancel()
 
 
 def spans(indptr: NDArray[np.int64], pieces: int) -> list[tuple[int, int]]:

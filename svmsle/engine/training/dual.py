@@ -1,11 +1,30 @@
 """The dual over the cutting planes, solved by HiGHS."""
 
+import os
+from functools import partial
+from typing import Any
+
 import highspy
 import numpy as np
 
 from svmsle.engine.space import Vector
 
 _Status = highspy.HighsBasisStatus
+_OPTIONS = {
+    "output_flag": False,
+    "qp_allow_hot_start": True,
+    # With the default, HiGHS calls wrong answers optimal when planes are nearly alike.
+    "qp_regularization_value": 1e-12,
+}
+
+# A forked child would abort on exit, when it tried to join a scheduler thread that it does not have.
+os.register_at_fork(before=partial(highspy.Highs.resetGlobalScheduler, True))
+
+
+def _check(status: Any, what: str) -> None:
+    """HiGHS raises nothing. It warns only of what is harmless here, such as entries too small to keep."""
+    if status == highspy.HighsStatus.kError:
+        raise RuntimeError(f"HiGHS {highspy.Highs().version()} refused {what}; install another version of highspy")
 
 
 class Dual:
@@ -13,10 +32,8 @@ class Dual:
 
     def __init__(self) -> None:
         self._highs = highspy.Highs()
-        self._highs.setOptionValue("output_flag", False)
-        self._highs.setOptionValue("qp_allow_hot_start", True)
-        # With the default, HiGHS calls wrong answers optimal when planes are nearly alike.
-        self._highs.setOptionValue("qp_regularization_value", 1e-12)
+        for name, value in _OPTIONS.items():
+            self._set(name, value)
 
     def solve(self, gram: Vector, gains: Vector, C: float, start: Vector) -> Vector:
         """Feasible multipliers, no worse than those in `start`, and optimal if HiGHS got that far."""
@@ -40,7 +57,8 @@ class Dual:
             self._pass(hessian, costs, total)
             if is_hot:
                 self._start_from(start * total)
-            self._highs.run()
+            if self._highs.run() == highspy.HighsStatus.kError:
+                continue  # Rounding defeated it. If that goes on, the solver reports a stall.
             multipliers = np.maximum(self._highs.getSolution().col_value, 0.0)
             if len(multipliers) == len(gains) and 0 < multipliers.sum() < np.inf:
                 found.insert(0, multipliers / multipliers.sum())
@@ -49,12 +67,15 @@ class Dual:
                     return found[0]
         return min(found, key=cost)
 
+    def _set(self, name: str, value: Any) -> None:
+        _check(self._highs.setOptionValue(name, value), f"the option {name}")
+
     def _pass(self, hessian: Vector, costs: Vector, total: float) -> None:
         count = len(costs)
         columns = np.arange(count + 1, dtype=np.int32)
         upper = columns[:count, None] <= columns[:count]
-        self._highs.setOptionValue("qp_iteration_limit", 20 * count + 500)
-        self._highs.passModel(
+        self._set("qp_iteration_limit", 20 * count + 500)
+        status = self._highs.passModel(
             count, 1, count, count * (count + 1) // 2,
             highspy.MatrixFormat.kColwise, highspy.HessianFormat.kTriangular, highspy.ObjSense.kMinimize,
             0.0, costs, np.zeros(count), np.full(count, np.inf), np.array([total]), np.array([total]),
@@ -62,6 +83,7 @@ class Dual:
             columns * count - columns * (columns - 1) // 2, np.nonzero(upper)[1].astype(np.int32), hessian[upper],
             np.zeros(count, np.int32),
         )  # fmt: skip
+        _check(status, "the dual problem")
 
     def _start_from(self, values: Vector) -> None:
         solution, basis = highspy.HighsSolution(), highspy.HighsBasis()
@@ -69,5 +91,5 @@ class Dual:
         statuses = [_Status.kNonbasic if value else _Status.kLower for value in values.tolist()]
         statuses[values.argmax()] = _Status.kBasic
         basis.col_status, basis.row_status, basis.valid, basis.alien = statuses, [_Status.kLower], True, False
-        self._highs.setSolution(solution)
-        self._highs.setBasis(basis)
+        _check(self._highs.setSolution(solution), "the starting point")
+        _check(self._highs.setBasis(basis), "the starting basis")

@@ -60,7 +60,7 @@ def _digits(text: Bytes, at: int, value: int) -> tuple[int, int, int]:
     """Append digits to a value while they fit. Give it, the number appended and the position after all."""
     taken = 0
     while True:
-        digit = (text[unsigned(at)] - DIGIT_0) & 255
+        digit = (int(text[unsigned(at)]) - DIGIT_0) & 255
         if digit > 9:
             return value, taken, at
         if value < 10**17:
