@@ -35,6 +35,10 @@ def column(name):
         ("en", "Odd ( one.¦ Odd “ two.¦ Odd [ three.¦ Odd ' four.¦ Odd ] five."),
         ("en", "A\ud800 b.¦ C\0 d."),
         ("de", "Am 3. Mai kam er z.B. mit ca. 5 Mio. Euro.¦ Es stand 2:1.¦ Zimmer 12.¦ Das war gut."),
+        ("en", "1) Slow¦ 2) Loud as sh!t (I was warned.) and red.¦ Plan b.¦ Worse"),
+        ("en", "the u . s . army met j . k . rowling .¦ it was , e . g . , bad .¦ i left"),
+        ("en", "it ran 1 . 5 hours ( why ? ) in all .¦ `` never . ''¦ fine"),
+        ("zh", "缺点；2.房间小。¦3。早餐很差很差很差很差……¦不来了"),
         ("de", "das war gut.¦ dann kam der 2. gang bzw. das eis.¦ nie wieder"),
         ("fi", "se oli hyvä.¦ tulin 3. päivänä esim. junalla.¦ kiitos"),
         ("da", "det var godt.¦ vi kom d. 3. maj, bl.a. med tog.¦ tak"),
@@ -91,6 +95,14 @@ def test_text_is_unwrapped_at_any_width(newline):
 @pytest.mark.parametrize(
     ("text", "sentences"),
     [
+        (
+            "The only thing I dislike is that it shuts\noff by itself",
+            ["The only thing I dislike is that it shuts off by itself"],
+        ),
+        (
+            "It came on Monday. The new lid is loose\n- as others say - and the box is wet.",
+            ["It came on Monday.", "The new lid is loose - as others say - and the box is wet."],
+        ),
         (
             "- The lid is loose and the handle gets very\n  hot after a minute.\n"
             "- The box was brown and a little damp\n- Cheap",
@@ -176,8 +188,9 @@ def test_broken_markup_does_not_swallow_the_text_after_it(fragments):
 
 
 @pytest.mark.parametrize(
-    "unit", [" ", "\n", ".", ". ", "a.", "a!", "(", ".(", '"', "<", "<a ", "<div>", "<!--", "&#1", "a\n", "ก ", "• "]
+    "unit",
+    [" ", "\n", ".", ". ", "a.", "a!", "(", ".(", '"', "<", "<a ", "<div>", "<!--", "&#1", "a\n", ">\n", "ก ", "• "],
 )
 def test_long_runs_are_split_in_one_pass(unit):
     """Quadratic time would take minutes at this length."""
-    assert split_sentences(f"<i>a <{unit * 100_000}\n\nThe end", "en")[-1] == "The end"
+    assert split_sentences(f"<i>A line that is long enough\n<{unit * 100_000}\n\nThe end", "en")[-1] == "The end"

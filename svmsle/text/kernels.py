@@ -67,22 +67,21 @@ def number_pieces(
 
 
 @kernel
-def count_tokens(uses: Columns, spans: Integers, pieces: Columns, offsets: Integers, counts: IntegersOut) -> None:
-    """Count each sentence's tokens. Use u is of the piece p = pieces[u], which has offsets[p + 1] - offsets[p]."""
+def count_tokens(pieces: Columns, spans: Integers, offsets: Integers, counts: IntegersOut) -> None:
+    """Count the tokens of each sentence's pieces. Piece p has offsets[p + 1] - offsets[p]."""
     for sentence in range(len(counts)):
         count = 0
         for at in range(spans[sentence], spans[sentence + 1]):
-            piece = pieces[uses[unsigned(at)]]
+            piece = pieces[unsigned(at)]
             count += offsets[piece + 1] - offsets[piece]
         counts[sentence] = count
 
 
 @kernel
-def write_tokens(uses: Columns, pieces: Columns, offsets: Integers, words: Columns, tokens: ColumnsOut) -> None:
-    """Write the tokens words[offsets[p]:offsets[p + 1]] of each piece p that is used."""
+def write_tokens(pieces: Columns, offsets: Integers, words: Columns, tokens: ColumnsOut) -> None:
+    """Write the tokens words[offsets[p]:offsets[p + 1]] of each piece p in turn."""
     written = 0
-    for use in uses:
-        piece = pieces[use]
+    for piece in pieces:
         for at in range(offsets[piece], offsets[piece + 1]):
             tokens[unsigned(written)] = words[unsigned(at)]
             written += 1

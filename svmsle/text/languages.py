@@ -21,7 +21,7 @@ _SHARED = {
     COUNTS: "no nos nr vol fig figs p pp art ca tel jan feb mar apr jun jul aug sep sept oct okt nov dec",
     TRAILS: "etc inc ltd co corp jr a.m p.m",
     EITHER: "dr",
-    DOMAIN: "com net org gov edu co io de fr uk js txt pdf doc exe html jpg",
+    DOMAIN: "com net org gov edu co io uk js txt pdf exe html jpg",
 }
 _ENGLISH = {
     LEADS: "messrs mt viz capt lt sgt gov pres esp incl",

@@ -19,8 +19,8 @@ from svmsle.text.characters import (
 )
 from svmsle.text.stops import PARAGRAPH, SENTENCE, UNFINISHED
 
-# Text is wrapped at a width between these, in columns.
-_NARROWEST, _WIDEST = 18, 160
+# Text is wrapped at a width between these, in columns, and seldom above the middle one.
+_NARROWEST, _USUAL, _WIDEST = 18, 100, 160
 # A narrower line is as likely to be a title, so it takes two to show wrapping.
 _CONVINCING = 36
 # The share of the width that a wrapped line and the next word fill. Print has letters of uneven width.
@@ -79,19 +79,24 @@ def _is_item(codes: Columns, traits: Columns, at: int) -> bool:
         end += 1
     if end == start and traits[end] & LETTER and not traits[end] & WIDE:
         end += 1
-    return end > start and (codes[end] == _PERIOD or traits[end] & CLOSER != 0) and not traits[end + 1] & DIGIT
+    if end == start or traits[end + 1] & DIGIT or (traits[start] & LETTER and not traits[end + 1] & SPACE):
+        return False
+    return codes[end] == _PERIOD or traits[end] & CLOSER != 0
 
 
 @kernel
-def _is_full(codes: Columns, traits: Columns, start: int, end: int, following: int, stop: int, width: int) -> bool:
+def _is_full(traits: Columns, start: int, end: int, following: int, stop: int, width: int) -> bool:
     """Whether the line from `start` to `end` could have been broken for want of room."""
     needed = _columns(traits, start, end) + 1 + _word_end(traits, following, stop) - following
-    return needed > _FULL * width and not _is_item(codes, traits, following)
+    return needed > _FULL * width
 
 
 @kernel
 def _wrapping_width(codes: Columns, traits: Columns, marks: Bytes, first: int, stop: int) -> int:
-    """The width at which a paragraph is wrapped, or 0 if it is a list, has a sentence to a line, or is one line."""
+    """The width at which a paragraph is wrapped, or 0 if it is a list, has a sentence to a line, or is one line.
+
+    Each line that stops inside a sentence votes, by how clearly the next one continues it.
+    """
     width, start = 0, first
     while start < stop:
         end, following = _line(traits, start, stop)
@@ -108,34 +113,45 @@ def _wrapping_width(codes: Columns, traits: Columns, marks: Bytes, first: int, s
         for at in range(start + 1, end):
             runs_on |= marks[at] & SENTENCE != 0
         is_prose |= runs_on or traits[end - 2 if traits[end - 1] & (QUOTE | CLOSER) else end - 1] & STOP != 0
-        if following < stop and not marks[following] & SENTENCE and not _is_item(codes, traits, following):
+        is_open = following < stop and not marks[following] & SENTENCE
+        if is_open and (runs_on or not _is_item(codes, traits, following)):
             letter = following
-            while codes[letter] == _REPLY or traits[letter] & (SPACE | OPENER | QUOTE):
+            while letter < following + 8 and (codes[letter] == _REPLY or traits[letter] & (SPACE | OPENER | QUOTE)):
                 letter += 1
-            if not _is_full(codes, traits, start, end, following, stop, width):
+            if not _is_full(traits, start, end, following, stop, width):
                 votes_against += 1
             elif marks[end - 1] & UNFINISHED or (runs_on and traits[letter] & LOWER):
-                votes_for += 2
-            elif runs_on or not traits[letter] & UPPER:
+                votes_for += 3
+            elif runs_on or traits[letter] & (LOWER | WIDE):
                 votes_for += 2 if _columns(traits, start, end) >= _CONVINCING else 1
+            elif not traits[letter] & UPPER:
+                votes_for += 1
             else:
                 votes_against += 1
         start = following
-    return width if is_prose and votes_for >= max(2, votes_against) else 0
+    # Without any stop, only a capital that lower-case lines follow tells a sentence from a list.
+    is_prose |= traits[first] & UPPER != 0 and votes_against == 0 and width >= _CONVINCING
+    needed = 2 if width <= _USUAL else 3
+    return width if is_prose and votes_for >= max(needed, votes_against) else 0
 
 
 @kernel
 def _mark_paragraph(codes: Columns, traits: Columns, first: int, stop: int, marks: BytesOut) -> None:
     width, start = _wrapping_width(codes, traits, marks, first, stop), first
+    in_list = _is_item(codes, traits, first)
     end, following = _line(traits, start, stop)
     while following < stop:
-        if width and _is_full(codes, traits, start, end, following, stop, width):
-            is_wrapped = not (codes[end - 1] == _COLON and traits[following] & UPPER)
+        is_item = _is_item(codes, traits, following)
+        if width and _is_full(traits, start, end, following, stop, width):
+            # In the middle of a sentence, a dash or a number may begin a line by chance.
+            is_list = in_list or codes[end - 1] == _COLON or marks[following] & SENTENCE != 0
+            is_wrapped = not (is_item and is_list)
         else:
-            is_cut_short = marks[end - 1] & UNFINISHED != 0 and not traits[end - 1] & STOP and end - start >= _NARROWEST
-            is_wrapped = is_cut_short and traits[following] & LOWER != 0 and not _is_item(codes, traits, following)
+            is_cut_short = marks[end - 1] & UNFINISHED != 0 and end - start >= _NARROWEST
+            is_wrapped = is_cut_short and traits[following] & LOWER != 0 and not is_item
         if not is_wrapped:
             marks[following] |= SENTENCE | PARAGRAPH
+            in_list = is_item
         start = following
         end, following = _line(traits, start, stop)
 

@@ -15,6 +15,7 @@ from svmsle.text.characters import (
     COMMA,
     DIGIT,
     DOT,
+    JOINS,
     LETTER,
     LOWER,
     NEWLINE,
@@ -51,11 +52,12 @@ _ROLE_BITS = 8
 _LONGEST_WORD = 24
 _LONGEST_ADDRESS = 60
 _RAMBLING = 80  # After so many characters an ellipsis ends a sentence, whatever follows.
-_THAI_CLAUSE = 8
+_CLAUSE = 8  # The fewest characters in a sentence that only a space, or an ellipsis in a caseless script, ends.
 _PERIOD, _COLON, _SEMICOLON, _SLASH, _AT, _W, _I, _ONE = map(ord, ".:;/@wI1")
 _APOSTROPHE, _CURLY_APOSTROPHE, _DOUBLE_QUOTE, _ELLIPSIS, _HEART = map(ord, "'’\"…3")
-_LESS, _HYPHEN, _EQUALS, _LEFT_GUILLEMET, _RIGHT_GUILLEMET, _LEFT_QUOTE = map(ord, "<-=«»“")
-_JAPANESE_TO, _JAPANESE_TTE, _THAI_REPEAT, _THAI_ETC = map(ord, "とっๆฯ")
+_LESS, _HYPHEN, _EQUALS, _LEFT_QUOTE = map(ord, "<-=“")
+_SPACED_CLOSERS = tuple(map(ord, "»”’'"))  # French and tokenised text set them apart.
+_JAPANESE_TO, _JAPANESE_TTE, _THAI_REPEAT, _THAI_ETC, _IDEOGRAPHIC_STOP = map(ord, "とっๆฯ。")
 
 
 @kernel
@@ -138,7 +140,7 @@ def _past_ending(codes: Columns, traits: Columns, at: int, is_quoting: bool) -> 
             at = following + 1
         elif trait & QUOTE:
             if is_spaced:
-                closes = stands_alone and (code == _RIGHT_GUILLEMET or (code == _DOUBLE_QUOTE and is_quoting))
+                closes = stands_alone and (is_quoting if code == _DOUBLE_QUOTE else code in _SPACED_CLOSERS)
             else:
                 closes = stands_alone or (is_quoting if code == _DOUBLE_QUOTE else code != _LEFT_QUOTE)
             if not closes:
@@ -155,97 +157,131 @@ def _past_ending(codes: Columns, traits: Columns, at: int, is_quoting: bool) -> 
             at = mouth + 1
 
 
-@kernel
+@helper
+def _is_item_number(codes: Columns, traits: Columns, first: int, at: int) -> bool:
+    """Whether the mark at `at` follows a number that begins a sentence, a line, or a list after a colon."""
+    start = at
+    while start > at - 2 and traits[start - 1] & DIGIT:
+        start -= 1
+    if start == at:
+        return False
+    if start == first or traits[start - 1] & NEWLINE:
+        return True
+    colon = start - 2 if traits[start - 1] & SPACE else start - 1
+    return codes[colon] == _COLON and not traits[colon - 1] & DIGIT and at - start == 1 and codes[start] == _ONE
+
+
+@helper
 def _dot_ends(
     codes: Columns, traits: Columns, first: int, at: int, following: int, table: Integers, habits: int
 ) -> bool:
     """Whether the single dot at `at` ends the sentence that began at `first`. The next word is at `following`."""
-    is_detached = traits[at - 1] & SPACE != 0
+    is_detached = traits[at - 1] & SPACE != 0  # As in tokenised text, whose case says nothing.
     stop = at - 1 if is_detached else at
     start = max(first, _word_edge(codes, traits, stop - 1, -1) + 1)
     after = _word_edge(codes, traits, following, 1)
     roles, next_roles = _roles(codes, start, stop, table), _roles(codes, following, after, table)
     last, upcoming = traits[stop - 1], traits[following]
-    is_initial_next = after == following + 1 and codes[after] == _PERIOD
-    begins = upcoming & UPPER != 0 and next_roles & BEGINS != 0 and not is_initial_next
-    is_capital = begins if habits & CAPITAL_NOUNS else upcoming & UPPER != 0
+    if roles & LEADS or (roles & COUNTS and upcoming & DIGIT) or last & THAI:
+        return False
 
-    # The part of the word after its last inner dot tells U.S. and 1.2. from Hotels.com.
+    # The word's last part tells U.S. and 1.2. from Hotels.com.
     part, is_number = stop, start < stop
     while part > start and codes[part - 1] != _PERIOD:
         part -= 1
         is_number &= traits[part] & DIGIT != 0
     is_short_number = is_number and stop - part <= 2 and not is_detached
+    is_initial = stop - part == 1 and last & LETTER != 0 and not last & WIDE
 
-    if roles & LEADS or (roles & COUNTS and upcoming & DIGIT) or last & THAI:
+    # What the next word says, from weak evidence of a new sentence to strong.
+    is_next_short = after == following + 1
+    is_common = next_roles & BEGINS != 0 and not (is_next_short and traits[after] & DOT)
+    is_common_capital = is_common and upcoming & UPPER != 0
+    is_capital = is_common_capital if habits & CAPITAL_NOUNS else upcoming & UPPER != 0
+    begins = is_common_capital or (is_common and is_detached and not is_next_short)
+
+    if is_detached and is_number and upcoming & DIGIT:
         return False
-    if is_short_number and (start == first or traits[start - 1] & NEWLINE) and part == start:
-        return False
-    if stop - start == 1 and codes[start] == _ONE and (codes[start - 1] == _COLON or codes[start - 2] == _COLON):
-        return False
-    if following == at + 1:
+    if following == at + 1:  # No space follows.
         if (last | upcoming) & WIDE:
-            return not (last & DIGIT and upcoming & DIGIT) and not (is_short_number and traits[start - 1] & COMMA)
-        if not upcoming & LETTER or stop - part == 1 or next_roles & DOMAIN or _in_address(codes, at):
+            return not (is_short_number and (upcoming & DIGIT != 0 or traits[start - 1] & COMMA != 0))
+        if not upcoming & LETTER or is_initial or next_roles & DOMAIN or _in_address(codes, at):
             return False
         if roles & EITHER:
             return begins
-        is_caseless = not (last | upcoming) & (UPPER | LOWER | DIGIT) and after - following > 1
-        return is_caseless or next_roles & BEGINS != 0 or (upcoming & UPPER != 0 and traits[following + 1] & LOWER != 0)
-    if roles & TRAILS:
-        return is_capital or (is_detached and next_roles & BEGINS != 0)
-    if is_short_number and habits & ORDINAL_DOT and not traits[start - 1] & COMMA:
-        return is_capital
-    is_initial = stop - part == 1 and last & LETTER != 0 and not last & WIDE
+        is_caseless = not (last | upcoming) & (UPPER | LOWER | DIGIT) and not is_next_short
+        return is_caseless or is_common or (upcoming & UPPER != 0 and traits[following + 1] & LOWER != 0)
+    if roles & TRAILS or (is_short_number and habits & ORDINAL_DOT and not traits[start - 1] & COMMA):
+        return is_capital or begins
+    if roles & EITHER:
+        return begins
     if is_initial and part == start:
-        # Neither "than I.", "10 g." nor "a D/C." is a name's initial.
-        is_unit = traits[start - 2] & DIGIT != 0 and last & LOWER != 0
-        if codes[start] == _I or is_unit or codes[start - 1] == _SLASH or (is_detached and last & UPPER):
-            return not upcoming & LOWER or next_roles & BEGINS != 0
-        if last & LOWER and upcoming & UPPER and not roles & EITHER:
-            return is_capital
-    if is_initial or roles & EITHER:
-        return begins or (is_detached and next_roles & BEGINS != 0 and after > following + 1)
-    return True
+        # These are no one's initials: "than I.", "plan b.", "a D/C." and "an A ."
+        if codes[start] == _I or codes[start - 1] == _SLASH or (is_detached and last & UPPER):
+            return True
+        return begins or (last & LOWER != 0 and is_capital)
+    return begins or not is_initial
 
 
-@kernel
+@helper
 def _stop_ends(codes: Columns, traits: Columns, first: int, at: int, end: int, table: Integers, habits: int) -> bool:
     """Whether the marks codes[at:end] end the sentence that began at `first`."""
     beginning = _skip(traits, end, SPACE)
     following = _skip(traits, beginning, OPENER | QUOTE)
-    upcoming = traits[following]
-    before = at - 2 if traits[at - 1] & SPACE else at - 1
-    if at == first or traits[before] & OPENER or traits[beginning] & COMMA:
+    is_spaced, is_detached = beginning > end, traits[at - 1] & SPACE != 0
+    last, upcoming = traits[at - 2 if is_detached else at - 1], traits[following]
+    if at == first or last & OPENER or traits[beginning] & COMMA:
         return False
-    is_closed = traits[end - 1] & (CLOSER | QUOTE) != 0
-    if is_closed and (codes[following] == _JAPANESE_TO or codes[following] == _JAPANESE_TTE):
+    if (traits[at] & DOT or codes[at] == _IDEOGRAPHIC_STOP) and _is_item_number(codes, traits, first, at):
         return False
-    if not traits[at] & DOT:
-        if codes[at] > 127:
-            return True
-        # "Why?" he asked. Where the mark is set apart, the text is tokenised and its case says nothing.
-        if is_closed and upcoming & LOWER and not traits[at - 1] & SPACE:
+
+    is_closed = traits[end - 1] & (CLOSER | QUOTE) != 0 and not traits[at + 1] & (SPACE | COMMA | JOINS)
+    if is_closed:  # The sentence may go on: "Why?" he asked.
+        if codes[following] == _JAPANESE_TO or codes[following] == _JAPANESE_TTE:
             return False
-        if beginning > end or traits[before] & WIDE:
+        if upcoming & LOWER and not traits[first] & (LOWER | OPENER):
+            return False
+
+    if not traits[at] & DOT:
+        if is_detached and traits[end - 1] & CLOSER and upcoming & LOWER and not traits[first] & OPENER:
+            return False
+        if is_spaced or codes[at] > 127 or last & WIDE:
             return True
-        is_between_words = traits[before] & (LETTER | DIGIT | CLOSER | QUOTE) != 0 and upcoming & LETTER != 0
-        return is_between_words and not _in_address(codes, at)
+        is_word_next = upcoming & LETTER != 0 and (upcoming & UPPER != 0 or traits[following + 1] & LETTER != 0)
+        return last & (LETTER | DIGIT | CLOSER | QUOTE) != 0 and is_word_next and not _in_address(codes, at)
     if codes[at] == _ELLIPSIS or traits[at + 1] & DOT or (end > at + 2 and traits[at + 2] & DOT):
         if not traits[end - 1] & (DOT | CLOSER | QUOTE):
             return True
-        return (upcoming & UPPER != 0 or at - first > _RAMBLING) and (beginning > end or not _in_address(codes, at))
+        is_long = at - first > (_CLAUSE if upcoming & LETTER and not upcoming & LOWER else _RAMBLING)
+        return (upcoming & UPPER != 0 or is_long) and (is_spaced or not _in_address(codes, at))
     if end > at + 1 and not is_closed:
         return True
     return _dot_ends(codes, traits, first, at, following, table, habits)
 
 
 @helper
+def _is_next_item(codes: Columns, traits: Columns, first: int, at: int) -> bool:
+    """Whether the bracket at `at` is the second in "1) Slow 2) Loud"."""
+    is_numbered = traits[first] & DIGIT != 0 and codes[first + 1] == codes[at]
+    return is_numbered and codes[at - 1] == codes[first] + 1 and traits[at - 2] & SPACE != 0
+
+
+@helper
 def _thai_space_ends(codes: Columns, traits: Columns, first: int, at: int, following: int) -> bool:
     """Thai puts spaces between sentences, but also around names, numbers and the signs for "again" and "etc."."""
-    if at - first < _THAI_CLAUSE or codes[following] == _THAI_REPEAT or codes[following] == _THAI_ETC:
+    if at - first < _CLAUSE or codes[following] == _THAI_REPEAT or codes[following] == _THAI_ETC:
         return False
-    return _skip(traits, following, THAI) - following >= _THAI_CLAUSE
+    return _skip(traits, following, THAI) - following >= _CLAUSE
+
+
+@helper
+def _is_unfinished(codes: Columns, traits: Columns, last: int, table: Integers) -> bool:
+    """Whether a line whose last character is at `last` asks for more."""
+    if traits[last] & COMMA:
+        return codes[last] != _COLON
+    stop = last if codes[last] == _PERIOD else last + 1
+    roles = _roles(codes, _word_edge(codes, traits, stop - 1, -1) + 1, stop, table)
+    return roles & (LEADS | EITHER if stop == last else LINKS) != 0
 
 
 @kernel
@@ -254,28 +290,27 @@ def _mark_stops(
 ) -> None:
     for text in range(len(starts)):
         first = at = _skip(traits, starts[text], SPACE)
-        is_quoting = False
-        while at < stops[text]:
-            trait, end, ends = traits[at], at + 1, False
-            if not trait & (STOP | NEWLINE | BULLET | THAI | QUOTE | COMMA):
+        stop, is_quoting = stops[text], False
+        while at < stop:
+            trait, end, ends = traits[np.uint64(at)], at + 1, False
+            if not trait & (STOP | NEWLINE | BULLET | THAI | QUOTE | CLOSER) and codes[np.uint64(at)] != _SEMICOLON:
                 at = end
                 continue
             if trait & STOP or (codes[at] == _SEMICOLON and 0x370 <= codes[at - 1] < 0x400):  # Greek asks with ";".
                 end = _past_ending(codes, traits, end, is_quoting)
                 ends = _stop_ends(codes, traits, first, at, end, table, habits)
             elif trait & NEWLINE:
-                last = at - 1
+                last, end = at - 1, _skip(traits, at, SPACE)
                 while traits[last] & SPACE:
                     last -= 1
-                roles = _roles(codes, _word_edge(codes, traits, last, -1) + 1, last + 1, table)
-                if roles & LINKS or (traits[last] & COMMA and codes[last] != _COLON):
-                    marks[last] |= UNFINISHED
-                end = _skip(traits, at, SPACE)
-                if traits[last] & DOT and not marks[end] & SENTENCE:
+                if _is_unfinished(codes, traits, last, table):
                     marks[last] |= UNFINISHED
             elif trait & BULLET and traits[at - 1] & SPACE:
-                marks[at] |= SENTENCE
                 first = at
+                marks[first] |= SENTENCE
+            elif trait & CLOSER and _is_next_item(codes, traits, first, at):
+                first = at - 1
+                marks[first] |= SENTENCE
             elif trait & THAI and traits[end] & SPACE:
                 ends = _thai_space_ends(codes, traits, first, end, _skip(traits, end, SPACE))
             for place in range(at, end):

@@ -49,7 +49,7 @@ class _Batch(NamedTuple):
 
     sentences: Sentences
     paragraph_starts: Mask
-    uses: NDArray[np.uint32]
+    uses: NDArray[np.unsignedinteger]
     spans: Offsets
 
 
@@ -61,7 +61,7 @@ def _batches(documents: Iterable[Text]) -> Iterator[list[Text]]:
             yield batch
             batch, size = [], 0
         batch.append(document)
-        size += len(document) if isinstance(document, str) else sum(map(len, document))
+        size += 8 + (len(document) if isinstance(document, str) else sum(map(len, document)))  # None is free.
     yield batch
 
 
@@ -74,7 +74,8 @@ def _cut(documents: list[Text], language: str) -> tuple[_Batch, str]:
     filled = kernels.number_pieces(codes, traits, starts, stops, table, spelled, bounds, uses, spans)
     # A lone surrogate becomes "?", since a model's words must be valid Unicode.
     pieces = spelled[:filled].tobytes().decode("utf-32-le", "surrogatepass").encode(errors="replace").decode()
-    return _Batch(sentences, paragraph_starts, uses[: spans[-1]].copy(), spans), pieces
+    narrow = uses[: spans[-1]].astype(np.min_scalar_type(pieces.count(" ")))  # Every batch is held until the last.
+    return _Batch(sentences, paragraph_starts, narrow, spans), pieces
 
 
 def _cut_all(documents: Iterable[Text], language: str) -> Iterator[tuple[_Batch, str]]:
@@ -124,13 +125,13 @@ class Texts:
 
         counts = [np.empty(len(batch.spans) - 1, np.int64) for batch, _ in batches]
         for (batch, pieces), own in zip(batches, counts, strict=True):
-            kernels.count_tokens(batch.uses, batch.spans, pieces, piece_offsets, own)
+            kernels.count_tokens(pieces.take(batch.uses), batch.spans, piece_offsets, own)
         spans = offsets_of(np.concatenate(counts))
         tokens, sentence = np.empty(spans[-1], np.uint32), len(spans) - 1
         while batches:  # Each is freed as its tokens are written.
             batch, pieces = batches.pop()
             sentence -= len(batch.spans) - 1
-            kernels.write_tokens(batch.uses, pieces, piece_offsets, piece_words, tokens[spans[sentence] :])
+            kernels.write_tokens(pieces.take(batch.uses), piece_offsets, piece_words, tokens[spans[sentence] :])
         return cls(sentences, list(word_numbers), tokens, spans, sentences.offsets, paragraph_starts)
 
     def __len__(self) -> int:
