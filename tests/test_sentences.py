@@ -40,6 +40,7 @@ def column(name):
         ("en", "it ran 1 . 5 hours ( why ? ) in all .¦ `` never . ''¦ fine"),
         ("zh", "缺点；2.房间小。¦3。早餐很差很差很差很差……¦不来了"),
         ("de", "das war gut.¦ dann kam der 2. gang bzw. das eis.¦ nie wieder"),
+        ("de", "Ich gebe 5 von 5.¦ Würde wieder kaufen.¦ ich gebe 5.¦ das reicht"),
         ("fi", "se oli hyvä.¦ tulin 3. päivänä esim. junalla.¦ kiitos"),
         ("da", "det var godt.¦ vi kom d. 3. maj, bl.a. med tog.¦ tak"),
         ("ca", "El Sr. Puig ve.¦ És bo."),
@@ -95,6 +96,7 @@ def test_text_is_unwrapped_at_any_width(newline):
 @pytest.mark.parametrize(
     ("text", "sentences"),
     [
+        ("It is not\ngood at all.", ["It is not good at all."]),
         (
             "The only thing I dislike is that it shuts\noff by itself",
             ["The only thing I dislike is that it shuts off by itself"],
@@ -151,6 +153,7 @@ def test_lists_and_a_sentence_to_a_line_keep_their_breaks(text):
     [
         (column("markup.csv")[0], ["The fan came on Monday.", "It isn't good at all."]),
         (column("markup.csv")[1], ["Brown box", "The finish is awful", "Came on Monday"]),
+        ("A <video src='a.mp4'>film", ["A film"]),
         ("Really<br /><BR>Yes< br >no", ["Really", "Yes", "no"]),
         ('<div class="a>b">It is <b>not</b>\ngo<i>od</i></div>Fine', ["It is not good", "Fine"]),
         ("<!DOCTYPE html><style>p {a: b}</style><!-- <p>x --><script>a<b</script><o:p>Hi</o:p>", ["Hi"]),

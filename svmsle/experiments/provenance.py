@@ -37,7 +37,7 @@ def digest(*values: Any) -> str:
 
 @cache
 def versions() -> dict[str, str]:
-    libraries = ("numpy", "scipy", "numba", "highspy", "scikit-learn", "sentencex", "regex", "hydra-core", "ray")
+    libraries = ("numpy", "scipy", "numba", "highspy", "scikit-learn", "regex", "hydra-core", "ray")
     return {
         "svmsle": svmsle.__version__,
         "python": platform.python_version(),

@@ -38,7 +38,8 @@ _GERMAN = {
     COUNTS: "abs abb bd kap max min mind dez",
     TRAILS: "usw mio mrd std str jh jhd tsd stk chr bsp allg eigtl co",
     BEGINS: """der die das ein eine es er sie wir ich man aber und doch dann danach da im in am bei mit für auch
-        leider dies diese dieser mein meine wenn als so nach sehr alles""",
+        leider dies diese dieser mein meine wenn als so nach sehr alles nicht kein keine nur jetzt nun hier was wer wie
+        vor aus auf zum ist war hat habe kann würde werde super gut""",
     LINKS: "der die das den dem des eine einen einem einer und oder von für im am zum zur dass sehr",
 }
 _DANISH_NORWEGIAN = {

@@ -23,6 +23,7 @@ from svmsle.text.stops import PARAGRAPH, SENTENCE, UNFINISHED
 _NARROWEST, _USUAL, _WIDEST = 18, 100, 160
 # A narrower line is as likely to be a title, so it takes two to show wrapping.
 _CONVINCING = 36
+_GREETING = 8  # A line as short as "Hello," stands alone, though it seems unfinished.
 # The share of the width that a wrapped line and the next word fill. Print has letters of uneven width.
 _FULL = 0.8
 _RETURN, _PARAGRAPH_SEPARATOR, _PERIOD, _COLON, _REPLY = map(ord, "\r\u2029.:>")
@@ -119,7 +120,8 @@ def _wrapping_width(codes: Columns, traits: Columns, marks: Bytes, first: int, s
             while letter < following + 8 and (codes[letter] == _REPLY or traits[letter] & (SPACE | OPENER | QUOTE)):
                 letter += 1
             if not _is_full(traits, start, end, following, stop, width):
-                votes_against += 1
+                if start > first:  # The first line may be a title or a greeting.
+                    votes_against += 1
             elif marks[end - 1] & UNFINISHED or (runs_on and traits[letter] & LOWER):
                 votes_for += 3
             elif runs_on or traits[letter] & (LOWER | WIDE):
@@ -147,7 +149,7 @@ def _mark_paragraph(codes: Columns, traits: Columns, first: int, stop: int, mark
             is_list = in_list or codes[end - 1] == _COLON or marks[following] & SENTENCE != 0
             is_wrapped = not (is_item and is_list)
         else:
-            is_cut_short = marks[end - 1] & UNFINISHED != 0 and end - start >= _NARROWEST
+            is_cut_short = marks[end - 1] & UNFINISHED != 0 and end - start > _GREETING
             is_wrapped = is_cut_short and traits[following] & LOWER != 0 and not is_item
         if not is_wrapped:
             marks[following] |= SENTENCE | PARAGRAPH

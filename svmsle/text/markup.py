@@ -56,11 +56,12 @@ def _without_tags(text: str) -> str:
 
     def escape_unless_tag(match: re.Match[str]) -> str:
         """A parser would swallow <grin>, <me@example.org> and the middle of "a<b and c>d"."""
-        name, attributes = (match["name"] or "").lower(), match["attributes"]
-        is_known = (name in _BLOCKS or name in _INLINE) and (not attributes or "=" in attributes)
         if match["remark"]:
             return ""
-        return match[0] if is_known or name in closed else match[0].replace("<", "&lt;")
+        name, attributes = (match["name"] or "").lower(), match["attributes"] or ""
+        is_known = (name in _BLOCKS or name in _INLINE) and (not attributes or "=" in attributes)
+        is_tag = is_known or name in closed or (attributes.endswith(("'", '"')) and name not in _HIDDEN)
+        return match[0] if is_tag else match[0].replace("<", "&lt;")
 
     reader = _Reader()
     reader.feed(_TAG_OR_SIGN.sub(escape_unless_tag, text.replace("&", "&amp;")))

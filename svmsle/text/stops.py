@@ -212,7 +212,7 @@ def _dot_ends(
         is_caseless = not (last | upcoming) & (UPPER | LOWER | DIGIT) and not is_next_short
         return is_caseless or is_common or (upcoming & UPPER != 0 and traits[following + 1] & LOWER != 0)
     if roles & TRAILS or (is_short_number and habits & ORDINAL_DOT and not traits[start - 1] & COMMA):
-        return is_capital or begins
+        return is_capital or begins or (is_number and is_common and traits[first] & LOWER != 0)
     if roles & EITHER:
         return begins
     if is_initial and part == start:
