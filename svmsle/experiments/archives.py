@@ -7,7 +7,6 @@ import os
 import tarfile
 import urllib.request
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeVar
@@ -15,7 +14,8 @@ from typing import NamedTuple, TypeVar
 import platformdirs
 
 from svmsle.errors import FileError, InputError
-from svmsle.formats.files import check_expansion, check_zip, write_bytes
+from svmsle.formats.files import CHUNK, check_expansion, check_zip, damage_in, write_bytes
+from svmsle.formats.kinds import UNPACKING_ERRORS, unpacked
 
 Content = TypeVar("Content")
 Members = Iterator[tuple[PurePosixPath, str]]
@@ -46,8 +46,8 @@ def load(archive: Archive, parse: Callable[[Members], Content]) -> Content:
         parsed = parse(_members(source, content))
     except FileError:
         raise
-    except (ValueError, tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError) as error:
-        cause = str(error).partition("\n")[0]
+    except (ValueError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, *UNPACKING_ERRORS) as error:
+        cause = damage_in(error)
         raise FileError(
             source, f"is damaged or is not the expected corpus ({cause}); {_remedy(archive, path)}"
         ) from error
@@ -83,12 +83,19 @@ def _members(source: str, content: bytes) -> Members:
     if source.endswith(".zip"):
         with zipfile.ZipFile(io.BytesIO(content)) as zipped:
             check_zip(source, io.BytesIO(content))
+            if damaged := zipped.testzip():
+                raise zipfile.BadZipFile(f"{damaged} fails its checksum")
             for name in filter(wanted, zipped.namelist()):
                 yield PurePosixPath(name), zipped.read(name).decode("latin-1")
         return
+    # The checksum is at the end of the compressed stream, and tarfile stops short of it.
+    stream = unpacked(io.BytesIO(content))
+    while stream.read(CHUNK):
+        check_expansion(source, len(content), stream.tell())
     with tarfile.open(fileobj=io.BytesIO(content)) as tarred:
-        unpacked = 0
+        declared = 0  # A sparse member is larger than its share of the stream.
         for member in tarred:
-            check_expansion(source, len(content), unpacked := unpacked + member.size + tarfile.BLOCKSIZE)
+            declared += member.size
+            check_expansion(source, len(content), declared)
             if member.isfile() and wanted(member.name) and (file := tarred.extractfile(member)):
                 yield PurePosixPath(member.name), file.read().decode("latin-1")

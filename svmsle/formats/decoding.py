@@ -1,6 +1,7 @@
 """Turn a user's bytes into text."""
 
 import codecs
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -14,6 +15,9 @@ STANDARD_INPUT = "-"
 GUESSED = "Windows-1252"
 
 _NAME_IT = "name its encoding with --encoding"
+_RUN = re.compile(rb"[\x80-\xff]{4,}")
+# Central European letters, which Windows-1252 shows as symbols such as ³ and ¹.
+_SYMBOL_IN_WORD = re.compile(rb"[a-z][\xb1\xb3\xb6\xb9\xba\xbc\xbe\xbf][a-z]")
 
 
 def read_text(path: FilePath, encoding: str | None = None) -> str:
@@ -42,19 +46,24 @@ def encoding_of(path: FilePath, sample: bytes) -> str:
     """The encoding of a file, from a part that has its byte order mark or its first bytes beyond ASCII."""
     if sample.startswith(UTF_16_MARKS):
         return "UTF-32" if sample.startswith(codecs.BOM_UTF32_LE) else "UTF-16"
-    if b"\0" in sample[:16]:
+    if b"\0" in sample[:8]:
         raise FileError(path, f"is not text in UTF-8, UTF-16 or {GUESSED}; if it is text, {_NAME_IT}")
-    # A sample may end inside a character, which the incremental decoder does not count as bad.
+    # A sample may end inside a character, which does not count as bad.
     lenient, read = codecs.utf_8_decode(sample, "ignore", len(sample) < CHUNK)
     good_bytes = len(lenient.encode())
     # UTF-8 with a few bad bytes fits Windows-1252 too, and every accent in it would be garbled.
     if good_bytes - len(lenient) >= read - good_bytes:
         return "UTF-8"
-    import charset_normalizer
-
-    if not charset_normalizer.from_bytes(sample, cp_isolation=["cp1252"], preemptive_behaviour=False):
-        raise FileError(path, f"is not UTF-8, and makes no sense as {GUESSED}; {_NAME_IT}, such as cp1251 or gbk")
+    if not _may_be_western(sample):
+        raise FileError(path, f"is not UTF-8, and makes no sense as {GUESSED}; {_NAME_IT}, such as cp1250, cp1251 or gbk")
     return GUESSED
+
+
+def _may_be_western(sample: bytes) -> bool:
+    """Western text has accents here and there. Other scripts have whole words of bytes beyond ASCII."""
+    beyond_ascii = len(sample) - len(sample.decode("ascii", "ignore"))
+    in_words = sum(len(run) for run in _RUN.findall(sample) if len(set(run)) > 2)
+    return 3 * in_words < beyond_ascii and 25 * len(_SYMBOL_IN_WORD.findall(sample)) < beyond_ascii
 
 
 def warn_of_guess(subject: object) -> None:

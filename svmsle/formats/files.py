@@ -4,6 +4,7 @@ import codecs
 import errno
 import gzip
 import os
+import re
 import shutil
 import stat
 import sys
@@ -11,7 +12,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import IO, BinaryIO, TextIO
 
 from svmsle.errors import FileError
 from svmsle.formats.kinds import Kind, kind_by_content, kind_by_name
@@ -26,6 +27,8 @@ MOST_EXPANSION = 100
 ALWAYS_UNPACKED = 128 << 20
 
 _DRAFT_SUFFIX = ".part"
+# How the system, expat, orjson and Arrow say it, under other kinds of error.
+_OUT_OF_MEMORY = re.compile("cannot allocate memory|out of memory|not enough memory|bad_alloc", re.IGNORECASE)
 
 
 def is_text(path: FilePath) -> bool:
@@ -48,7 +51,15 @@ def check_expansion(path: FilePath, packed: int, unpacked: int) -> None:
         )
 
 
-def check_zip(path: FilePath, file: BinaryIO) -> None:
+def damage_in(error: Exception) -> str:
+    """What a library found wrong with a file, in one line. If it only ran out of memory, that is raised instead."""
+    cause = str(error).strip().partition("\n")[0]
+    if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(cause):
+        raise MemoryError from error
+    return cause or type(error).__name__
+
+
+def check_zip(path: FilePath, file: IO[bytes]) -> None:
     """A member never gives more bytes than the archive's index says, so the index is enough."""
     from zipfile import ZipFile
 
@@ -70,7 +81,7 @@ def read_chunks(path: FilePath) -> Iterator[bytes]:
                 yield chunk
                 chunk = source.read(CHUNK)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise FileError(path, f"is a damaged gzip file ({error})") from error
+            raise FileError(path, f"is a damaged gzip file ({damage_in(error)})") from error
 
 
 def read_whole(path: FilePath, limit: int) -> bytes:

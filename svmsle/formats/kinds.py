@@ -39,8 +39,9 @@ _SAMPLE_BYTES = 1 << 16
 _SAMPLE_LINES = 20
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 _FASTTEXT_LINE = re.compile(r"^\s*__label__\S|\s__label__\S+\s*$")
-# The letters of a feature file, as in `S1:nan` or `qid:3`, touch a digit or a colon.
-_WORD = re.compile(r"(?<![:\w])[^\W\d_]{2,}+(?![:\w])")
+# The letters of a feature file, as in `S1:nan` or `qid:3`, touch a digit or a colon. Bytes that are not
+# UTF-8 are letters in some other encoding.
+_WORD = re.compile(r"(?<![:\w])[^\W\d_]{2,}+(?![:\w])|\ufffd{2}")
 
 
 def suffix_of(path: str | PathLike[str]) -> str:
@@ -76,7 +77,7 @@ def kind_by_content(file: IO[bytes]) -> Kind:
     if start.startswith(b"PAR1\x15"):
         return Kind.PARQUET
     text = start.decode("utf-16" if start.startswith(UTF_16_MARKS) else "utf-8-sig", errors="replace")
-    if "\0" in text:
+    if "\0" in text[:16]:
         return Kind.OTHER
     if _JSON_START.match(text):
         return Kind.JSON_LINES

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
@@ -13,14 +14,20 @@ import orjson
 from numpy.typing import NDArray
 
 from svmsle.errors import FileError
-from svmsle.formats.files import FilePath, check_zip
+from svmsle.formats.files import FilePath, check_zip, damage_in
 
 Arrays = dict[str, NDArray[Any]]
 
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),  # From the archive.
-    *(ValueError, LookupError, TypeError, SyntaxError, TokenError, OverflowError, MemoryError),  # From its content.
+    *(ValueError, LookupError, TypeError, SyntaxError, TokenError, OverflowError),  # From its content.
 )
+# A zip's checksums leave out its index, so the archive's comment holds one of everything before it.
+_SEAL = b"crc32 %08x"
+_SEAL_BYTES = len(_SEAL % 0)
+# How a zip with no comment ends: a mark, and then 18 bytes that have the count of members.
+_END_MARK = b"PK\x05\x06"
+_END_BYTES = 22
 
 
 def is_npz(path: FilePath) -> bool:
@@ -33,24 +40,55 @@ def pack(kind: str, version: int, record: dict[str, Any], arrays: Arrays) -> byt
     header = orjson.dumps({"format": kind, "version": version, **record}, option=orjson.OPT_SERIALIZE_NUMPY)
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, header=np.frombuffer(header, np.uint8), **arrays)
+    with zipfile.ZipFile(buffer, "a") as archive:
+        archive.comment = _SEAL % 0
+    with buffer.getbuffer() as content:
+        content[-_SEAL_BYTES:] = _seal_of(content)
     return buffer.getvalue()
 
 
 @contextmanager
 def unpack(path: FilePath, kind: str, version: int) -> Iterator[tuple[dict[str, Any], Arrays]]:
     """Give the record and the arrays. Whatever the caller finds wrong in them is reported as damage."""
-    with open(path, "rb") as file:
-        try:
-            check_zip(path, file)
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                record = orjson.loads(bytes(archive["header"])) if "header" in archive else None
-                if not isinstance(record, dict) or record.get("format") != kind:
-                    raise FileError(path, f"is not an {kind} file")
-                if record["version"] > version:
-                    cause = f"has format version {record['version']}, and this svmsle reads up to {version}; upgrade it"
-                    raise FileError(path, cause)
-                yield record, {name: np.asarray(archive[name]) for name in archive if name != "header"}
-        except FileError:
-            raise
-        except _DAMAGE as error:
-            raise FileError(path, f"is a damaged {kind} file ({type(error).__name__}: {error})") from error
+    content = Path(path).read_bytes()
+    try:
+        check_zip(path, io.BytesIO(content))
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            _check_whole(content, archive)
+            names = archive.namelist()
+            record = orjson.loads(bytes(_array(archive.read("header.npy")))) if "header.npy" in names else None
+            if not isinstance(record, dict) or record.get("format") != kind:
+                raise FileError(path, f"is not an {kind} file")
+            if record["version"] > version:
+                cause = f"has format version {record['version']}, and this svmsle reads up to {version}; upgrade it"
+                raise FileError(path, cause)
+            arrays = {name.removesuffix(".npy"): _array(archive.read(name)) for name in names if name != "header.npy"}
+        yield record, arrays
+    except FileError:
+        raise
+    except _DAMAGE as error:
+        raise FileError(path, f"is a damaged {kind} file ({type(error).__name__}: {damage_in(error)})") from error
+
+
+def _seal_of(content: bytes | memoryview) -> bytes:
+    return _SEAL % zlib.crc32(memoryview(content)[:-_SEAL_BYTES])
+
+
+def _check_whole(content: bytes, archive: zipfile.ZipFile) -> None:
+    """A file with no seal, such as NumPy saves, has its members' checksums, and must at least list them all."""
+    end = content[-_END_BYTES:]
+    if end.startswith(_END_MARK):
+        if int.from_bytes(end[10:12], "little") != len(archive.namelist()):
+            raise zipfile.BadZipFile("its index is incomplete")
+    elif not content.endswith(_seal_of(content)):
+        raise zipfile.BadZipFile("it fails its checksum")
+
+
+def _array(member: bytes) -> NDArray[Any]:
+    """Unlike `np.load`, this allocates what the member holds, whatever shape its header claims."""
+    stream = io.BytesIO(member)
+    is_first_version = np.lib.format.read_magic(stream) == (1, 0)
+    read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+    shape, is_by_column, dtype = read_header(stream)
+    values = np.frombuffer(member, dtype, offset=stream.tell())
+    return values.reshape(shape, order="F" if is_by_column else "C").copy(order="K")

@@ -14,7 +14,7 @@ from typing import IO
 
 from svmsle.errors import FileError
 from svmsle.formats import decoding
-from svmsle.formats.files import CHUNK, FilePath, check_expansion
+from svmsle.formats.files import CHUNK, FilePath, check_expansion, damage_in
 from svmsle.formats.kinds import UNPACKING_ERRORS, kind_by_content, kind_by_name, unpacked
 
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
@@ -85,7 +85,7 @@ class Source:
         except UNPACKING_ERRORS as error:
             if not is_packed:
                 raise
-            raise FileError(self.path, f"is a damaged compressed file ({error})") from error
+            raise FileError(self.path, f"is a damaged compressed file ({damage_in(error)})") from error
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import datetime
 import io
 import math
 import pickle
+import re
 import tempfile
 import warnings
 from collections import Counter
@@ -16,15 +17,18 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from svmsle.errors import abridged
+from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath, whole_file
 from svmsle.reports.safety import inert, json_line, without_formula
 
 Batch = Mapping[str, list[Any]]
 
 EXCEL_ROWS = 1 << 20
+EXCEL_COLUMNS = 1 << 14
 EXCEL_CELL = 32_767
 _EXCEL_DIGITS = 15
+# Excel reads `_x001B_` as the character with that code, unless its underscore is written that way too.
+_EXCEL_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 
 
 @contextmanager
@@ -96,6 +100,9 @@ class _Excel(TableWriter):
     def _start(self) -> None:
         import openpyxl
 
+        if len(self.names) > EXCEL_COLUMNS:
+            cause = f"would have {len(self.names):,} columns, and Excel's limit is {EXCEL_COLUMNS:,}; write CSV or Parquet"
+            raise FileError(self.path, cause)
         self.book = openpyxl.Workbook(write_only=True)
         self.cut: Counter[str] = Counter()
         self.cleanup.callback(self._close_sheets)
@@ -119,7 +126,7 @@ class _Excel(TableWriter):
             return value
         from openpyxl.cell import WriteOnlyCell
 
-        text = inert(_as_text(value))
+        text = _EXCEL_ESCAPE.sub("_x005F_", inert(_as_text(value)))
         # Excel counts in UTF-16, where an emoji is two characters.
         if 2 * len(text) > EXCEL_CELL and len(units := text.encode("utf-16-le")) > 2 * EXCEL_CELL:
             text = units[: 2 * (EXCEL_CELL - 1)].decode("utf-16-le", "ignore") + "…"

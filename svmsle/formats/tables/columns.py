@@ -8,7 +8,6 @@ from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath
 from svmsle.formats.tables.table import Table, Wanted, name_key
 
-MOST_KEPT_COLUMNS = 2000
 
 
 @dataclass(frozen=True)
@@ -111,12 +110,12 @@ def _missing(path: FilePath, table: Table, name: str) -> FileError:
 
 def _all_columns(path: FilePath, table: Table) -> dict[str, int]:
     """Every column under a name of its own."""
-    if len(table.own) > MOST_KEPT_COLUMNS:
-        warnings.warn(
-            f"{path}: has {len(table.own):,} columns, and only the first {MOST_KEPT_COLUMNS:,} are kept", stacklevel=2
-        )
+    kept = table.own[: table.most_kept]
+    if len(kept) < len(table.own):
+        message = f"{path}: its records have {len(table.own):,} different keys; only the first {len(kept):,} are kept"
+        warnings.warn(message, stacklevel=2)
     columns: dict[str, int] = {}
-    for place in table.own[:MOST_KEPT_COLUMNS]:
+    for place in kept:
         name = table.header[place] if table.header[place].strip() else f"column {place + 1}"
         while name in columns:
             name += f" ({place + 1})"

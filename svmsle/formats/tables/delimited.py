@@ -20,6 +20,7 @@ LONGEST_CELL = 64 << 20
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # With one column, commas need no quotes.
 _HEADER_LINES = 20
+_CODE_FENCES = ("```", "```\n", "```\r\n")  # The end of a table that was copied from Markdown.
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _DIGITS = re.compile(r"\d+")
 
@@ -48,9 +49,13 @@ def open_delimited(source: Source, wanted: Wanted) -> Table:
 
 def starts_like_table(source: Source, wanted: Wanted) -> bool:
     """Whether a file that could be one document has a header with a text column and others."""
-    names, start, _ = _likeliest_header(_first_lines(source), wanted)
-    found, short = headers.likeness(names, wanted)
-    return headers.names_text(names, wanted) and (found > 1 or (start == 0 and short > 1))
+    lines = _first_lines(source)
+    names, start, delimiter = _likeliest_header(lines, wanted)
+    if len(names) < 2 or not headers.names_text(names, wanted):
+        return False
+    widths = [len(cells) for _, cells in _sample(lines[start + 1 :], delimiter, 1)]
+    is_steady = start == 0 and widths.count(len(names)) > 0.8 * len(widths)
+    return is_steady or headers.likeness(names, wanted)[0] > 1
 
 
 def _first_lines(source: Source) -> list[str]:
@@ -107,7 +112,7 @@ class _Reader:
     def rows(self) -> Iterator[Row]:
         above = self.header.above
         for number, (line_number, line, cells) in enumerate(self._records(), max(above, 1)):
-            if number <= above:
+            if number <= above or line in _CODE_FENCES:
                 continue
             if len(cells) > self.width and any(map(str.strip, cells[self.width :])):
                 cause = f"has {len(cells)} cells where the table has {self.width} columns"

@@ -2,7 +2,6 @@
 
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,7 +14,7 @@ from openpyxl.worksheet.formula import ArrayFormula, DataTableFormula
 
 from svmsle.errors import FileError, abridged
 from svmsle.formats.decoding import whole_characters
-from svmsle.formats.files import check_expansion
+from svmsle.formats.files import check_zip, damage_in
 from svmsle.formats.source import Source
 from svmsle.formats.tables import headers
 from svmsle.formats.tables.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, Header
@@ -66,8 +65,7 @@ class _Workbook:
         self.heights: dict[str, int] = {}
         self.last_number = 0
         with self._blaming_the_file():
-            members = zipfile.ZipFile(source.file).infolist()
-            check_expansion(source.path, source.size, sum(member.file_size for member in members))
+            check_zip(source.path, source.file)
             self.typed = self._visible_sheets(computed=False)
 
     @cached_property
@@ -113,11 +111,10 @@ class _Workbook:
         try:
             with warnings.catch_warnings(action="ignore"):
                 yield
-        except (FileError, MemoryError):
+        except FileError:
             raise
         except Exception as error:  # openpyxl passes on whatever its parsers raise.
-            cause = str(error).partition("\n")[0]
-            raise FileError(self.source.path, f"is not a readable .xlsx workbook ({cause})") from error
+            raise FileError(self.source.path, f"is not a readable .xlsx workbook ({damage_in(error)})") from error
 
 
 def _may_be_formula(cell: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -15,6 +16,9 @@ from svmsle.formats.tables.nested import dotted_names, reach
 from svmsle.formats.tables.table import Row, Table, Wanted, name_key
 
 Record = dict[str, Any]
+
+# Records that each have keys of their own would make a table as wide as it is long.
+MOST_EXTRA_KEYS = 200
 
 # Unlike orjson, this takes NaN and raw tabs, and keeps integers of any length.
 _DECODER = json.JSONDecoder(strict=False)
@@ -32,39 +36,58 @@ def open_json(source: Source, wanted: Wanted) -> Table:
         for number, value in _values(source) if whole is None else enumerate(whole, 1):
             yield number, value if isinstance(value, dict) else {wanted.texts[0][0]: value}
 
-    own, dotted, inner_names = _survey((record for _, record in records()), wanted)
-    header = own + dotted
+    survey = _Survey((record for _, record in records()), wanted)
+    header = survey.own + survey.dotted
 
     def rows(places: list[int]) -> Iterator[Row]:
         nonlocal last_number
         names = [header[place] for place in places]
-        spellings = {name_key(name): name for name in own}
         for last_number, record in records():
-            respelt = {spellings[name_key(key)]: cell for key, cell in record.items()}
-            respelt.update((name, reach(record, name)) for name in dotted)
-            yield last_number, [_encodable(respelt.get(name)) for name in names]
+            cells = {survey.column_of[key]: cell for key, cell in record.items()}
+            for name in survey.dotted:
+                cells[name] = reach(record, name)
+            yield last_number, [_encodable(cells.get(name)) for name in names]
 
-    spelt = list(map(whole_characters, header))
-    if whole is None:
-        return Table(spelt, range(len(own)), rows, source.progress, "line", inner_names=inner_names)
-    return Table(spelt, range(len(own)), rows, lambda: last_number / max(len(whole), 1), inner_names=inner_names)
+    return Table(
+        list(map(whole_characters, header)),
+        range(len(survey.own)),
+        rows,
+        progress=source.progress if whole is None else lambda: last_number / max(len(whole), 1),
+        unit="line" if whole is None else "row",
+        most_kept=survey.widest + MOST_EXTRA_KEYS,
+        inner_names=survey.inner_names,
+    )
 
 
-def _survey(records: Iterable[Record], wanted: Wanted) -> tuple[list[str], list[str], list[str]]:
-    """The keys of all records, the wanted dotted names that any has, and the dotted names of the first."""
-    keys: Record = {}
-    sought = [name for name in wanted.names if "." in name]
-    reached = set()
-    inner_names: list[str] = []
-    for record in records:
-        if not keys:
-            inner_names = list(dotted_names(record))
-        keys.update(dict.fromkeys(record))
-        reached.update(name for name in sought if name not in reached and reach(record, name) is not None)
-    own: dict[str, str] = {}
-    for key in keys:
-        own.setdefault(name_key(key), key)
-    return list(own.values()), [name for name in sought if name in reached and name_key(name) not in own], inner_names
+class _Survey:
+    """The columns of all records. Keys that differ in case or spacing are one, unless some record has both."""
+
+    def __init__(self, records: Iterable[Record], wanted: Wanted) -> None:
+        self.inner_names: list[str] = []
+        self.widest = 0
+        keys: Record = {}
+        clashing: set[str] = set()
+        sought = [name for name in wanted.names if "." in name]
+        reached: set[str] = set()
+        previous: Record = {}
+        for record in records:
+            if not keys:
+                self.inner_names = list(dotted_names(record))
+            if record.keys() != previous.keys():
+                keys.update(dict.fromkeys(record))
+                clashing.update(key for key, count in Counter(map(name_key, record)).items() if count > 1)
+                self.widest = max(self.widest, len(record))
+            for name in sought:
+                if name not in reached and reach(record, name) is not None:
+                    reached.add(name)
+            previous = record
+        spellings: dict[str, str] = {}
+        self.column_of = {}
+        for key in keys:
+            first_spelling = spellings.setdefault(name_key(key), key)
+            self.column_of[key] = key if name_key(key) in clashing else first_spelling
+        self.own = list(dict.fromkeys(self.column_of.values()))
+        self.dotted = [name for name in sought if name in reached and name_key(name) not in spellings]
 
 
 def _encodable(cell: Any) -> Any:

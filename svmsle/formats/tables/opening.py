@@ -1,6 +1,7 @@
 """Open a table of any format, in one file or in a folder of parts."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from svmsle.formats.tables.fasttext import open_fasttext
 from svmsle.formats.tables.json_records import open_json
 from svmsle.formats.tables.table import Row, Table, Wanted
 
+_PART_NAME = re.compile(r"part[-.]\d")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -40,7 +42,9 @@ def parts_among(folder: Path, files: list[str]) -> list[str]:
     parts = [file for file in files if not file.startswith("_") and "/_" not in file]
     if not all(map(kind_by_name, parts)):
         return []
-    if kind_by_name(folder) or all(Path(part).name.startswith("part") or _partitions(part) for part in parts):
+    if any("/" in part and not _partitions(part) for part in parts):
+        return []  # Class folders, whose documents happen to be named like tables.
+    if kind_by_name(folder) or all(_PART_NAME.match(part) or _partitions(part) for part in parts):
         return [part for part in parts if os.path.getsize(folder / part)]
     return []
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from svmsle.errors import FileError
-from svmsle.formats.files import CHUNK, check_expansion
+from svmsle.formats.files import CHUNK, check_expansion, damage_in
 from svmsle.formats.source import Source
 from svmsle.formats.tables.nested import reach
 from svmsle.formats.tables.table import Row, Table, Wanted, name_key
@@ -58,11 +58,10 @@ def _open(source: Source, **options: Any) -> pq.ParquetFile:
 def _blaming_the_file(source: Source) -> Iterator[None]:
     try:
         yield
-    except (FileError, MemoryError):
+    except FileError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        cause = str(error).partition("\n")[0]
-        raise FileError(source.path, f"is not a readable Parquet file ({cause})") from error
+        raise FileError(source.path, f"is not a readable Parquet file ({damage_in(error)})") from error
 
 
 def _is_list(kind: pa.DataType) -> bool:

@@ -27,7 +27,8 @@ class Table:
     """`rows` takes places in `header`, and gives those cells of every row that is not empty.
 
     `header` has the file's columns, then any dotted names that were wanted and found. `own` has the
-    places of the former, less those with neither a name nor content. `hint` is for a missing column.
+    places of the former, less those with neither a name nor content. `hint` and `inner_names` are for
+    the message about a missing column. `most_kept` limits how many columns are worth keeping.
     """
 
     header: list[str]
@@ -37,6 +38,7 @@ class Table:
     unit: str = "row"
     is_numbered: bool = False
     hint: str | None = None
+    most_kept: int | None = None
     inner_names: list[str] = field(default_factory=list)
 
 
