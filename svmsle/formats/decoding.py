@@ -55,7 +55,9 @@ def encoding_of(path: FilePath, sample: bytes) -> str:
     if good_bytes - len(lenient) >= read - good_bytes:
         return "UTF-8"
     if not _may_be_western(sample):
-        raise FileError(path, f"is not UTF-8, and makes no sense as {GUESSED}; {_NAME_IT}, such as cp1250, cp1251 or gbk")
+        raise FileError(
+            path, f"is not UTF-8, and makes no sense as {GUESSED}; {_NAME_IT}, such as cp1250, cp1251 or gbk"
+        )
     return GUESSED
 
 

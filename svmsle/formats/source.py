@@ -1,6 +1,5 @@
 """An input file that can be read more than once, whether it is plain, compressed or a pipe."""
 
-import codecs
 import io
 import os
 import re
@@ -48,10 +47,11 @@ class Source:
         # A handle of its own, which the wrapper is free to close.
         with open(self.file.fileno(), "rb", closefd=False) as file:
             try:
-                codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-                text = io.TextIOWrapper(unpacked(file), codec, errors, newline)
+                text = io.TextIOWrapper(unpacked(file), encoding, errors, newline)
             except LookupError as error:
                 raise decoding.unknown_encoding(self.path, encoding) from error
+            if text.read(1) != "\ufeff":
+                text.seek(0)
             yield text
 
     def _first_bad_line(self) -> int | None:

@@ -101,7 +101,9 @@ class _Excel(TableWriter):
         import openpyxl
 
         if len(self.names) > EXCEL_COLUMNS:
-            cause = f"would have {len(self.names):,} columns, and Excel's limit is {EXCEL_COLUMNS:,}; write CSV or Parquet"
+            cause = (
+                f"would have {len(self.names):,} columns, and Excel's limit is {EXCEL_COLUMNS:,}; write CSV or Parquet"
+            )
             raise FileError(self.path, cause)
         self.book = openpyxl.Workbook(write_only=True)
         self.cut: Counter[str] = Counter()

@@ -57,7 +57,7 @@ def are_integers(ids: Iterable[Any]) -> bool:
 
 def _is_integer(cell: Any) -> bool:
     if isinstance(cell, float | Decimal):
-        return abs(cell) < 2**53 and cell == int(cell)
+        return -(2**53) < cell < 2**53 and cell == int(cell)
     if isinstance(cell, str):
         return _PLAIN_INTEGER.fullmatch(cell) is not None
     return type(cell) is int and abs(cell) < 2**63

@@ -9,7 +9,6 @@ from svmsle.formats.files import FilePath
 from svmsle.formats.tables.table import Table, Wanted, name_key
 
 
-
 @dataclass(frozen=True)
 class Layout:
     """Where a file keeps things.

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -28,7 +29,7 @@ _TRUE_FORMULA = re.compile(r"=[A-Z_$'][\w.$' ]*[(!]|=\$?[A-Z]+\$?\d")
 
 def open_excel(source: Source, wanted: Wanted) -> Table:
     book = _Workbook(source)
-    samples = {title: list(islice(book.rows(title), SAMPLE_ROWS)) for title in book.typed}
+    samples = {title: list(map(_unescaped, islice(book.rows(title), SAMPLE_ROWS))) for title in book.typed}
     candidates = [
         (cells, number, title) for title, rows in samples.items() for number, cells in rows[:ROWS_ABOVE_HEADER]
     ]
@@ -54,7 +55,8 @@ def open_excel(source: Source, wanted: Wanted) -> Table:
     def rows() -> Iterator[Row]:
         return (row for row in book.rows(title) if row[0] > header.above)
 
-    return headers.table_under(header, samples[title], rows, lambda: book.progress(title))
+    table = headers.table_under(header, samples[title], rows, lambda: book.progress(title))
+    return replace(table, rows=lambda places: map(_unescaped, table.rows(places)))
 
 
 class _Workbook:
@@ -92,12 +94,12 @@ class _Workbook:
             if number > MOST_ROWS:
                 raise FileError(self.source.path, f"has more than {MOST_ROWS:,} rows in a sheet, Excel's limit")
             cells: Sequence[Any] = typed
-            if any(map(_may_be_formula, typed)):
+            if any(map(_may_be_formula, filter(None, typed))):
                 results = results or enumerate(self.computed[title].values, 1)
                 computed = next(row for at, row in results if at == number)
                 cells = list(map(_shown, typed, computed))
             if not all(map(is_blank, cells)):
-                yield number, [whole_characters(unescape(cell)) if isinstance(cell, str) else cell for cell in cells]
+                yield number, cells
 
     def _visible_sheets(self, computed: bool) -> dict[str, Any]:
         sheets = openpyxl.load_workbook(self.source.file, read_only=True, data_only=computed).worksheets
@@ -115,6 +117,12 @@ class _Workbook:
             raise
         except Exception as error:  # openpyxl passes on whatever its parsers raise.
             raise FileError(self.source.path, f"is not a readable .xlsx workbook ({damage_in(error)})") from error
+
+
+def _unescaped(row: Row) -> Row:
+    """Excel writes some characters by their code, and an emoji as two halves: `_xD83D__xDE0D_`."""
+    number, cells = row
+    return number, [whole_characters(unescape(cell)) if isinstance(cell, str) else cell for cell in cells]
 
 
 def _may_be_formula(cell: Any) -> bool:

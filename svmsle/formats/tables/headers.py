@@ -95,7 +95,9 @@ def _columns(first: list[str], below: list[list[str]]) -> Iterator[tuple[str, li
             yield cell, [row[place] for row in below if place < len(row) and row[place]]
 
 
-def table_under(header: Header, sample: list[Row], rows: Callable[[], Iterator[Row]], progress: Any) -> Table:
+def table_under(
+    header: Header, sample: list[Row], rows: Callable[[], Iterator[Row]], progress: Callable[[], float]
+) -> Table:
     """`rows` gives all the cells of the rows under the header, and `sample` has the first of them."""
 
     def picked(places: list[int]) -> Iterator[Row]:
