@@ -163,14 +163,13 @@ class _Reader:
         rows = [self._bare_cells(line) for line in lines if line.strip()]
         opened = max((place for place, cell in enumerate(rows[0]) if cell.lstrip().startswith('"')), default=0)
         # As rows, they would have labels or ids like those of the other rows, inside the quotation marks.
-        inside = [*list(enumerate(rows[0]))[opened + 1 :], *list(enumerate(rows[-1]))[:opened]]
-        others = [self._bare_cells(line) for line in self.first_lines if line not in (lines[0], lines[-1])]
-        others += [[""] * opened + rows[-1][opened:], rows[0][:opened]]
-        known = {(place, _DIGITS.sub("0", cell)) for row in others for place, cell in enumerate(row) if cell}
-        if any((place, _DIGITS.sub("0", cell)) in known for place, cell in inside):
-            return True
-        if len(rows) > 2 and self._is_short_in_all(rows, opened):
-            return True
+        own_lines = set(lines)
+        others = [self._bare_cells(line) for line in self.first_lines[1:] if line not in own_lines]
+        for place in set(range(self.width)) - {opened}:
+            column = [row[place] for row in rows]
+            outside = column.pop(0 if place < opened else -1)
+            if _resemble(column, [outside, *(row[place] for row in others if len(row) == self.width)]):
+                return True
         last = number + len(lines) - 1
         warnings.warn(
             f"{self.source.path}: lines {number} to {last} are read as one row, since quotation marks join them",
@@ -178,10 +177,12 @@ class _Reader:
         )
         return False
 
-    @staticmethod
-    def _is_short_in_all(rows: list[list[str]], opened: int) -> bool:
-        """Whether every cell beside the opened one is a single word, as labels and ids are."""
-        return all(len(cell.split()) == 1 for row in rows for place, cell in enumerate(row) if place != opened)
+
+def _resemble(cells: list[str], known: list[str]) -> bool:
+    """Whether some cell is one of the known labels, or differs from one of the known ids only in its digits."""
+    if len(set(known)) == len(known):
+        cells, known = ([_DIGITS.sub("0", cell) for cell in column] for column in (cells, known))
+    return not set(filter(None, known)).isdisjoint(cells)
 
 
 class _Lines:
