@@ -16,11 +16,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmsle.engine import products
-from svmsle.engine.pieces import Pieces, score_pieces, sum_pieces
+from svmsle.engine.pieces import Csr, Pieces, added, buffers, run, score_csr, sum_csr
 from svmsle.errors import InputError
 
 Vector = NDArray[np.float64]
 Ids = NDArray[np.int64]
+
+_ALL_ONES = np.zeros(0, np.float32)  # What the kernels take as the data of a pattern.
 
 
 class Selection:
@@ -97,7 +99,7 @@ class Sparse(Part):
 
     @cached_property
     def pieces(self) -> Pieces:
-        return Pieces(len(self.indptr) - 1, len(self.ids), len(self.data), self.indptr)
+        return Pieces.of(len(self.indptr) - 1, len(self.ids), len(self.data), self.indptr)
 
     def select(self, selection: Selection) -> Self:
         data, indices = selection.of_entries(self.data, self.indptr), selection.of_entries(self.indices, self.indptr)
@@ -108,13 +110,15 @@ class Sparse(Part):
 
     @staticmethod
     def score(parts: Sequence[Sparse], weights: Sequence[Vector]) -> list[Vector]:
-        kernels = [partial(products.score_sparse, part.data, part.indices, part.indptr) for part in parts]
-        return score_pieces(kernels, [part.pieces for part in parts], weights)
+        return score_csr([part._matrix for part in parts], weights)
 
     @staticmethod
     def sum_rows(parts: Sequence[Sparse], coefficients: Sequence[Vector]) -> list[Vector]:
-        kernels = [partial(products.sum_sparse, part.data, part.indices, part.indptr) for part in parts]
-        return sum_pieces(kernels, [part.pieces for part in parts], coefficients)
+        return sum_csr([part._matrix for part in parts], coefficients)
+
+    @property
+    def _matrix(self) -> Csr:
+        return Csr((self.data, self.indices, self.indptr), self.pieces)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +135,7 @@ class Dense(Part):
 
     @cached_property
     def pieces(self) -> Pieces:
-        return Pieces(len(self.values), len(self.ids), self.values.size)
+        return Pieces.of(len(self.values), len(self.ids), self.values.size)
 
     def select(self, selection: Selection) -> Self:
         return replace(self, values=selection.of_array(self.values))
@@ -143,13 +147,25 @@ class Dense(Part):
 
     @staticmethod
     def score(parts: Sequence[Dense], weights: Sequence[Vector]) -> list[Vector]:
-        kernels = [partial(products.score_dense, part.values, float(part.factor)) for part in parts]
-        return score_pieces(kernels, [part.pieces for part in parts], weights)
+        scores = [np.empty(len(part.values)) for part in parts]
+        tasks = [
+            partial(products.score_dense, part.values, float(part.factor), own_weights, own_scores, *span)
+            for part, own_weights, own_scores in zip(parts, weights, scores, strict=True)
+            for span in part.pieces.for_scoring
+        ]
+        run(tasks, [part.pieces for part in parts])
+        return scores
 
     @staticmethod
     def sum_rows(parts: Sequence[Dense], coefficients: Sequence[Vector]) -> list[Vector]:
-        kernels = [partial(products.sum_dense, part.values, float(part.factor)) for part in parts]
-        return sum_pieces(kernels, [part.pieces for part in parts], coefficients)
+        totals = [buffers(part.pieces) for part in parts]
+        tasks = [
+            partial(products.sum_dense, part.values, float(part.factor), own_coefficients, total, *span)
+            for part, own_coefficients, own_totals in zip(parts, coefficients, totals, strict=True)
+            for span, total in zip(part.pieces.for_summing, own_totals, strict=True)
+        ]
+        run(tasks, [part.pieces for part in parts])
+        return [added(own) for own in totals]
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +190,7 @@ class Factored(Part):
 
     @cached_property
     def pieces(self) -> Pieces:
-        return Pieces(len(self.row_scales), self.terms.pieces.rows, len(self.indices), self.indptr)
+        return Pieces.of(len(self.row_scales), self.terms.pieces.rows, len(self.indices), self.indptr)
 
     def select(self, selection: Selection) -> Self:
         indices, indptr = selection.of_entries(self.indices, self.indptr), selection.of_indptr(self.indptr)
@@ -189,24 +205,28 @@ class Factored(Part):
     @staticmethod
     def score(parts: Sequence[Factored], weights: Sequence[Vector]) -> list[Vector]:
         if all(len(part.indices) < part.pieces.columns // 4 for part in parts):
-            return [part._score_by_entry(own) for part, own in zip(parts, weights, strict=True)]
-        term_scores = Sparse.score([part.terms for part in parts], weights)
-        kernels = [partial(products.score_pattern, part.indices, part.indptr, part.row_scales) for part in parts]
-        return score_pieces(kernels, [part.pieces for part in parts], term_scores)
+            sums = [part._sum_by_entry(own) for part, own in zip(parts, weights, strict=True)]
+        else:
+            term_scores = Sparse.score([part.terms for part in parts], weights)
+            sums = score_csr([part._pattern for part in parts], term_scores)
+        return [np.multiply(own, part.row_scales, out=own) for part, own in zip(parts, sums, strict=True)]
 
     @staticmethod
     def sum_rows(parts: Sequence[Factored], coefficients: Sequence[Vector]) -> list[Vector]:
-        kernels = [partial(products.sum_pattern, part.indices, part.indptr, part.row_scales) for part in parts]
-        for_terms = sum_pieces(kernels, [part.pieces for part in parts], coefficients)
-        return Sparse.sum_rows([part.terms for part in parts], for_terms)
+        scaled = [part.row_scales * own for part, own in zip(parts, coefficients, strict=True)]
+        return Sparse.sum_rows([part.terms for part in parts], sum_csr([part._pattern for part in parts], scaled))
 
-    def _score_by_entry(self, weights: Vector) -> Vector:
-        """The same scores, without work for the many terms that a few documents lack."""
+    @property
+    def _pattern(self) -> Csr:
+        return Csr((_ALL_ONES, self.indices, self.indptr), self.pieces)
+
+    def _sum_by_entry(self, weights: Vector) -> Vector:
+        """P · terms · weights, without work for the many terms that a few documents lack."""
         terms, entries = self.terms, np.arange(len(self.indices), dtype=np.uint32)
-        entry_scores, scores = np.empty(len(entries)), np.empty(len(self.row_scales))
-        products.score_picked(terms.data, terms.indices, terms.indptr, self.indices, weights, entry_scores)
-        products.score_pattern(entries, self.indptr, self.row_scales, entry_scores, scores, 0, len(scores))
-        return scores
+        scores, sums = np.empty(len(entries)), np.empty(len(self.row_scales))
+        products.score_picked(terms.data, terms.indices, terms.indptr, self.indices, weights, scores)
+        products.score_csr(_ALL_ONES, entries, self.indptr, False, scores, scores, sums, sums, 0, len(sums))
+        return sums
 
 
 class Block:

@@ -58,9 +58,17 @@ def kernel(function: Function, **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 
-def summing_kernel(function: Function) -> Function:
-    """Compile a kernel whose sums may be regrouped for SIMD, the same way on every call."""
-    return kernel(function, fastmath={"reassoc"})
+def tight_kernel(function: Function, **options: Any) -> Function:
+    """Compile a kernel that makes no arrays, so that neither it nor its helpers count references.
+
+    Counting costs some 30 ns for each slice or call of a helper that Numba cannot prove harmless.
+    """
+    return kernel(function, _nrt=False, **options)
+
+
+def tight_summing_kernel(function: Function) -> Function:
+    """Compile a tight kernel whose sums may be regrouped for SIMD, the same way on every call."""
+    return tight_kernel(function, fastmath={"reassoc"})
 
 
 def helper(function: Function) -> Function:

@@ -9,10 +9,13 @@ import math
 
 import numpy as np
 
-from svmsle.engine.jit import Floats, FloatsOut, Integers, IntegersOut, MaskOut, Signs, helper, kernel
+from svmsle.engine.jit import Floats, FloatsOut, Integers, IntegersOut, MaskOut, Signs, helper, tight_kernel
 
 # An unsigned index spares Numba its test for negative ones, which is a third of a tight loop.
 unsigned = np.uint64
+
+# The spare room that a kernel gets as `work`, in numbers for each sentence of the longest document.
+WORK_PER_SENTENCE = 5
 
 
 @helper
@@ -107,16 +110,7 @@ def _ceiling(joint: FloatsOut, count: int, size: int, threshold: float) -> float
     return total
 
 
-@helper
-def _longest(offsets: Integers, start: int, stop: int) -> int:
-    longest = 0
-    for document in range(start, stop):
-        count = offsets[document + 1] - offsets[document]
-        longest = count if count > longest else longest
-    return longest
-
-
-@kernel
+@tight_kernel
 def extract(
     offsets: Integers,
     sizes: Integers,
@@ -124,19 +118,18 @@ def extract(
     joint: FloatsOut,
     chosen: MaskOut,
     totals: FloatsOut,
+    work: FloatsOut,
     start: int,
     stop: int,
 ) -> None:
     """Mark each document's best extraction under the sentences' joint scores, and sum it."""
-    spare = np.empty(2 * _longest(offsets, start, stop), np.float64)
+    queue = work.view(np.int64)
     for document in range(start, stop):
         first, count = offsets[document], offsets[document + 1] - offsets[document]
-        totals[document] = _extract(
-            joint[first:], count, sizes[document], window, chosen[first:], spare, spare.view(np.int64)
-        )[0]
+        totals[document] = _extract(joint[first:], count, sizes[document], window, chosen[first:], work, queue)[0]
 
 
-@kernel
+@tight_kernel
 def separate(
     offsets: Integers,
     sizes: Integers,
@@ -153,6 +146,7 @@ def separate(
     losses: FloatsOut,
     mistakes: FloatsOut,
     slopes: FloatsOut,
+    work: FloatsOut,
     start: int,
     stop: int,
 ) -> None:
@@ -165,9 +159,9 @@ def separate(
     near enough to show that one of the two labels need not be extracted for.
     """
     sentences = len(given)
-    longest = _longest(offsets, start, stop)
-    work, chosen = np.empty(4 * longest, np.float64), np.empty(2 * longest, np.bool_)
-    right, wrong, spare = work[:longest], work[longest : 2 * longest], work[2 * longest :]
+    longest = len(work) // WORK_PER_SENTENCE
+    right, wrong, spare = work[:longest], work[longest : 2 * longest], work[2 * longest : 4 * longest]
+    chosen = work[4 * longest :].view(np.bool_)
     queue = spare.view(np.int64)
     for document in range(start, stop):
         first, count = offsets[document], offsets[document + 1] - offsets[document]

@@ -34,17 +34,18 @@ class Structure:
         self.sizes = np.zeros_like(self.lengths) if settings.mode == Mode.FLAT else settings.sizes(self.lengths)
         self.norms = settings.norms(self.sizes)
         self._work = (int(offsets[-1]) + len(self.lengths)) * _SENTENCE_WORK
-        pieces = min(64, self._work // parallel.GRAIN)
-        self._spans = (
-            parallel.spans(offsets + np.arange(len(offsets)), pieces) if pieces > 1 else [(0, len(self.sizes))]
-        )
+        count = min(64, self._work // parallel.GRAIN)
+        spans = parallel.spans(offsets + np.arange(len(offsets)), count) if count > 1 else [(0, len(self.sizes))]
+        longest = [int(self.lengths[start:stop].max(initial=0)) for start, stop in spans]
+        self._pieces = [(span, kernels.WORK_PER_SENTENCE * own) for span, own in zip(spans, longest, strict=True)]
 
     def per_sentence(self, values: NDArray) -> NDArray:
         return values.repeat(self.lengths)
 
     def over_documents(self, kernel: Callable[..., None], *arguments: object) -> None:
-        """Run a kernel whose last two arguments are a range of documents."""
-        parallel.run([partial(kernel, *arguments, *span) for span in self._spans], self._work)
+        """Run a kernel whose last arguments are spare room and a range of documents."""
+        tasks = [partial(kernel, *arguments, np.empty(room), *span) for span, room in self._pieces]
+        parallel.run(tasks, self._work)
 
     def best(self, joint: Vector) -> tuple[Mask, Vector]:
         """The best extractions under the sentences' joint scores, and their normed sums."""

@@ -1,16 +1,16 @@
 """Cut the products of matrices into pieces for threads, by the matrices' sizes alone."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine import parallel
+from svmsle.engine import parallel, products
 
 Vector = NDArray[np.float64]
-# Takes an input, an output and a range of rows.
-Kernel = Callable[[Vector, Vector, int, int], None]
+Spans = list[tuple[int, int]]
 
 _MOST_PIECES = 64
 _LEAST_ENTRIES = 2 * parallel.GRAIN
@@ -18,56 +18,88 @@ _LEAST_ENTRIES = 2 * parallel.GRAIN
 _ENTRIES_PER_COLUMN = 24
 
 
-class Pieces:
-    """The size of a matrix, and ranges of its rows. Without `indptr`, all rows are equally long."""
+class Pieces(NamedTuple):
+    """The size of a matrix, and the ranges of rows in which it is scored and summed."""
 
-    def __init__(self, rows: int, columns: int, entries: int, indptr: NDArray[np.int64] | None = None) -> None:
-        self.rows, self.columns, self.entries = rows, columns, entries
-        self._indptr = indptr
+    rows: int
+    columns: int
+    entries: int
+    for_scoring: Spans
+    for_summing: Spans
 
-    @cached_property
-    def for_scoring(self) -> list[tuple[int, int]]:
-        return self._spans(_LEAST_ENTRIES)
+    @classmethod
+    def of(cls, rows: int, columns: int, entries: int, indptr: NDArray[np.int64] | None = None) -> "Pieces":
+        """Without `indptr`, all rows are equally long."""
 
-    @cached_property
-    def for_summing(self) -> list[tuple[int, int]]:
-        return self._spans(max(_LEAST_ENTRIES, _ENTRIES_PER_COLUMN * self.columns))
+        def spans(least_entries: int) -> Spans:
+            count = min(_MOST_PIECES, entries // least_entries)
+            if count < 2:
+                return [(0, rows)]
+            return parallel.spans(np.arange(rows + 1) if indptr is None else indptr, count)
 
-    def _spans(self, least_entries: int) -> list[tuple[int, int]]:
-        count = min(_MOST_PIECES, self.entries // least_entries)
-        if count < 2:
-            return [(0, self.rows)]
-        return parallel.spans(np.arange(self.rows + 1) if self._indptr is None else self._indptr, count)
+        for_summing = spans(max(_LEAST_ENTRIES, _ENTRIES_PER_COLUMN * columns))
+        return cls(rows, columns, entries, spans(_LEAST_ENTRIES), for_summing)
 
 
-def score_pieces(kernels: Sequence[Kernel], matrices: Sequence[Pieces], weights: Sequence[Vector]) -> list[Vector]:
+class Csr(NamedTuple):
+    """`arrays` are the data, indices and indptr that the kernels take."""
+
+    arrays: tuple[NDArray[np.float32], NDArray[np.uint32], NDArray[np.int64]]
+    pieces: Pieces
+
+
+def score_csr(matrices: Sequence[Csr], weights: Sequence[Vector]) -> list[Vector]:
     """Each matrix times its weights."""
-    scores = [np.empty(matrix.rows) for matrix in matrices]
-    tasks = [
-        partial(kernel, own_weights, own_scores, *span)
-        for kernel, matrix, own_weights, own_scores in zip(kernels, matrices, weights, scores, strict=True)
-        for span in matrix.for_scoring
-    ]
-    _run(tasks, matrices)
+    scores = [np.empty(matrix.pieces.rows) for matrix in matrices]
+    tasks = []
+    for first, second in _pairs(matrices):
+        arrays, pieces = matrices[first]
+        vectors = weights[first], weights[second], scores[first], scores[second]
+        tasks += [partial(products.score_csr, *arrays, first != second, *vectors, *span) for span in pieces.for_scoring]
+    run(tasks, [matrix.pieces for matrix in matrices])
     return scores
 
 
-def sum_pieces(kernels: Sequence[Kernel], matrices: Sequence[Pieces], coefficients: Sequence[Vector]) -> list[Vector]:
+def sum_csr(matrices: Sequence[Csr], coefficients: Sequence[Vector]) -> list[Vector]:
     """Each matrix's transpose times its coefficients."""
-    buffers = [[np.empty(matrix.columns) for _ in matrix.for_summing] for matrix in matrices]
-    tasks = [
-        partial(kernel, own_coefficients, buffer, *span)
-        for kernel, matrix, own_coefficients, own_buffers in zip(kernels, matrices, coefficients, buffers, strict=True)
-        for span, buffer in zip(matrix.for_summing, own_buffers, strict=True)
-    ]
-    _run(tasks, matrices)
-    for own_buffers in buffers:
-        for buffer in own_buffers[1:]:
-            own_buffers[0] += buffer
-    return [own_buffers[0] for own_buffers in buffers]
+    totals = [buffers(matrix.pieces) for matrix in matrices]
+    tasks = []
+    for first, second in _pairs(matrices):
+        arrays, pieces = matrices[first]
+        for piece, (start, stop) in enumerate(pieces.for_summing):
+            vectors = coefficients[first], coefficients[second], totals[first][piece], totals[second][piece]
+            spare = np.empty(stop - start, np.uint32)
+            tasks.append(partial(products.sum_csr, *arrays, first != second, *vectors, spare, start, stop))
+    run(tasks, [matrix.pieces for matrix in matrices])
+    return [added(own) for own in totals]
 
 
-def _run(tasks: list[partial[None]], matrices: Sequence[Pieces]) -> None:
+def buffers(pieces: Pieces) -> list[Vector]:
+    """A total for each piece of a sum."""
+    return [np.zeros(pieces.columns) for _ in pieces.for_summing]
+
+
+def added(totals: list[Vector]) -> Vector:
+    for total in totals[1:]:
+        totals[0] += total
+    return totals[0]
+
+
+def run(tasks: list[partial[None]], matrices: Sequence[Pieces]) -> None:
+    """Run kernels whose last two arguments are a range of rows."""
     # Matrices often share their arrays, which stay in cache if the same rows are used together.
     tasks.sort(key=lambda task: task.args[-2])
     parallel.run(tasks, sum(matrix.entries for matrix in matrices))
+
+
+def _pairs(matrices: Sequence[Csr]) -> Iterator[tuple[int, int]]:
+    """The places of matrices that are the same, two at a time. One that is left over pairs with itself."""
+    waiting: dict[tuple[int, ...], int] = {}
+    for place, matrix in enumerate(matrices):
+        identity = (*map(id, matrix.arrays), matrix.pieces.columns)
+        if identity in waiting:
+            yield waiting.pop(identity), place
+        else:
+            waiting[identity] = place
+    for place in waiting.values():
+        yield place, place

@@ -1,7 +1,12 @@
 """Kernels that multiply some rows of a matrix by a vector, and that do the same with its transpose.
 
-Each works on the rows from `start` to `stop`. One that sums rows overwrites its total.
+Each works on the rows from `start` to `stop`. A CSR matrix without `data` is a pattern of ones.
+
+Most of the time on a short row goes to finding its end. So with `twice`, a CSR kernel serves a second
+vector on the same walk, which changes no bit of either result.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +19,8 @@ from svmsle.engine.jit import (
     ValueMatrix,
     Values,
     helper,
-    kernel,
-    summing_kernel,
+    tight_kernel,
+    tight_summing_kernel,
 )
 
 # An unsigned index spares Numba its test for negative ones, which is a third of a tight loop.
@@ -23,91 +28,78 @@ unsigned = np.uint64
 
 
 @helper
-def _sparse_dot(data: Values, indices: Columns, first: int, last: int, weights: Floats) -> float:
-    entry, stop, one = unsigned(first), unsigned(last), unsigned(1)
-    even = odd = 0.0
-    while entry + one < stop:
-        even += data[entry] * weights[indices[entry]]
-        odd += data[entry + one] * weights[indices[entry + one]]
-        entry += one + one
-    if entry < stop:
-        even += data[entry] * weights[indices[entry]]
-    return even + odd
+def _dots(
+    data: Values, indices: Columns, indptr: Integers, row: Any, weights: Floats, second: Floats, ones: bool, twice: bool
+) -> tuple[float, float]:
+    total = second_total = 0.0
+    for entry in range(unsigned(indptr[row]), unsigned(indptr[row + unsigned(1)])):
+        value, column = 1.0 if ones else data[entry], indices[entry]
+        total += value * weights[column]
+        if twice:
+            second_total += value * second[column]
+    return total, second_total
 
 
-@helper
-def _rows_in_use(coefficients: Floats, start: int, stop: int) -> Columns:
-    """Listing these first, without a branch, lets the processor fetch ahead through them."""
-    listed, count = np.empty(stop - start, np.uint32), 0
-    for row in range(unsigned(start), unsigned(stop)):
-        listed[unsigned(count)] = row
-        count += coefficients[row] != 0.0
-    return listed[:count]
-
-
-@helper
-def _clear(total: FloatsOut) -> None:
-    for column in range(len(total)):
-        total[column] = 0.0
-
-
-@kernel
-def score_sparse(
-    data: Values, indices: Columns, indptr: Integers, weights: Floats, scores: FloatsOut, start: int, stop: int
+@tight_kernel
+def score_csr(
+    data: Values,
+    indices: Columns,
+    indptr: Integers,
+    twice: bool,
+    weights: Floats,
+    second_weights: Floats,
+    scores: FloatsOut,
+    second_scores: FloatsOut,
+    start: int,
+    stop: int,
 ) -> None:
+    ones = len(data) == 0
     for row in range(unsigned(start), unsigned(stop)):
-        scores[row] = _sparse_dot(data, indices, indptr[row], indptr[row + unsigned(1)], weights)
+        scores[row], second_score = _dots(data, indices, indptr, row, weights, second_weights, ones, twice)
+        if twice:
+            second_scores[row] = second_score
 
 
-@kernel
+@tight_kernel
 def score_picked(
     data: Values, indices: Columns, indptr: Integers, picks: Columns, weights: Floats, scores: FloatsOut
 ) -> None:
     for place in range(len(picks)):
-        row = picks[place]
-        scores[place] = _sparse_dot(data, indices, indptr[row], indptr[row + unsigned(1)], weights)
+        scores[place] = _dots(data, indices, indptr, unsigned(picks[place]), weights, weights, False, False)[0]
 
 
-@kernel
-def sum_sparse(
-    data: Values, indices: Columns, indptr: Integers, coefficients: Floats, total: FloatsOut, start: int, stop: int
+@tight_kernel
+def sum_csr(
+    data: Values,
+    indices: Columns,
+    indptr: Integers,
+    twice: bool,
+    coefficients: Floats,
+    second_coefficients: Floats,
+    total: FloatsOut,
+    second_total: FloatsOut,
+    listed: ColumnsOut,
+    start: int,
+    stop: int,
 ) -> None:
-    _clear(total)
-    for row in _rows_in_use(coefficients, start, stop):
-        coefficient = coefficients[row]
-        for entry in range(unsigned(indptr[row]), unsigned(indptr[row + unsigned(1)])):
-            total[indices[entry]] += coefficient * data[entry]
-
-
-@kernel
-def score_pattern(
-    indices: Columns, indptr: Integers, scales: Floats, weights: Floats, scores: FloatsOut, start: int, stop: int
-) -> None:
-    one = unsigned(1)
+    """Add each row times its coefficient to the total. `listed` is spare room for the rows' numbers."""
+    # Listing the rows in use first, without a branch, lets the processor fetch ahead through them.
+    count = 0
     for row in range(unsigned(start), unsigned(stop)):
-        entry, last = unsigned(indptr[row]), unsigned(indptr[row + one])
-        even = odd = 0.0
-        while entry + one < last:
-            even += weights[indices[entry]]
-            odd += weights[indices[entry + one]]
-            entry += one + one
-        if entry < last:
-            even += weights[indices[entry]]
-        scores[row] = scales[row] * (even + odd)
+        listed[unsigned(count)] = row
+        count += (coefficients[row] != 0.0) | (second_coefficients[row] != 0.0)
+    ones = len(data) == 0
+    for place in range(count):
+        own = listed[place]
+        coefficient, second_coefficient = coefficients[own], second_coefficients[own]
+        for entry in range(unsigned(indptr[own]), unsigned(indptr[own + unsigned(1)])):
+            value, column = 1.0 if ones else data[entry], indices[entry]
+            total[column] += coefficient * value
+            if twice:
+                second_total[column] += second_coefficient * value
 
 
-@kernel
-def sum_pattern(
-    indices: Columns, indptr: Integers, scales: Floats, coefficients: Floats, total: FloatsOut, start: int, stop: int
-) -> None:
-    _clear(total)
-    for row in _rows_in_use(coefficients, start, stop):
-        coefficient = coefficients[row] * scales[row]
-        for entry in range(unsigned(indptr[row]), unsigned(indptr[row + unsigned(1)])):
-            total[indices[entry]] += coefficient
-
-
-@summing_kernel
+@tight_summing_kernel
 def score_dense(values: ValueMatrix, factor: float, weights: Floats, scores: FloatsOut, start: int, stop: int) -> None:
     for row in range(unsigned(start), unsigned(stop)):
         total = 0.0
@@ -116,18 +108,18 @@ def score_dense(values: ValueMatrix, factor: float, weights: Floats, scores: Flo
         scores[row] = factor * total
 
 
-@kernel
+@tight_kernel
 def sum_dense(
     values: ValueMatrix, factor: float, coefficients: Floats, total: FloatsOut, start: int, stop: int
 ) -> None:
-    _clear(total)
-    for row in _rows_in_use(coefficients, start, stop):
+    for row in range(unsigned(start), unsigned(stop)):
         coefficient = factor * coefficients[row]
-        for column in range(len(total)):
-            total[column] += coefficient * values[row, column]
+        if coefficient != 0.0:
+            for column in range(len(total)):
+                total[column] += coefficient * values[row, column]
 
 
-@kernel
+@tight_kernel
 def copy_rows(entries: Columns, indptr: Integers, picks: Integers, copied: ColumnsOut) -> None:
     """Copy the picked rows' entries, which are column indexes or the bits of values."""
     place = unsigned(0)

@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 
 from svmsle.engine import parallel
-from svmsle.engine.jit import Floats, FloatsOut, Integers, Matrix, kernel, summing_kernel
+from svmsle.engine.jit import Floats, FloatsOut, Integers, Matrix, tight_kernel, tight_summing_kernel
 
 # Columns in a piece of work: few enough that the vector's share of them stays in the L2 cache.
 _PIECE = 24_000
 
 
-@summing_kernel
+@tight_summing_kernel
 def dot(first: Floats, second: Floats) -> float:
     total = 0.0
     for column in range(len(first)):
@@ -19,7 +19,7 @@ def dot(first: Floats, second: Floats) -> float:
     return total
 
 
-@summing_kernel
+@tight_summing_kernel
 def _products(matrix: Matrix, rows: Integers, vector: Floats, start: int, products: FloatsOut) -> None:
     for place in range(len(rows)):
         row, total = matrix[rows[place]], 0.0
@@ -28,7 +28,7 @@ def _products(matrix: Matrix, rows: Integers, vector: Floats, start: int, produc
         products[place] = total
 
 
-@kernel
+@tight_kernel
 def _mix(matrix: Matrix, rows: Integers, factors: Floats, start: int, mixture: FloatsOut) -> None:
     for column in range(len(mixture)):
         mixture[column] = 0.0
@@ -38,7 +38,7 @@ def _mix(matrix: Matrix, rows: Integers, factors: Floats, start: int, mixture: F
             mixture[column] += factor * row[np.uint64(start + column)]
 
 
-@kernel
+@tight_kernel
 def move(point: FloatsOut, target: Floats, step: float) -> None:
     """Move a point part of the way to a target."""
     for column in range(len(point)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from svmsle.engine.blocks import Block, Sparse
 from svmsle.engine.corpus import Corpus, places
-from svmsle.engine.jit import Bytes, BytesOut, Integers, IntegersOut, kernel
+from svmsle.engine.jit import Bytes, BytesOut, Integers, IntegersOut, tight_kernel
 from svmsle.engine.parallel import spans
 from svmsle.formats.files import FilePath, whole_file
 from svmsle.formats.original.numbers import as_json
@@ -15,7 +15,7 @@ _COMMA, _COLON, _SPACE, _S = b",: S"
 _ENTRIES_AT_ONCE = 500_000
 
 
-@kernel
+@tight_kernel
 def _pair_up(ids: Bytes, values: Bytes, indptr: Integers, subjective: bool, text: BytesOut, ends: IntegersOut) -> None:
     """Write " id:value" for each entry, from two lists in which every number is followed by a comma."""
     id_at = value_at = at = 0

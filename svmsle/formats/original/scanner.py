@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from svmsle.engine.corpus import LARGEST_ID
-from svmsle.engine.jit import Bytes, Columns, ColumnsOut, IntegersOut, ValuesOut, helper, kernel
+from svmsle.engine.jit import Bytes, Columns, ColumnsOut, IntegersOut, ValuesOut, helper, tight_kernel
 
 unsigned = np.uint64
 
@@ -106,7 +106,7 @@ def _is_whole(value: float, largest: float) -> bool:
     return 0.0 <= value <= largest and value == int(value)
 
 
-@kernel
+@tight_kernel
 def count_marks(text: Bytes) -> tuple[int, int, int]:
     """Count colons, bytes that end a line, and line ends. The first two bound entries and rows."""
     colons = breaks = pairs = 0
@@ -118,7 +118,7 @@ def count_marks(text: Bytes) -> tuple[int, int, int]:
     return colons, breaks, breaks - pairs
 
 
-@kernel
+@tight_kernel
 def scan(
     text: Bytes,
     labels: IntegersOut,
@@ -209,7 +209,7 @@ def scan(
     report[FAULT], report[DOCUMENTS], report[SENTENCES] = fault.value, documents, sentences
 
 
-@kernel
+@tight_kernel
 def number_ids(entries: ColumnsOut, table: ColumnsOut, distinct: ColumnsOut) -> int:
     """Replace each id by its place in `distinct`, which is filled in order of first sight.
 
@@ -233,7 +233,7 @@ def number_ids(entries: ColumnsOut, table: ColumnsOut, distinct: ColumnsOut) -> 
     return found
 
 
-@kernel
+@tight_kernel
 def renumber(entries: ColumnsOut, numbers: Columns) -> None:
     for entry in range(len(entries)):
         entries[entry] = numbers[entries[entry]]
