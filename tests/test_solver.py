@@ -1,4 +1,6 @@
+import warnings
 from itertools import islice
+from unittest.mock import patch
 
 import highspy
 import numpy as np
@@ -11,10 +13,12 @@ from scipy import sparse
 from strategies import free_guess, model_settings, random_model, seeds
 
 from svmsle import ConvergenceWarning, Corpus, InputError, read_corpus
+from svmsle.engine.blocks import Block, Dense, Factored, Sparse
 from svmsle.engine.model import Model
 from svmsle.engine.settings import Mode, Settings
-from svmsle.engine.space import Weights
-from svmsle.engine.training import dual, guesses, planes
+from svmsle.engine.space import Space, Weights
+from svmsle.engine.training import dual, forms, guesses, planes
+from svmsle.engine.training.forms import shorter
 from svmsle.engine.training.loop import rounds
 
 
@@ -27,9 +31,15 @@ def corpus():
     return read_corpus(REFERENCE / "train.txt")
 
 
-@settings(max_examples=60)
+@pytest.fixture(scope="module", params=[forms.ByFeature, forms.ByRow])
+def form(request):
+    with patch.object(forms, "shorter", request.param):
+        yield
+
+
+@settings(max_examples=40)
 @given(seeds, model_settings, st.sampled_from([0.1, 3, 50]), st.booleans(), st.booleans())
-def test_the_optimum_equals_that_of_the_explicit_qp(seed, model_settings, C, with_prior, free):
+def test_the_optimum_equals_that_of_the_explicit_qp(form, seed, model_settings, C, with_prior, free):
     corpus = random_corpus(seed, longest=4)
     weights = np.random.default_rng(seed).uniform(0.2, 3, len(corpus))
     guess = free_guess(seed, corpus, model_settings) if free else last(corpus, model_settings)
@@ -45,9 +55,9 @@ def test_the_optimum_equals_that_of_the_explicit_qp(seed, model_settings, C, wit
     assert reached == pytest.approx(oracle.optimum(guess, C, start, weights), abs=2e-6 * C)
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(seeds, model_settings, st.booleans())
-def test_kept_planes_reach_the_optimum_of_a_cold_start(seed, model_settings, free):
+def test_kept_planes_reach_the_optimum_of_a_cold_start(form, seed, model_settings, free):
     corpus = random_corpus(seed, documents=20, longest=8)
     weights, prior = np.random.default_rng(seed).uniform(0.1, 5, 20), random_model(seed, model_settings)
     guess = (
@@ -70,7 +80,7 @@ def test_kept_planes_save_passes_and_the_loop_ends_when_nothing_changes(corpus):
 
 @pytest.mark.parametrize("mode", Mode)
 @pytest.mark.parametrize("C", [1e-7, 1e-3, 1, 1e3, 1e7])
-def test_the_gap_is_certified_at_every_scale(corpus, mode, C):
+def test_the_gap_is_certified_at_every_scale(form, corpus, mode, C):
     loose, tight = (
         next(rounds(corpus, Settings(mode), last(corpus, Settings()), C, epsilon)).certificate
         for epsilon in (0.05, 1e-3)
@@ -80,7 +90,27 @@ def test_the_gap_is_certified_at_every_scale(corpus, mode, C):
     assert loose.objective < C
 
 
-def test_few_planes_reach_the_same_optimum(corpus, monkeypatch):
+@pytest.mark.parametrize(("columns", "expected"), [(10, forms.ByFeature), (1000, forms.ByRow)])
+def test_planes_are_held_by_row_where_features_outnumber_rows(columns, expected):
+    corpus = Corpus.from_matrices(np.ones((40, columns)), [10] * 4)
+    assert type(shorter(Space(corpus, Mode.SMOOTHED))) is expected
+
+
+@pytest.mark.parametrize("scale", [1, 1e3, 1e6, 1e9])
+def test_rounding_never_certifies_a_wrong_bound(form, scale):
+    """Equal documents with opposite labels: the planes cancel, and the optimum is C."""
+    rows = np.random.default_rng(0).normal(size=(5, 30)) * scale
+    corpus = Corpus.from_matrices(np.zeros((0, 1)), [0] * 10, document=np.vstack([rows, rows])).labelled(
+        [1] * 5 + [-1] * 5
+    )
+    prior = Model(Settings(Mode.FLAT), document=Weights(np.arange(1, 31), np.full(30, 1 / scale)))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        objective, gap, *_ = next(rounds(corpus, Settings(Mode.FLAT), None, 1e3, prior=prior)).certificate
+    assert objective >= 1e3 * (1 - 1e-9)
+    assert objective - gap <= 1e3 * (1 + 1e-9) + 15 / scale**2
+
+
+def test_few_planes_reach_the_same_optimum(form, corpus, monkeypatch):
     def solve():
         return [r.certificate for r in islice(rounds(corpus, Settings(), last(corpus, Settings()), 20, 1e-3), 2)]
 
@@ -98,10 +128,14 @@ def test_a_solve_that_stalls_says_so(corpus, monkeypatch):
         assert not next(rounds(corpus, Settings(), last(corpus, Settings()), 20)).certificate.converged
 
 
-def test_any_number_of_threads_gives_the_same_bits(monkeypatch):
+def test_any_number_of_threads_gives_the_same_bits(form, monkeypatch):
     random = np.random.default_rng(0)
     matrix = sparse.random_array((40_000, 20_000), density=0.0015, rng=random)
-    large = Corpus.from_matrices(matrix, np.full(2000, 20)).labelled(random.choice([-1, 1], 2000))
+    ids, values = np.arange(20_000), random.normal(size=(40_000, 16)).astype(np.float32)
+    pattern, terms = Sparse.of(matrix.tocsr(), ids), Sparse.of(matrix.tocsr()[:20_000], ids + 20_000)
+    factored = Factored(pattern.indices, pattern.indptr, np.full(40_000, 0.05), terms)
+    block = Block(pattern, factored, Dense(values, 40_000 + np.arange(16), 0.1))
+    large = Corpus(block, block, block.rows(slice(2000)), np.arange(2001) * 20, random.choice(np.int8([-1, 1]), 2000))
     found = set()
     for threads in "1", "2", "5":
         monkeypatch.setenv("SVMSLE_THREADS", threads)
@@ -118,7 +152,7 @@ def test_a_flat_prior_is_the_prior_for_polarity_in_mode_1_and_keeps_unseen_ids(c
 
 
 @pytest.mark.parametrize("C", [0, -1, float("nan"), float("inf"), "1", 1e308])
-def test_an_unusable_c_is_an_error(corpus, C):
+def test_an_unusable_c_is_an_error(form, corpus, C):
     with pytest.raises(InputError, match="C"):
         next(rounds(corpus, Settings(), last(corpus, Settings()), C))
 

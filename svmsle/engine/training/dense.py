@@ -47,16 +47,16 @@ def move(point: FloatsOut, target: Floats, step: float) -> None:
 
 def _pieces(columns: int) -> list[slice]:
     """An even number of about equal pieces, so that two threads finish together."""
-    count = 2 * (columns // (2 * _PIECE) + 1)
+    count = 1 if columns < _PIECE // 4 else 2 * (columns // (2 * _PIECE) + 1)
     return [slice(columns * piece // count, columns * (piece + 1) // count) for piece in range(count)]
 
 
-def products(matrix: Matrix, rows: Integers, vector: Floats) -> Floats:
-    """matrix[rows] @ vector."""
+def products(matrix: Matrix, rows: Integers, start: int, vector: Floats) -> Floats:
+    """matrix[rows, start : start + len(vector)] @ vector."""
     pieces = _pieces(len(vector))
     sums = np.empty((len(pieces), len(rows)))
     tasks = [
-        partial(_products, matrix, rows, vector[piece], piece.start, own)
+        partial(_products, matrix, rows, vector[piece], start + piece.start, own)
         for piece, own in zip(pieces, sums, strict=True)
     ]
     parallel.run(tasks, len(rows) * len(vector) // 4)

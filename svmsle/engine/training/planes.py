@@ -5,19 +5,23 @@ import numpy as np
 from svmsle.engine.space import Vector
 from svmsle.engine.training import dense
 from svmsle.engine.training.dual import Dual
+from svmsle.engine.training.forms import Form
 
 MEMORY = 512 << 20
 FEWEST, MOST = 12, 400
 # Solves of the dual that a plane may sit out before it is dropped.
 _IDLE_LIMIT = 5
+# The relative error to allow for in an inner product of two planes.
+_ROUNDING = 1e-15
 
 
 class Planes:
     """Each plane says that loss(x) ≥ gain - direction·x. Row 0 is the plane loss(x) ≥ 0."""
 
-    def __init__(self, dimension: int) -> None:
-        capacity = min(max(MEMORY // (8 * max(dimension, 1)), FEWEST), MOST)
-        self._directions = np.zeros((capacity, dimension))
+    def __init__(self, form: Form) -> None:
+        self._form = form
+        capacity = min(max(MEMORY // (8 * max(form.length, 1)), FEWEST), MOST)
+        self._directions = np.empty((capacity, form.length))  # Only the rows in use take up memory.
         self._gains = np.zeros(capacity)
         self._gram = np.zeros((capacity, capacity))
         self._multipliers = np.zeros(capacity)
@@ -37,14 +41,14 @@ class Planes:
         self._directions[row], self._gains[row] = direction, gain
         self._held[row], self._idle[row], self._multipliers[row] = True, 0, 0.0
         rows = self._cuts()
-        self._gram[row, rows] = self._gram[rows, row] = dense.products(self._directions, rows, direction)
+        self._gram[row, rows] = self._gram[rows, row] = self._products(rows, direction)
         return row
 
     def shift(self, direction: Vector, gain: float) -> None:
         """Move every plane but the zero plane by the same amount."""
         rows = self._cuts()
-        products = dense.products(self._directions, rows, direction)
-        self._gram[np.ix_(rows, rows)] += np.add.outer(products, products) + dense.dot(direction, direction)
+        products = self._products(rows, direction)
+        self._gram[np.ix_(rows, rows)] += np.add.outer(products, products) + self._form.inner(direction, direction)
         self._gains[rows] += gain
         for row in rows:
             self._directions[row] += direction
@@ -52,7 +56,9 @@ class Planes:
     def minimise(self, C: float) -> tuple[Vector, float]:
         """The x that minimises ½‖x‖² + C · (the highest plane), and a lower bound on that minimum."""
         rows = np.flatnonzero(self._held)
-        gram = self._gram[np.ix_(rows, rows)]
+        gram = self._gram[rows[:, None], rows]
+        squares = np.maximum(gram.diagonal(), 0.0)  # Rounding can take one below 0.
+        np.fill_diagonal(gram, squares)
         self._multipliers[rows] = self._dual.solve(gram, self._gains[rows], C, self._multipliers[rows])
         self._idle[rows] = np.where(self._multipliers[rows] > 0, 0, self._idle[rows] + 1)
         self._held[1:] &= self._idle[1:] <= _IDLE_LIMIT
@@ -60,7 +66,12 @@ class Planes:
         factors = C * self._multipliers[active]
         point = dense.mix(self._directions, active, factors)
         # Any feasible multipliers give a true bound, however well HiGHS did.
-        return point, dense.dot(factors, self._gains[active]) - 0.5 * dense.dot(point, point)
+        reach = C * dense.dot(self._multipliers[rows], np.sqrt(squares))
+        square = self._form.inner(point, point) + _ROUNDING * reach * reach
+        return point, dense.dot(factors, self._gains[active]) - 0.5 * square
+
+    def _products(self, rows: np.ndarray, direction: Vector) -> Vector:
+        return dense.products(self._directions, rows, self._form.left.start, direction[self._form.right])
 
     def _cuts(self) -> np.ndarray:
         return np.flatnonzero(self._held[1:]) + 1

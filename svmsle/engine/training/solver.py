@@ -14,6 +14,7 @@ import numpy as np
 
 from svmsle.engine.model import Extractions
 from svmsle.engine.space import Vector
+from svmsle.engine.training import forms
 from svmsle.engine.training.dense import dot, move
 from svmsle.engine.training.loss import Loss, Violation
 from svmsle.engine.training.planes import Planes
@@ -53,18 +54,16 @@ class Solver:
     def __init__(self, loss: Loss, prior: Vector, C: float, epsilon: float) -> None:
         self._loss, self._prior = loss, prior
         self._C, self._epsilon = check_positive("C", C), check_positive("epsilon", epsilon)
-        self._planes = Planes(len(prior))
+        self._form = forms.shorter(loss.space)
+        self._planes = Planes(self._form)
         self._has_prior = bool(prior.any())
         self._prior_scores = loss.space.scores(prior) if self._has_prior else np.zeros(loss.space.rows.count)
         # The best point so far: its weights less the prior, its scores and its objective.
-        self._offset, self.scores, self._objective = np.zeros(len(prior)), self._prior_scores, math.inf
+        self._offset, self.scores, self._objective = np.zeros(self._form.length), self._prior_scores, math.inf
         self._step = _OVERSHOOT
         # The last cut, as a row vector and as a direction.
-        self._coefficients, self._direction = np.zeros(loss.space.rows.count), np.zeros(len(prior))
-
-    @property
-    def weights(self) -> Vector:
-        return self._prior + self._offset
+        self._coefficients, self._direction = np.zeros(loss.space.rows.count), np.zeros(self._form.length)
+        self.weights = prior
 
     def solve(self, extractions: Extractions, on_pass: Callable[[Certificate], None] | None = None) -> Certificate:
         """Learn with the extractions fixed, until the gap is certified or stops shrinking."""
@@ -86,6 +85,7 @@ class Solver:
             if (certificate.converged and passes >= fewest_passes) or passes - marked_pass >= PATIENCE:
                 break
             self._cut(self._search(target))
+        self.weights = self._prior + self._form.weights(self._offset)
         # Interpolated scores are a few bits off, and inference must agree with the saved model's.
         self.scores = self._loss.space.scores(self.weights)
         if not certificate.converged:
@@ -104,11 +104,10 @@ class Solver:
         if change is None:
             self._planes.clear()
         elif not is_first:
-            shift = loss.space.sum_rows(change)
-            self._planes.shift(shift, -dot(shift, self._prior))
+            self._planes.shift(self._form.of_rows(change), -dot(change, self._prior_scores))
         at_prior = loss.at(self._prior_scores)
         violation = at_prior if is_first else loss.at(self.scores)
-        self._objective = 0.5 * dot(self._offset, self._offset) + self._C * violation.loss
+        self._objective = 0.5 * self._form.inner(self._offset, self._offset) + self._C * violation.loss
         if self._objective > self._C * at_prior.loss:
             self._offset[:], self.scores = 0.0, self._prior_scores
             self._objective, violation = self._C * at_prior.loss, at_prior
@@ -119,11 +118,13 @@ class Solver:
     def _search(self, target: Vector) -> Violation:
         """Improve the best point on the line to the target, and find the violation to cut with.
 
-        Scores are linear in the weights, so the line costs one sparse product. A probe at the last
+        Scores are linear in the weights, so the line costs at most one sparse product. A probe at the last
         good step gives a parabola, and its minimum is nearly as good as an exact search.
         """
-        target_scores = self._loss.space.scores(self._prior + target if self._has_prior else target)
-        near, mixed, far = dot(self._offset, self._offset), dot(self._offset, target), dot(target, target)
+        inner, target_scores = self._form.inner, self._form.scores(target)
+        if self._has_prior:
+            target_scores = target_scores + self._prior_scores
+        near, mixed, far = inner(self._offset, self._offset), inner(self._offset, target), inner(target, target)
 
         def visit(step: float) -> tuple[float, Violation]:
             violation = self._loss.between(self.scores, target_scores, step)
@@ -147,7 +148,7 @@ class Solver:
 
     def _cut(self, violation: Violation) -> None:
         # Successive cuts share most of their violators, so only the rows that differ are summed.
-        self._direction += self._loss.space.sum_rows(violation.coefficients - self._coefficients)
+        self._direction += self._form.of_rows(violation.coefficients - self._coefficients)
         self._coefficients = violation.coefficients
-        at_prior = dot(self._direction, self._prior) if self._has_prior else 0.0
+        at_prior = dot(self._coefficients, self._prior_scores) if self._has_prior else 0.0
         self._planes.add(self._direction, violation.mistakes - at_prior)

@@ -1,0 +1,73 @@
+"""Two ways for the solver to hold weights that are a sum of rows, as its planes and points all are.
+
+Either way they are one vector, and adding or scaling such vectors does the same to the weights.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from svmsle.engine.space import Space, Vector
+from svmsle.engine.training.dense import dot
+
+
+class Form(ABC):
+    """The inner product of the weights in two vectors is first[left] · second[right]."""
+
+    length: int
+    left: slice
+    right: slice
+
+    @abstractmethod
+    def of_rows(self, coefficients: Vector) -> Vector:
+        """The vector for the sum of each row times its coefficient."""
+
+    @abstractmethod
+    def scores(self, vector: Vector) -> Vector: ...
+
+    @abstractmethod
+    def weights(self, vector: Vector) -> Vector: ...
+
+    def inner(self, first: Vector, second: Vector) -> float:
+        return dot(first[self.left], second[self.right])
+
+
+class ByFeature(Form):
+    """The weights themselves."""
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self.length = space.dimension
+        self.left = self.right = slice(0, space.dimension)
+
+    def of_rows(self, coefficients: Vector) -> Vector:
+        return self._space.sum_rows(coefficients)
+
+    def scores(self, vector: Vector) -> Vector:
+        return self._space.scores(vector)
+
+    def weights(self, vector: Vector) -> Vector:
+        return vector
+
+
+class ByRow(Form):
+    """The rows' coefficients c, then the scores XXᵀc of the weights Xᵀc."""
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self.length = 2 * space.rows.count
+        self.left, self.right = slice(0, space.rows.count), slice(space.rows.count, self.length)
+
+    def of_rows(self, coefficients: Vector) -> Vector:
+        return np.concatenate([coefficients, self._space.scores(self._space.sum_rows(coefficients))])
+
+    def scores(self, vector: Vector) -> Vector:
+        return vector[self.right]
+
+    def weights(self, vector: Vector) -> Vector:
+        return self._space.sum_rows(vector[self.left])
+
+
+def shorter(space: Space) -> Form:
+    """A pass makes the same two sparse products in either form. The rest of its work grows with the length."""
+    return min(ByFeature(space), ByRow(space), key=lambda form: form.length)
