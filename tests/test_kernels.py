@@ -39,7 +39,8 @@ def test_separation_equals_enumeration_and_its_plane_is_a_tight_lower_bound(seed
     here, elsewhere = random_model(seed, settings), random_model(seed + 9, settings)
     loss.at(loss.space.scores(loss.space.vector(elsewhere.weights)))  # What this leaves behind must not matter.
     violation = loss.at(loss.space.scores(loss.space.vector(here.weights)))
-    direction = loss.space.sum_rows(violation.coefficients)
+    direction = np.zeros(loss.space.dimension)
+    loss.space.add_rows(direction, violation.coefficients)
 
     def plane(model):
         return violation.mistakes - direction @ loss.space.vector(model.weights)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmsle.engine import products
-from svmsle.engine.pieces import Csr, Pieces, added, buffers, run, score_csr, sum_csr
+from svmsle.engine.pieces import Allocate, Csr, Pieces, added, buffers, run, score_csr, sum_csr
 from svmsle.errors import InputError
 
 Vector = NDArray[np.float64]
@@ -70,12 +70,12 @@ class Part(ABC):
 
     @staticmethod
     @abstractmethod
-    def score(parts: Sequence[Any], weights: Sequence[Vector]) -> list[Vector]:
+    def score(parts: Sequence[Any], weights: Sequence[Vector], new: Allocate) -> list[Vector]:
         """Each part times its weights."""
 
     @staticmethod
     @abstractmethod
-    def sum_rows(parts: Sequence[Any], coefficients: Sequence[Vector]) -> list[Vector]:
+    def sum_rows(parts: Sequence[Any], coefficients: Sequence[Vector], new: Allocate) -> list[Vector]:
         """Each part's transpose times its coefficients."""
 
     def rows(self, picks: Any) -> Self:
@@ -109,12 +109,12 @@ class Sparse(Part):
         return _csr(self.data, self.indices, self.indptr, len(self.ids))
 
     @staticmethod
-    def score(parts: Sequence[Sparse], weights: Sequence[Vector]) -> list[Vector]:
-        return score_csr([part._matrix for part in parts], weights)
+    def score(parts: Sequence[Sparse], weights: Sequence[Vector], new: Allocate) -> list[Vector]:
+        return score_csr([part._matrix for part in parts], weights, new)
 
     @staticmethod
-    def sum_rows(parts: Sequence[Sparse], coefficients: Sequence[Vector]) -> list[Vector]:
-        return sum_csr([part._matrix for part in parts], coefficients)
+    def sum_rows(parts: Sequence[Sparse], coefficients: Sequence[Vector], new: Allocate) -> list[Vector]:
+        return sum_csr([part._matrix for part in parts], coefficients, new)
 
     @property
     def _matrix(self) -> Csr:
@@ -146,8 +146,8 @@ class Dense(Part):
         return sparse.csr_array(self.values * np.float32(self.factor))
 
     @staticmethod
-    def score(parts: Sequence[Dense], weights: Sequence[Vector]) -> list[Vector]:
-        scores = [np.empty(len(part.values)) for part in parts]
+    def score(parts: Sequence[Dense], weights: Sequence[Vector], new: Allocate) -> list[Vector]:
+        scores = [new(len(part.values)) for part in parts]
         tasks = [
             partial(products.score_dense, part.values, float(part.factor), own_weights, own_scores, *span)
             for part, own_weights, own_scores in zip(parts, weights, scores, strict=True)
@@ -157,8 +157,8 @@ class Dense(Part):
         return scores
 
     @staticmethod
-    def sum_rows(parts: Sequence[Dense], coefficients: Sequence[Vector]) -> list[Vector]:
-        totals = [buffers(part.pieces) for part in parts]
+    def sum_rows(parts: Sequence[Dense], coefficients: Sequence[Vector], new: Allocate) -> list[Vector]:
+        totals = [buffers(part.pieces, new) for part in parts]
         tasks = [
             partial(products.sum_dense, part.values, float(part.factor), own_coefficients, total, *span)
             for part, own_coefficients, own_totals in zip(parts, coefficients, totals, strict=True)
@@ -203,18 +203,21 @@ class Factored(Part):
         return matrix.astype(np.float32)
 
     @staticmethod
-    def score(parts: Sequence[Factored], weights: Sequence[Vector]) -> list[Vector]:
+    def score(parts: Sequence[Factored], weights: Sequence[Vector], new: Allocate) -> list[Vector]:
         if all(len(part.indices) < part.pieces.columns // 4 for part in parts):
             sums = [part._sum_by_entry(own) for part, own in zip(parts, weights, strict=True)]
         else:
-            term_scores = Sparse.score([part.terms for part in parts], weights)
-            sums = score_csr([part._pattern for part in parts], term_scores)
+            term_scores = Sparse.score([part.terms for part in parts], weights, new)
+            sums = score_csr([part._pattern for part in parts], term_scores, new)
         return [np.multiply(own, part.row_scales, out=own) for part, own in zip(parts, sums, strict=True)]
 
     @staticmethod
-    def sum_rows(parts: Sequence[Factored], coefficients: Sequence[Vector]) -> list[Vector]:
-        scaled = [part.row_scales * own for part, own in zip(parts, coefficients, strict=True)]
-        return Sparse.sum_rows([part.terms for part in parts], sum_csr([part._pattern for part in parts], scaled))
+    def sum_rows(parts: Sequence[Factored], coefficients: Sequence[Vector], new: Allocate) -> list[Vector]:
+        scaled = [
+            np.multiply(part.row_scales, own, out=new(len(own))) for part, own in zip(parts, coefficients, strict=True)
+        ]
+        for_terms = sum_csr([part._pattern for part in parts], scaled, new)
+        return Sparse.sum_rows([part.terms for part in parts], for_terms, new)
 
     @property
     def _pattern(self) -> Csr:
@@ -261,14 +264,14 @@ class Block:
         return matrices[0] if len(matrices) == 1 else sparse.hstack(matrices, format="csr")
 
 
-def score_parts(parts: Sequence[Part], weights: Sequence[Vector]) -> list[Vector]:
+def score_parts(parts: Sequence[Part], weights: Sequence[Vector], new: Allocate) -> list[Vector]:
     """Each part times its weights."""
-    return _kind_by_kind(lambda kind: kind.score, parts, weights)
+    return _kind_by_kind(lambda kind: partial(kind.score, new=new), parts, weights)
 
 
-def sum_parts(parts: Sequence[Part], coefficients: Sequence[Vector]) -> list[Vector]:
+def sum_parts(parts: Sequence[Part], coefficients: Sequence[Vector], new: Allocate) -> list[Vector]:
     """Each part's transpose times its coefficients."""
-    return _kind_by_kind(lambda kind: kind.sum_rows, parts, coefficients)
+    return _kind_by_kind(lambda kind: partial(kind.sum_rows, new=new), parts, coefficients)
 
 
 def _kind_by_kind(

@@ -1,6 +1,6 @@
 """Cut the products of matrices into pieces for threads, by the matrices' sizes alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from svmsle.engine import parallel, products
 
 Vector = NDArray[np.float64]
 Spans = list[tuple[int, int]]
+# Gives a vector of some length, with anything in it.
+Allocate = Callable[[int], Vector]
 
 _MOST_PIECES = 64
 _LEAST_ENTRIES = 2 * parallel.GRAIN
@@ -41,6 +43,25 @@ class Pieces(NamedTuple):
         return cls(rows, columns, entries, spans(_LEAST_ENTRIES), for_summing)
 
 
+class Scratch:
+    """Vectors that one product after another can use. New memory would take as long as the products do."""
+
+    def __init__(self) -> None:
+        self._free: dict[int, list[Vector]] = {}
+        self._taken: list[Vector] = []
+
+    def take(self, length: int) -> Vector:
+        free = self._free.get(length)
+        self._taken.append(free.pop() if free else np.empty(length))
+        return self._taken[-1]
+
+    def release(self) -> None:
+        """Take back all the vectors."""
+        while self._taken:
+            vector = self._taken.pop()
+            self._free.setdefault(len(vector), []).append(vector)
+
+
 class Csr(NamedTuple):
     """`arrays` are the data, indices and indptr that the kernels take."""
 
@@ -48,9 +69,9 @@ class Csr(NamedTuple):
     pieces: Pieces
 
 
-def score_csr(matrices: Sequence[Csr], weights: Sequence[Vector]) -> list[Vector]:
+def score_csr(matrices: Sequence[Csr], weights: Sequence[Vector], new: Allocate) -> list[Vector]:
     """Each matrix times its weights."""
-    scores = [np.empty(matrix.pieces.rows) for matrix in matrices]
+    scores = [new(matrix.pieces.rows) for matrix in matrices]
     tasks = []
     for first, second in _pairs(matrices):
         arrays, pieces = matrices[first]
@@ -60,23 +81,23 @@ def score_csr(matrices: Sequence[Csr], weights: Sequence[Vector]) -> list[Vector
     return scores
 
 
-def sum_csr(matrices: Sequence[Csr], coefficients: Sequence[Vector]) -> list[Vector]:
+def sum_csr(matrices: Sequence[Csr], coefficients: Sequence[Vector], new: Allocate) -> list[Vector]:
     """Each matrix's transpose times its coefficients."""
-    totals = [buffers(matrix.pieces) for matrix in matrices]
+    totals = [buffers(matrix.pieces, new) for matrix in matrices]
     tasks = []
     for first, second in _pairs(matrices):
         arrays, pieces = matrices[first]
         for piece, (start, stop) in enumerate(pieces.for_summing):
             vectors = coefficients[first], coefficients[second], totals[first][piece], totals[second][piece]
-            spare = np.empty(stop - start, np.uint32)
+            spare = new((stop - start + 1) // 2).view(np.uint32)
             tasks.append(partial(products.sum_csr, *arrays, first != second, *vectors, spare, start, stop))
     run(tasks, [matrix.pieces for matrix in matrices])
     return [added(own) for own in totals]
 
 
-def buffers(pieces: Pieces) -> list[Vector]:
+def buffers(pieces: Pieces, new: Allocate) -> list[Vector]:
     """A total for each piece of a sum."""
-    return [np.zeros(pieces.columns) for _ in pieces.for_summing]
+    return [new(pieces.columns) for _ in pieces.for_summing]
 
 
 def added(totals: list[Vector]) -> Vector:

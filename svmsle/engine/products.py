@@ -40,6 +40,12 @@ def _dots(
     return total, second_total
 
 
+@helper
+def _clear(total: FloatsOut) -> None:
+    for column in range(len(total)):
+        total[column] = 0.0
+
+
 @tight_kernel
 def score_csr(
     data: Values,
@@ -82,7 +88,10 @@ def sum_csr(
     start: int,
     stop: int,
 ) -> None:
-    """Add each row times its coefficient to the total. `listed` is spare room for the rows' numbers."""
+    """Sum each row times its coefficient. `listed` is spare room for the rows' numbers."""
+    _clear(total)
+    if twice:
+        _clear(second_total)
     # Listing the rows in use first, without a branch, lets the processor fetch ahead through them.
     count = 0
     for row in range(unsigned(start), unsigned(stop)):
@@ -112,6 +121,7 @@ def score_dense(values: ValueMatrix, factor: float, weights: Floats, scores: Flo
 def sum_dense(
     values: ValueMatrix, factor: float, coefficients: Floats, total: FloatsOut, start: int, stop: int
 ) -> None:
+    _clear(total)
     for row in range(unsigned(start), unsigned(stop)):
         coefficient = factor * coefficients[row]
         if coefficient != 0.0:

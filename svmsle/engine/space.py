@@ -8,6 +8,7 @@ import numpy as np
 
 from svmsle.engine.blocks import Ids, Vector, score_parts, sum_parts
 from svmsle.engine.corpus import Corpus
+from svmsle.engine.pieces import Allocate, Scratch
 from svmsle.engine.settings import BLOCKS, Mode
 
 # F(y, h) has ½ d·x, so that the margin has d·x.
@@ -78,29 +79,30 @@ class Rows:
         self.names = [name for name in mode.scored_by for _ in getattr(corpus, name).parts]
         self.parts = [part for name in mode.scored_by for part in getattr(corpus, name).parts]
 
-    def scores(self, weights: Sequence[Vector]) -> Vector:
+    def scores(self, weights: Sequence[Vector], new: Allocate = np.empty) -> Vector:
         """The row vector that some weights for each part give."""
         scores = np.zeros(self.count)
-        for name, own in zip(self.names, score_parts(self.parts, weights), strict=True):
+        for name, own in zip(self.names, score_parts(self.parts, weights, new), strict=True):
             scores[self._places[name]] += own
         scores[self._places["document"]] *= _DOCUMENT_FACTOR
         return scores
 
-    def sums(self, coefficients: Vector) -> list[Vector]:
+    def sums(self, coefficients: Vector, new: Allocate) -> list[Vector]:
         """The transpose of `scores`."""
         by_block = {name: coefficients[place] for name, place in self._places.items()}
         by_block["document"] = _DOCUMENT_FACTOR * by_block["document"]
-        return sum_parts(self.parts, [by_block[name] for name in self.names])
+        return sum_parts(self.parts, [by_block[name] for name in self.names], new)
 
 
 class Space:
     """The weights that a mode uses on a corpus, as one vector: polarity, subjectivity, document.
 
-    `scores` takes such a vector to a row vector, and `sum_rows` is its transpose.
+    `scores` takes such a vector to a row vector, and `add_rows` applies its transpose.
     """
 
     def __init__(self, corpus: Corpus, mode: Mode) -> None:
         self.rows = Rows(corpus, mode)
+        self._scratch = Scratch()
         self._ids = {name: getattr(corpus, name).ids for name in BLOCKS}
         self._places: dict[str, slice] = {}
         self.dimension = 0
@@ -127,13 +129,17 @@ class Space:
         )
 
     def scores(self, vector: Vector) -> Vector:
-        weights = [reduce(np.add, [vector[block][columns] for block, columns in own]) for own in self._columns]
-        return self.rows.scores(weights)
+        def add(first: Vector, second: Vector) -> Vector:
+            return np.add(first, second, out=self._scratch.take(len(first)))
 
-    def sum_rows(self, coefficients: Vector) -> Vector:
-        """The sum of each row times its coefficient."""
-        vector = np.zeros(self.dimension)
-        for own, total in zip(self._columns, self.rows.sums(coefficients), strict=True):
+        weights = [reduce(add, [vector[block][columns] for block, columns in own]) for own in self._columns]
+        scores = self.rows.scores(weights, self._scratch.take)
+        self._scratch.release()
+        return scores
+
+    def add_rows(self, vector: Vector, coefficients: Vector) -> None:
+        """Add to the vector each row times its coefficient."""
+        for own, total in zip(self._columns, self.rows.sums(coefficients, self._scratch.take), strict=True):
             for block, columns in own:
                 vector[block][columns] += total
-        return vector
+        self._scratch.release()

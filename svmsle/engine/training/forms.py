@@ -19,8 +19,8 @@ class Form(ABC):
     right: slice
 
     @abstractmethod
-    def of_rows(self, coefficients: Vector) -> Vector:
-        """The vector for the sum of each row times its coefficient."""
+    def add_rows(self, vector: Vector, coefficients: Vector) -> None:
+        """Add to the vector's weights each row times its coefficient."""
 
     @abstractmethod
     def scores(self, vector: Vector) -> Vector: ...
@@ -40,8 +40,8 @@ class ByFeature(Form):
         self.length = space.dimension
         self.left = self.right = slice(0, space.dimension)
 
-    def of_rows(self, coefficients: Vector) -> Vector:
-        return self._space.sum_rows(coefficients)
+    def add_rows(self, vector: Vector, coefficients: Vector) -> None:
+        self._space.add_rows(vector, coefficients)
 
     def scores(self, vector: Vector) -> Vector:
         return self._space.scores(vector)
@@ -57,15 +57,21 @@ class ByRow(Form):
         self._space = space
         self.length = 2 * space.rows.count
         self.left, self.right = slice(0, space.rows.count), slice(space.rows.count, self.length)
+        self._weights = np.empty(space.dimension)
 
-    def of_rows(self, coefficients: Vector) -> Vector:
-        return np.concatenate([coefficients, self._space.scores(self._space.sum_rows(coefficients))])
+    def add_rows(self, vector: Vector, coefficients: Vector) -> None:
+        self._weights[:] = 0.0
+        self._space.add_rows(self._weights, coefficients)
+        vector[self.left] += coefficients
+        vector[self.right] += self._space.scores(self._weights)
 
     def scores(self, vector: Vector) -> Vector:
         return vector[self.right]
 
     def weights(self, vector: Vector) -> Vector:
-        return self._space.sum_rows(vector[self.left])
+        weights = np.zeros(self._space.dimension)
+        self._space.add_rows(weights, vector[self.left])
+        return weights
 
 
 def shorter(space: Space) -> Form:

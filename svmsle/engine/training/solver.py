@@ -104,7 +104,9 @@ class Solver:
         if change is None:
             self._planes.clear()
         elif not is_first:
-            self._planes.shift(self._form.of_rows(change), -dot(change, self._prior_scores))
+            shift = np.zeros(self._form.length)
+            self._form.add_rows(shift, change)
+            self._planes.shift(shift, -dot(change, self._prior_scores))
         at_prior = loss.at(self._prior_scores)
         violation = at_prior if is_first else loss.at(self.scores)
         self._objective = 0.5 * self._form.inner(self._offset, self._offset) + self._C * violation.loss
@@ -148,7 +150,7 @@ class Solver:
 
     def _cut(self, violation: Violation) -> None:
         # Successive cuts share most of their violators, so only the rows that differ are summed.
-        self._direction += self._form.of_rows(violation.coefficients - self._coefficients)
+        self._form.add_rows(self._direction, violation.coefficients - self._coefficients)
         self._coefficients = violation.coefficients
         at_prior = dot(self._coefficients, self._prior_scores) if self._has_prior else 0.0
         self._planes.add(self._direction, violation.mistakes - at_prior)
