@@ -25,30 +25,28 @@ def _choose_highest(joint: FloatsOut, count: int, size: int, chosen: MaskOut, sp
     for sentence in range(count):
         spare[unsigned(left)] = joint[sentence]
         left += joint[sentence] > 0.0
-    threshold, ties = 0.0, 0
+    threshold, ties, takes_all_ties = 0.0, 0, False
     # Quickselect without branches on the scores, which a processor cannot predict.
-    wanted, draw = size, 0
+    # The candidates are in one half of `spare`. Those above the pivot stay, and those below go to the other half.
+    wanted, draw, here = size, 0, 0
     while left > wanted:
         draw = (draw * 1103515245 + 12345) & 0x7FFFFFFF
-        threshold = spare[unsigned((draw * left) >> 31)]
-        above = equal = 0
+        threshold, there = spare[unsigned(here + ((draw * left) >> 31))], count - here
+        above = below = 0
         for candidate in range(left):
-            above += spare[candidate] > threshold
-            equal += spare[candidate] == threshold
-        if above <= wanted <= above + equal:
-            ties = wanted - above
+            score = spare[unsigned(here + candidate)]
+            spare[unsigned(here + above)] = spare[unsigned(there + below)] = score
+            above += score > threshold
+            below += score < threshold
+        if above <= wanted <= left - below:
+            ties, takes_all_ties = wanted - above, wanted == left - below
             break
-        side = 1.0 if above > wanted else -1.0
-        kept = 0
-        for candidate in range(left):
-            score = spare[candidate]
-            spare[unsigned(kept)] = score
-            kept += side * score > side * threshold
-        wanted -= 0 if above > wanted else above + equal
-        left = kept
+        is_higher = above > wanted
+        wanted -= 0 if is_higher else left - below
+        here, left = (here, above) if is_higher else (there, below)
     for sentence in range(count):
-        chosen[sentence] = joint[sentence] > threshold
-    while ties > 0:
+        chosen[sentence] = (joint[sentence] > threshold) | (takes_all_ties & (joint[sentence] == threshold))
+    while ties > 0 and not takes_all_ties:
         count -= 1
         tied = joint[unsigned(count)] == threshold
         chosen[unsigned(count)] |= tied
@@ -89,7 +87,7 @@ def _choose_run(joint: FloatsOut, count: int, size: int, chosen: MaskOut, spare:
 def _extract(
     joint: FloatsOut, count: int, size: int, window: bool, chosen: MaskOut, spare: FloatsOut, queue: IntegersOut
 ) -> tuple[float, float]:
-    """Mark the best extraction for one document's joint scores. Give its sum, and a threshold for `_ceiling`."""
+    """Mark the best extraction for one document's joint scores. Give its sum, and a threshold for `_excess`."""
     threshold = 0.0
     if window:
         _choose_run(joint, count, size, chosen, queue)
@@ -102,12 +100,12 @@ def _extract(
 
 
 @helper
-def _ceiling(joint: FloatsOut, count: int, size: int, threshold: float) -> float:
-    """No extraction's sum is above this, for any threshold from 0 up. At the best one's threshold it is that sum."""
-    total = size * threshold
-    for sentence in range(count):
-        total += joint[sentence] - threshold if joint[sentence] > threshold else 0.0
-    return total
+def _excess(score: float, threshold: float) -> float:
+    """For any threshold from 0 up, no extraction's sum is above size * threshold plus the sentences' excesses.
+
+    At the best extraction's threshold, that ceiling is its sum.
+    """
+    return (score if score > threshold else threshold) - threshold
 
 
 @tight_kernel
@@ -166,19 +164,20 @@ def separate(
     for document in range(start, stop):
         first, count = offsets[document], offsets[document + 1] - offsets[document]
         label, size, norm = labels[document], sizes[document], norms[document]
-        truth = 0.0
+        right_threshold, wrong_threshold = thresholds[2 * document], thresholds[2 * document + 1]
+        truth, right_ceiling, wrong_ceiling = 0.0, size * right_threshold, size * wrong_threshold
         for sentence in range(count):
             row, other = unsigned(first + sentence), unsigned(sentences + first + sentence)
             polar = label * (origin[row] + step * (target[row] - origin[row]))
             subjective = origin[other] + step * (target[other] - origin[other])
             right[sentence], wrong[sentence] = subjective + polar, subjective - polar
-        for sentence in range(count):
-            truth += given[unsigned(first + sentence)] * right[sentence]
+            truth += given[row] * (subjective + polar)
+            right_ceiling += _excess(subjective + polar, right_threshold)
+            wrong_ceiling += _excess(subjective - polar, wrong_threshold)
         whole = 2 * sentences + document
         handicap = 1.0 - 2.0 * label * (origin[whole] + step * (target[whole] - origin[whole]))
 
-        if_right = norm * _ceiling(right, count, size, thresholds[2 * document])
-        if_wrong = norm * _ceiling(wrong, count, size, thresholds[2 * document + 1]) + handicap
+        if_right, if_wrong = norm * right_ceiling, norm * wrong_ceiling + handicap
         trial, rival = (1, if_right) if if_wrong > if_right else (0, if_wrong)
         best, mistaken = -math.inf, 0
         for _ in range(2):

@@ -31,13 +31,23 @@ unsigned = np.uint64
 def _dots(
     data: Values, indices: Columns, indptr: Integers, row: Any, weights: Floats, second: Floats, ones: bool, twice: bool
 ) -> tuple[float, float]:
-    total = second_total = 0.0
-    for entry in range(unsigned(indptr[row]), unsigned(indptr[row + unsigned(1)])):
+    """Even and odd entries have sums of their own, so that one addition need not wait for the last."""
+    one = unsigned(1)
+    entry, stop = unsigned(indptr[row]), unsigned(indptr[row + one])
+    even = odd = second_even = second_odd = 0.0
+    while entry < stop:
         value, column = 1.0 if ones else data[entry], indices[entry]
-        total += value * weights[column]
+        even += value * weights[column]
         if twice:
-            second_total += value * second[column]
-    return total, second_total
+            second_even += value * second[column]
+        if entry + one == stop:
+            break
+        value, column = 1.0 if ones else data[entry + one], indices[entry + one]
+        odd += value * weights[column]
+        if twice:
+            second_odd += value * second[column]
+        entry += one + one
+    return even + odd, second_even + second_odd
 
 
 @helper

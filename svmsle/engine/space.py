@@ -119,7 +119,11 @@ class Space:
 
     def vector(self, weights: Iterable[Weights]) -> Vector:
         named = dict(zip(BLOCKS, weights, strict=True))
-        return np.concatenate([named[name].at(self._ids[name]) for name in self._places])
+        vector = np.zeros(self.dimension)
+        for name, place in self._places.items():
+            if len(named[name].ids):
+                vector[place] = named[name].at(self._ids[name])
+        return vector
 
     def weights(self, vector: Vector) -> tuple[Weights, ...]:
         """An unused block keeps its ids, with weight 0, because the original's header records them."""

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from svmsle.engine import parallel
 from svmsle.engine.corpus import LARGEST_ID, offsets_of
 from svmsle.engine.model import Model
 from svmsle.engine.settings import Mode, Settings
 from svmsle.engine.space import Weights
 from svmsle.errors import FileError, InputError
 from svmsle.formats.files import FilePath, read_whole
-from svmsle.formats.original.numbers import NUMBER, as_json, check_lines
+from svmsle.formats.original.numbers import NUMBER, check_lines, pairs
 
 LARGEST_FILE = 1 << 30
+_LINES_AT_ONCE = 20_000  # Few enough to stay in the processor's cache.
 
 _SIZES = ("sizeLatentPsi", "sizeLatentPsiSubj", "sizeDocPsi")
 _SETTINGS = ("feature_mode", "latent_size_mode", "norm_mode", "window_mode")
@@ -58,16 +60,25 @@ def model_bytes(model: Model) -> bytes:
     )
     sizes = [int(block.ids[-1]) + shift if len(block.ids) else 0 for block in model.weights]
     starts = offsets_of(sizes)
-    ids = np.concatenate([block.ids for block in model.weights]) + shift
-    positions = (ids + np.repeat(starts[:-1], [len(block.ids) for block in model.weights]))[ids > 0]
-    weights = Weights(positions, np.concatenate([block.values for block in model.weights])[ids > 0])
     # List every position, as the original does, unless the ids are too sparse for that.
-    listed = np.arange(starts[-1] + 1) if starts[-1] < 1000 + 4 * len(positions) else positions
+    lists_all = starts[-1] < 1000 + 4 * sum(len(block.ids) for block in model.weights)
+    batches = [(0, Weights(np.zeros(1, np.int64), np.zeros(1)))] if lists_all else []
+    for block, start, size in zip(model.weights, starts, sizes, strict=False):
+        first = block.ids.searchsorted(1 - shift)
+        ids = np.arange(1 - shift, size + 1 - shift) if lists_all else block.ids[first:]
+        values = block.at(ids)
+        for at in range(0, len(ids), _LINES_AT_ONCE):
+            batches.append((start + shift, Weights(ids[at : at + _LINES_AT_ONCE], values[at : at + _LINES_AT_ONCE])))
     fields = dict(zip(_SIZES + _SETTINGS, [*sizes, *model.settings.as_numbers().values()], strict=True))
     header = f"# sizePsi: {starts[-1]}\n" + "".join(f"# {name}:{value:d}\n" for name, value in fields.items())
-    pairs = as_json(np.column_stack([listed, weights.at(listed)]))
-    lines = pairs[2:-2].replace(b".0,", b":").replace(b"],[", b"\n")
-    return b"".join([header.encode(), b"# id_offset:1\n" * shift, lines, b"\n"])
+    if shift:
+        header += "# id_offset:1\n"
+    lines = parallel.stream(lambda batch: _weight_lines(*batch), batches)
+    return b"".join([header.encode(), *lines])
+
+
+def _weight_lines(offset: int, weights: Weights) -> bytes:
+    return pairs(weights.ids + offset, weights.values, before=b"", after=b"\n")[0]
 
 
 def read_model(path: FilePath) -> Model:
