@@ -1,41 +1,248 @@
-"""The loops over every token."""
+"""The loops over every token.
+
+An *entry* is the number of a term, which is a word or a pair of words, or NONE. Rows of entries are given
+as in a CSR matrix. Scratch arrays have a slot for each term and must be zeroed.
+"""
 
 import numpy as np
 
-from svmsle.engine.jit import Columns, ColumnsOut, Integers, IntegersOut, kernel
+from svmsle.engine.jit import (
+    Columns,
+    ColumnsOut,
+    Floats,
+    FloatsOut,
+    Integers,
+    IntegersOut,
+    ValueMatrix,
+    Values,
+    ValuesOut,
+    helper,
+    kernel,
+)
 
 unsigned = np.uint64
 
+NONE = 2**32 - 1
+SHORTEST_GRAM, LONGEST_GRAM = 3, 5
+# A negation reaches this many tokens on, and turns a word's valence into this share of its opposite.
+NEGATION_REACH, NEGATED_SHARE = 3, 0.5
+NEGATION, CLAUSE_END = 1, 2
+
+_GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)
+
+
+@helper
+def _slot(key: int, table: Columns, keys: Integers) -> int:
+    """The slot of a hash table that holds one more than the key's place in `keys`, or else an empty one."""
+    mask = len(table) - 1
+    slot = np.int64((unsigned(key) * _GOLDEN_RATIO) >> unsigned(33)) & mask
+    while table[unsigned(slot)] != 0 and keys[unsigned(table[unsigned(slot)] - 1)] != key:
+        slot = (slot + 1) & mask
+    return slot
+
 
 @kernel
-def list_features(
-    tokens: Columns,
-    spans: Integers,
-    columns: Integers,
-    firsts: Integers,
-    seconds: Columns,
-    found: ColumnsOut,
-    indptr: IntegersOut,
-) -> None:
-    """List the columns of each sentence's words and bigrams, with repeats, as the rows of a CSR matrix.
+def fill_table(keys: Integers, table: ColumnsOut) -> None:
+    """Enter distinct keys in a zeroed hash table, whose length is a larger power of two."""
+    for place in range(len(keys)):
+        table[_slot(keys[place], table, keys)] = place + 1
 
-    `columns` has each token's column, or -1. The bigrams that start with column c end with the sorted
-    seconds[firsts[c]:firsts[c + 1]], and their own columns follow those of the words.
-    """
-    count = indptr[0] = 0
+
+@kernel
+def look_up(wanted: Integers, table: Columns, keys: Integers, entries: ColumnsOut) -> None:
+    """Give the place in `keys` of each wanted key, or NONE."""
+    for at in range(len(wanted)):
+        entries[at] = (np.int64(table[unsigned(_slot(wanted[at], table, keys))]) - 1) & NONE
+
+
+@kernel
+def pair_keys(tokens: Columns, spans: Integers, places: Integers, width: int, keys: IntegersOut) -> None:
+    """For each token of the sentences, place of the word before × width + its own place, or -1 if either has none."""
     for sentence in range(len(spans) - 1):
         previous = -1
         for at in range(spans[sentence], spans[sentence + 1]):
-            word = columns[tokens[at]]
-            if word >= 0:
-                found[count] = word
+            place = places[tokens[unsigned(at)]]
+            keys[unsigned(at - spans[0])] = previous * width + place if (previous | place) >= 0 else -1
+            previous = place
+
+
+@kernel
+def list_distinct(entries: Columns, indptr: Integers, seen: ColumnsOut, found: ColumnsOut, ends: IntegersOut) -> None:
+    """Copy each row without its repeats and NONEs. `seen` is scratch."""
+    count = ends[0] = 0
+    for row in range(len(indptr) - 1):
+        for at in range(indptr[row], indptr[row + 1]):
+            term = entries[unsigned(at)]
+            if term != NONE:
+                found[unsigned(count)] = term
+                count += seen[term] != row + 1
+                seen[term] = row + 1
+        ends[row + 1] = count
+
+
+@kernel
+def add_squares(entries: Columns, indptr: Integers, squares: Floats, totals: FloatsOut) -> None:
+    """Add to each row's total the squares of its terms."""
+    for row in range(len(totals)):
+        total = 0.0
+        for at in range(indptr[row], indptr[row + 1]):
+            total += squares[entries[unsigned(at)]]
+        totals[row] += total
+
+
+@kernel
+def add_repeated_squares(
+    entries: Columns, indptr: Integers, squares: Floats, counts: ColumnsOut, totals: FloatsOut
+) -> None:
+    """As `add_squares`, where a term that a row has n times counts n² times. `counts` is scratch."""
+    for row in range(len(totals)):
+        total = 0.0
+        for at in range(indptr[row], indptr[row + 1]):
+            term = entries[unsigned(at)]
+            total += (2.0 * counts[term] + 1.0) * squares[term]
+            counts[term] += 1
+        for at in range(indptr[row], indptr[row + 1]):
+            counts[entries[unsigned(at)]] = 0
+        totals[row] += total
+
+
+@kernel
+def count_by_class(
+    entries: Columns, indptr: Integers, targets: Integers, weights: Floats, seen: ColumnsOut, counts: FloatsOut
+) -> None:
+    """Add each row's weight to counts[class, term] for its distinct terms. `seen` is scratch."""
+    for row in range(len(targets)):
+        own = counts[targets[row] * len(seen) :]
+        for at in range(indptr[row], indptr[row + 1]):
+            term = entries[unsigned(at)]
+            own[term] += weights[row] * (seen[term] != row + 1)
+            seen[term] = row + 1
+
+
+@kernel
+def share_out(entries: Columns, indptr: Integers, scores: Floats, counts: ColumnsOut, shares: FloatsOut) -> None:
+    """Divide each term's score equally among its entries in a row. `counts` is scratch."""
+    for row in range(len(indptr) - 1):
+        for at in range(indptr[row], indptr[row + 1]):
+            if entries[at] != NONE:
+                counts[entries[at]] += 1
+        for at in range(indptr[row], indptr[row + 1]):
+            shares[at] = scores[entries[at]] / counts[entries[at]] if entries[at] != NONE else 0.0
+        for at in range(indptr[row], indptr[row + 1]):
+            if entries[at] != NONE:
+                counts[entries[at]] = 0
+
+
+@kernel
+def hash_grams(codes: Columns, keys: IntegersOut, starts: IntegersOut, stops: IntegersOut, ends: IntegersOut) -> None:
+    """List the character n-grams of words, given as code points with a blank before, between and after them.
+
+    Word i has the n-grams from ends[i] to ends[i + 1]. Each gets a hash, and its place among the codes.
+    """
+    count = ends[0] = word = 0
+    for start in range(len(codes) - 1):
+        key = unsigned(0)
+        for at in range(start, start + LONGEST_GRAM):
+            key = (key ^ (key >> unsigned(29)) ^ unsigned(codes[at])) * _GOLDEN_RATIO
+            if at - start + 1 >= SHORTEST_GRAM:
+                keys[count], starts[count], stops[count] = np.int64(key >> unsigned(1)), start, at + 1
                 count += 1
-            if word >= 0 and previous >= 0 and firsts[previous + 1] > firsts[previous]:
-                low, width = firsts[previous], firsts[previous + 1] - firsts[previous]
-                while width > 1:
-                    low += (width >> 1) * (seconds[unsigned(low + (width >> 1))] <= word)
-                    width -= width >> 1
-                found[count] = len(firsts) - 1 + low
-                count += seconds[unsigned(low)] == word
-            previous = word
-        indptr[sentence + 1] = count
+            if at > start and codes[at] == 32:
+                break
+        if codes[start + 1] == 32:
+            word += 1
+            ends[word] = count
+
+
+@kernel
+def spell_out(
+    places: Integers,
+    scales: Values,
+    word_squares: Floats,
+    first_gram: int,
+    grams: Columns,
+    ends: Integers,
+    gram_scales: Values,
+    data: ValuesOut,
+    indices: ColumnsOut,
+    indptr: IntegersOut,
+    squares: FloatsOut,
+    familiar: FloatsOut,
+) -> None:
+    """Write a CSR row for each word: its own feature if it has a place, and then its known character n-grams.
+
+    Word i has grams[ends[i]:ends[i + 1]], whose columns start at `first_gram`. `squares` gets each row's
+    squared length, and `familiar` the share of its n-grams that are known.
+    """
+    count = indptr[0] = 0
+    for word in range(len(places)):
+        total, known = 0.0, 0
+        if places[word] >= 0:
+            data[count], indices[count], total = scales[places[word]], places[word], word_squares[places[word]]
+            count += 1
+        for at in range(ends[word], ends[word + 1]):
+            if grams[at] != NONE:
+                data[count], indices[count] = gram_scales[grams[at]], first_gram + grams[at]
+                total += data[count] * data[count]
+                count, known = count + 1, known + 1
+        indptr[word + 1], squares[word] = count, total
+        familiar[word] = known / (ends[word + 1] - ends[word]) if known else 0.0
+
+
+@kernel
+def sum_valences(
+    tokens: Columns, spans: Integers, valences: Floats, roles: Integers, each: FloatsOut, sums: FloatsOut
+) -> None:
+    """Add up each sentence's valences, and then their sizes, into the two halves of `sums`.
+
+    `roles` tells which words negate and which end a clause. `each` gets every token's valence, unless it is empty.
+    """
+    sentences = len(spans) - 1
+    for sentence in range(sentences):
+        total, size, negated_until = 0.0, 0.0, -1
+        for at in range(spans[sentence], spans[sentence + 1]):
+            word = tokens[unsigned(at)]
+            valence = valences[word] * (-NEGATED_SHARE if at <= negated_until else 1.0)
+            negated_until = at + NEGATION_REACH if roles[word] == NEGATION else negated_until
+            negated_until = -1 if roles[word] == CLAUSE_END else negated_until
+            total, size = total + valence, size + abs(valences[word])
+            if len(each):
+                each[at] = valence
+        sums[sentence], sums[sentences + sentence] = total, size
+
+
+@kernel
+def project(vectors: ValueMatrix, centre: Values, axes: ValueMatrix, projected: ValuesOut) -> None:
+    """projected = (vectors - centre) @ axes, flattened. Unlike BLAS, it gives a row the same bits in any batch."""
+    width = axes.shape[1]
+    for row in range(len(vectors)):
+        own = projected[row * width : (row + 1) * width]
+        for column in range(width):
+            own[column] = 0.0
+        for dimension in range(len(centre)):
+            value, axis = vectors[row, dimension] - centre[dimension], axes[dimension]
+            for column in range(width):
+                own[column] += value * axis[column]
+
+
+@kernel
+def sum_ranges(rows: ValueMatrix, offsets: Integers, sums: ValuesOut) -> None:
+    """Add each range of rows to its row of the flattened `sums`."""
+    width = rows.shape[1]
+    for number in range(len(offsets) - 1):
+        own = sums[number * width : (number + 1) * width]
+        for row in range(offsets[number], offsets[number + 1]):
+            for column in range(width):
+                own[column] += rows[row, column]
+
+
+@kernel
+def count_kinds(tokens: Columns, spans: Integers, kinds: Integers, counts: IntegersOut) -> None:
+    """Count the tokens of kinds 0, 1 and 2 in each span, into the three thirds of `counts`."""
+    rows = len(spans) - 1
+    for row in range(rows):
+        ones = twos = 0
+        for at in range(spans[row], spans[row + 1]):
+            kind = kinds[tokens[unsigned(at)]]
+            ones, twos = ones + (kind & 1), twos + (kind >> 1)
+        counts[row], counts[rows + row], counts[2 * rows + row] = spans[row + 1] - spans[row] - ones - twos, ones, twos

@@ -1,146 +1,161 @@
-"""Word and weighted-bigram features."""
+"""The n-gram features of a model, and their scales."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from svmsle.engine import parallel
-from svmsle.engine.blocks import Block, Sparse
-from svmsle.engine.corpus import Corpus, Labels, merge_rows, unit_rows
+from svmsle.engine.blocks import Ids, Sparse, Vector
+from svmsle.engine.corpus import offsets_of
+from svmsle.engine.jit import Mask
 from svmsle.errors import InputError
-from svmsle.features import kernels
+from svmsle.features import kernels, scales
+from svmsle.features.letters import Grams
+from svmsle.features.styles import Style
+from svmsle.features.terms import KeyTable, Pattern, Terms
 from svmsle.text.tokens import Texts
 
-_BATCH = 400_000  # Tokens.
+
+class TermFeatures(NamedTuple):
+    """A row of features for each term, and what each adds to the squared length of a sentence or document."""
+
+    rows: Sparse
+    squares: Vector
 
 
-class _Presence(NamedTuple):
-    """Which features each sentence and each document has, as SciPy arrays."""
+class Found(NamedTuple):
+    """The place among a vocabulary's words of each word of some texts, and each sentence's distinct terms."""
 
-    sentences: Any
-    documents: Any
+    places: Ids
+    words: Pattern
+    pairs: Pattern
+
+    @classmethod
+    def of(cls, terms: Terms, texts: Texts) -> Found:
+        places = terms.places_of(texts.words)
+        words = Pattern(texts.tokens, texts.spans, len(texts.words))
+        return cls(places, words.distinct(), terms.pairs_in(texts, places).distinct())
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """Feature ids count from 1 through the sorted words, then through the bigrams.
+    """Feature ids count from 1 through the words, the character n-grams and the bigrams.
 
-    A bigram is first * len(words) + second. `scales` multiply the polarity and document features.
+    `scales` and `counted` have an entry for each word and then each bigram. A term that is not counted adds
+    nothing to the length of a row, so adding it to a prior's vocabulary leaves that prior's scores as they were.
     """
 
-    words: list[str]
-    bigrams: NDArray[np.int64]
+    terms: Terms
     scales: NDArray[np.float32]
+    counted: Mask
+    grams: Ids
+    gram_scales: NDArray[np.float32]
 
     def __post_init__(self) -> None:
         sound = (
-            len(self.words) > 0
-            and all(isinstance(word, str) for word in self.words)
-            and self.bigrams.ndim == 1
-            and np.all(np.diff(self.bigrams, prepend=-1, append=len(self.words) ** 2) > 0)
-            and self.scales.shape == (len(self),)
+            self.scales.shape == self.counted.shape == (len(self.terms.words) + len(self.terms.pairs),)
+            and self.grams.ndim == 1
+            and self.gram_scales.shape == self.grams.shape
+            and np.all(self.grams[1:] > self.grams[:-1])
             and np.isfinite(self.scales).all()
+            and np.isfinite(self.gram_scales).all()
         )
         if not sound:
-            raise InputError("the vocabulary's words, bigrams and scales do not fit together")
+            raise InputError("the vocabulary's terms and scales do not fit together")
 
     def __len__(self) -> int:
-        return len(self.words) + len(self.bigrams)
+        return len(self.scales) + len(self.grams)
 
     @classmethod
-    def fit(cls, texts: Texts, labels: Labels, kind: str, min_count: int | None = None) -> tuple[Vocabulary, Corpus]:
-        """Learn features from training texts, and apply them. The scales use the labels."""
-        least = min_count or _least_count(len(texts.tokens))
-        words = sorted(texts.words[word] for word in np.flatnonzero(np.bincount(texts.tokens) >= least))
-        if not words:
-            raise InputError(f"the training texts have no word that is seen at least {least} times")
-        bigrams = (
-            _frequent_pairs(texts, _columns(texts, words), len(words), least)
-            if kind == "bigrams"
-            else np.zeros(0, np.int64)
-        )
-        vocabulary = cls(words, bigrams, np.ones(len(words) + len(bigrams), np.float32))
-        batches = list(vocabulary._presence(texts))
-        if kind == "bigrams":
-            documents = sparse.vstack([batch.documents for batch in batches], format="csr")
-            vocabulary = replace(vocabulary, scales=_naive_bayes_scales(documents, labels))
-        return vocabulary, vocabulary._scaled(batches, texts).labelled(labels)
+    def fit(cls, terms: Terms, texts: Texts, found: Found, targets: Ids, weights: Vector, style: Style) -> Vocabulary:
+        """`targets` number the documents' classes, and `weights` have a mean of about 1."""
+        known = np.flatnonzero(found.places >= 0)
+        in_texts = found.words.merged(texts.offsets).class_counts(targets, weights)
+        words = in_texts[:, known[np.argsort(found.places[known])]]
+        pairs = found.pairs.merged(texts.offsets).class_counts(targets, weights)
+        own = scales.term_scales(np.hstack([words, pairs]), np.bincount(targets, weights), style).astype(np.float32)
+        vocabulary = cls(terms, own, np.ones(len(own), np.bool_), np.zeros(0, np.int64), np.zeros(0, np.float32))
+        if not style.letters:
+            return vocabulary
+        return vocabulary._with_grams(words.sum(axis=0), float(pairs.sum()), float(weights.sum()), style)
 
-    def apply(self, texts: Texts) -> Corpus:
-        return self._scaled(self._presence(texts), texts)
+    def _with_grams(self, word_frequencies: Vector, pair_total: float, documents: float, style: Style) -> Vocabulary:
+        listed = Grams.of(self.terms.words)
+        owners = np.repeat(np.arange(len(word_frequencies)), np.diff(listed.ends))
+        keys, inverse = np.unique(listed.keys, return_inverse=True)
+        frequencies = np.bincount(inverse, word_frequencies[owners])
+        kept = frequencies > 1.5  # Two documents, whatever rounding does to their weights.
+        sizes = scales.rarity(frequencies, documents, style) * kept
+        squares = np.bincount(owners, sizes[inverse] ** 2, len(word_frequencies))
+        # Bigrams have no character n-grams, but count among the terms that the weight is relative to.
+        typical = scales.typical_size(np.append(squares, 0.0), np.append(word_frequencies, pair_total))
+        return replace(self, grams=keys[kept], gram_scales=(sizes[kept] * style.letters / typical).astype(np.float32))
+
+    def extended(self, newer: Vocabulary) -> Vocabulary:
+        """With the terms that only another vocabulary has, at that one's scales."""
+        terms = self.terms.union(newer.terms)
+        own = np.empty(len(terms.words) + len(terms.pairs), np.float32)
+        counted = np.zeros(len(own), np.bool_)
+        own[terms.places_of_terms(newer.terms)] = newer.scales
+        places = terms.places_of_terms(self.terms)
+        own[places], counted[places] = self.scales, self.counted
+        return replace(self, terms=terms, scales=own, counted=counted)
+
+    def ids_of(self, smaller: Vocabulary) -> Ids:
+        """Our id for each feature of a vocabulary that this one extends."""
+        words, pairs = np.split(self.terms.places_of_terms(smaller.terms), [len(smaller.terms.words)])
+        grams = len(self.terms.words) + np.arange(len(self.grams))
+        return 1 + np.concatenate([words, grams, pairs + len(self.grams)])
+
+    def names(self) -> list[str]:
+        """The name of feature 1, 2 and so on."""
+        listed = Grams.of(self.terms.words if len(self.grams) else [])
+        keys, firsts = np.unique(listed.keys, return_index=True)
+        grams = [listed.name(place) for place in firsts[keys.searchsorted(self.grams)].tolist()]
+        return self.terms.words + grams + self.terms.pair_names()
+
+    def polar_words(self, words: list[str], places: Ids) -> tuple[TermFeatures, Vector]:
+        """Each word's own feature and character n-grams, and the share of those n-grams that are known."""
+        listed = Grams.of(words) if len(self.grams) else None
+        keys, ends = (listed.keys, listed.ends) if listed else (self.grams, np.zeros(len(words) + 1, np.int64))
+        size = len(words) + len(keys)
+        data, indices, indptr = np.empty(size, np.float32), np.empty(size, np.uint32), np.empty_like(ends)
+        squares, familiar = np.empty((2, len(words)))
+        kernels.spell_out(
+            *(places, self.scales, self._squares, len(self.terms.words)),
+            *(self._gram_table.places(keys), ends, self.gram_scales),
+            *(data, indices, indptr, squares, familiar),
+        )
+        rows = Sparse(data[: indptr[-1]], indices[: indptr[-1]], indptr, self._ids[0])
+        return TermFeatures(rows, squares), familiar
+
+    def subjective_words(self, places: Ids) -> TermFeatures:
+        """A feature of 1 for each known word."""
+        is_known = places >= 0
+        indices = places[is_known].astype(np.uint32)
+        rows = Sparse(np.ones(len(indices), np.float32), indices, offsets_of(is_known), self._ids[2])
+        return TermFeatures(rows, (is_known & self.counted[places]).astype(np.float64))
 
     @cached_property
-    def names(self) -> list[str]:
-        """The word or two words of each feature."""
-        firsts, seconds = (part.tolist() for part in np.divmod(self.bigrams, len(self.words)))
-        return self.words + [f"{self.words[a]} {self.words[b]}" for a, b in zip(firsts, seconds, strict=True)]
+    def pairs(self) -> TermFeatures:
+        first, count = len(self.terms.words), len(self.terms.pairs)
+        rows = Sparse(self.scales[first:], np.arange(count, dtype=np.uint32), np.arange(count + 1), self._ids[1])
+        return TermFeatures(rows, self._squares[first:])
 
-    def _presence(self, texts: Texts) -> Iterator[_Presence]:
-        """A batch of documents at a time, on all cores."""
-        width, columns = len(self.words), _columns(texts, self.words)
-        firsts = np.searchsorted(self.bigrams, np.arange(width + 1) * width)
-        seconds = (self.bigrams % width).astype(np.uint32)
+    @cached_property
+    def _squares(self) -> Vector:
+        return np.square(self.scales, dtype=np.float64) * self.counted
 
-        def find(documents: tuple[int, int]) -> _Presence:
-            offsets = texts.offsets[documents[0] : documents[1] + 1]
-            spans = texts.spans[offsets[0] : offsets[-1] + 1]
-            found, indptr = np.empty(2 * (spans[-1] - spans[0]), np.uint32), np.empty(len(spans), np.int64)
-            kernels.list_features(texts.tokens, spans, columns, firsts, seconds, found, indptr)
-            parts = np.ones(indptr[-1], np.bool_), found[: indptr[-1]].view(np.int32), indptr.astype(np.int32)
-            sentences = merge_rows(sparse.csr_array(parts, (len(spans) - 1, len(self))), np.arange(len(spans)))
-            return _Presence(sentences, merge_rows(sentences, offsets - offsets[0]))
+    @cached_property
+    def _ids(self) -> tuple[Ids, Ids, Ids]:
+        """Those of the words with the character n-grams, of the bigrams, and of the words alone."""
+        every, words = np.arange(1, len(self) + 1), len(self.terms.words)
+        return every[: words + len(self.grams)], every[words + len(self.grams) :], every[:words]
 
-        sizes = texts.spans[texts.offsets]
-        return parallel.stream(find, parallel.spans(sizes, sizes[-1] // _BATCH) or [(0, 0)])
-
-    def _scaled(self, batches: Iterable[_Presence], texts: Texts) -> Corpus:
-        def scale(present: Any, scales: NDArray[np.float32]) -> Any:
-            return unit_rows(
-                sparse.csr_array((scales[present.indices], present.indices, present.indptr), present.shape)
-            )
-
-        def scale_batch(batch: _Presence) -> list[Any]:
-            words = [scale(batch.sentences[:, : len(ones)], ones)] if has_own_subjectivity else []
-            return [scale(batch.sentences, self.scales), *words, scale(batch.documents, self.scales)]
-
-        ones = np.ones(len(self.words), np.float32)
-        has_own_subjectivity = not np.array_equal(self.scales, ones)
-        stacked = (
-            sparse.vstack(parts, format="csr") for parts in zip(*parallel.stream(scale_batch, batches), strict=True)
-        )
-        blocks = [Block(Sparse.of(matrix, np.arange(1, matrix.shape[1] + 1))) for matrix in stacked]
-        return Corpus(blocks[0], blocks[-2], blocks[-1], texts.offsets, np.zeros(len(texts), np.int8))
-
-
-def _least_count(tokens: int) -> int:
-    """A small corpus needs its rare features. In a large one they cost time and add little."""
-    return 4 if tokens >= 2_000_000 else 2 if tokens >= 300_000 else 1
-
-
-def _columns(texts: Texts, words: list[str]) -> NDArray[np.int64]:
-    """The place of each of the texts' words among `words`, or -1."""
-    places = {word: place for place, word in enumerate(words)}
-    return np.array([places.get(word, -1) for word in texts.words], np.int64)
-
-
-def _frequent_pairs(texts: Texts, columns: NDArray[np.int64], width: int, least: int) -> NDArray[np.int64]:
-    own = np.append(columns[texts.tokens], -1)
-    follows = own >= 0
-    follows[texts.spans] = False
-    pairs = np.sort((own[:-1] * width + own[1:])[(own[:-1] >= 0) & follows[1:]])
-    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
-    return pairs[starts[np.diff(starts, append=len(pairs)) >= least]]
-
-
-def _naive_bayes_scales(documents: Any, labels: Labels) -> NDArray[np.float32]:
-    """The square root of the absolute log-count ratio of Wang and Manning (2012), with add-one smoothing."""
-    positive, negative = (1 + (labels == label).astype(np.float64) @ documents for label in (1, -1))
-    ratios = np.log(positive / positive.sum()) - np.log(negative / negative.sum())
-    return np.sqrt(np.abs(ratios)).astype(np.float32)
+    @cached_property
+    def _gram_table(self) -> KeyTable:
+        return KeyTable(self.grams)

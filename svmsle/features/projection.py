@@ -1,0 +1,63 @@
+"""An encoder's vectors as features: centred, cut to their main axes, and partly whitened."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmsle.engine import parallel
+from svmsle.errors import InputError
+from svmsle.features import kernels
+
+Vectors = NDArray[np.float32]
+
+AXES = 128
+# Each axis is divided by its variance to this power. At 0.5, noise would count as much as the main axes.
+WHITENING = 0.2
+_MOST_SAMPLES = 20_000
+_BATCH = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    centre: Vectors
+    axes: Vectors
+
+    def __post_init__(self) -> None:
+        fits = self.axes.ndim == 2 and self.centre.shape == self.axes.shape[:1]
+        if not (fits and np.isfinite(self.centre).all() and np.isfinite(self.axes).all()):
+            raise InputError("the centre and axes of the encoder's vectors do not fit together")
+
+    @classmethod
+    def fit(cls, vectors: Vectors) -> Projection:
+        """The projected training sentences have a mean squared length of 1."""
+        from threadpoolctl import threadpool_limits
+
+        sample = vectors[:: 1 + len(vectors) // _MOST_SAMPLES].astype(np.float64)
+        centre = sample.mean(axis=0)
+        sample -= centre
+        with threadpool_limits(1, "blas"):  # Its sums vary with the number of threads.
+            variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
+        kept = np.flatnonzero(variances > 1e-8 * variances[-1])[::-1][:AXES]
+        if not len(kept):
+            raise InputError("the encoder gives every training sentence the same vector")
+        factors = variances[kept] ** -WHITENING
+        factors /= np.sqrt(np.sum(variances[kept] * factors**2))
+        return cls(centre.astype(np.float32), np.ascontiguousarray(axes[:, kept] * factors, np.float32))
+
+    @property
+    def width(self) -> int:
+        return self.axes.shape[1]
+
+    def apply(self, vectors: Vectors) -> Vectors:
+        if vectors.shape[1] != len(self.centre):
+            raise InputError(f"the encoder gives {vectors.shape[1]} numbers, but the model needs {len(self.centre)}")
+        projected = np.empty((len(vectors), self.width), np.float32)
+        batches = [slice(start, start + _BATCH) for start in range(0, len(vectors), _BATCH)]
+        parallel.run(
+            [partial(kernels.project, vectors[own], self.centre, self.axes, projected[own].ravel()) for own in batches]
+        )
+        return projected

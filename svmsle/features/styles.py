@@ -1,0 +1,51 @@
+"""The ways of turning text into features. docs/method.md says what each number is for."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Style:
+    """A weight of 0 leaves those features out. The defaults give the paper's binary words at unit length."""
+
+    bigrams: bool = False
+    # A term's scale is |naive-Bayes log-count ratio| ** ratio_power × (idf + idf_floor) ** idf_power.
+    ratio_power: float = 0.0
+    idf_power: float = 0.0
+    idf_floor: float = 0.0
+    letters: float = 0.0
+    # Added to a row's squared length, so that a row of weak terms stays weak.
+    softness: float = 0.0
+    # Whether a document counts a term once for each sentence that has it.
+    repeats: bool = False
+    constant: float = 0.0
+    # The English lexicon, in the polarity and document features and in the subjectivity features.
+    valence: float = 0.0
+    intensity: float = 0.0
+    # An encoder's vectors, likewise.
+    polar_vectors: float = 0.3
+    subjective_vectors: float = 1.0
+    # The factors on the two sentence blocks.
+    polarity: float = 1.0
+    subjectivity: float = 1.0
+
+
+WORDS = Style()
+BIGRAMS = Style(bigrams=True, ratio_power=0.5)
+
+# The whole document decides, which suits short texts and topics.
+BROAD = Style(
+    bigrams=True,
+    ratio_power=0.35,
+    idf_power=0.65,
+    letters=0.55,
+    softness=2.0,
+    repeats=True,
+    constant=0.5,
+    valence=0.15,
+    intensity=0.3,
+    polar_vectors=0.5,
+    polarity=0.25,
+    subjectivity=0.25,
+)
+# The extraction decides, which suits long texts in which most sentences are beside the point.
+FOCUSED = Style(bigrams=True, ratio_power=0.5, idf_power=0.3, idf_floor=1.0, constant=0.5, intensity=0.3)

@@ -1,0 +1,152 @@
+"""Words and pairs of words, and where texts have them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmsle.engine import parallel
+from svmsle.engine.blocks import Ids, Vector
+from svmsle.engine.corpus import Offsets
+from svmsle.errors import InputError
+from svmsle.features import kernels
+from svmsle.text.tokens import Texts
+
+Entries = NDArray[np.uint32]
+
+_BATCH = 200_000  # Tokens.
+
+
+class KeyTable:
+    """Finds the places of integer keys among some distinct ones."""
+
+    def __init__(self, keys: Ids) -> None:
+        self._keys = keys
+        self._table = np.zeros(2 << len(keys).bit_length(), np.uint32)
+        kernels.fill_table(keys, self._table)
+
+    def places(self, wanted: Ids, out: Entries | None = None) -> Entries:
+        entries = np.empty(len(wanted), np.uint32) if out is None else out
+        kernels.look_up(wanted, self._table, self._keys, entries)
+        return entries
+
+
+class Pattern(NamedTuple):
+    """Which of `width` terms each row has."""
+
+    entries: Entries
+    indptr: Offsets
+    width: int
+
+    def scratch(self) -> Entries:
+        return np.zeros(self.width, np.uint32)
+
+    def distinct(self) -> Pattern:
+        found, ends = np.empty(len(self.entries), np.uint32), np.empty(len(self.indptr), np.int64)
+        kernels.list_distinct(self.entries, self.indptr, self.scratch(), found, ends)
+        found.resize(ends[-1], refcheck=False)
+        return Pattern(found, ends, self.width)
+
+    def merged(self, offsets: Offsets) -> Pattern:
+        """A row for each range of rows, with any repeats."""
+        return Pattern(self.entries, self.indptr[offsets], self.width)
+
+    def class_counts(self, targets: Ids, weights: Vector) -> Vector:
+        """The weight of the rows of each class that have each term."""
+        counts = np.zeros((targets.max() + 1, self.width))
+        kernels.count_by_class(self.entries, self.indptr, targets, weights, self.scratch(), counts.ravel())
+        return counts
+
+    def shares(self, scores: Vector) -> Vector:
+        """Each entry's part of its term's score."""
+        shares = np.empty(len(self.entries))
+        kernels.share_out(self.entries, self.indptr, scores, self.scratch(), shares)
+        return shares
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Sorted words, and sorted pairs of them. A pair is first × len(words) + second."""
+
+    words: list[str]
+    pairs: Ids
+
+    def __post_init__(self) -> None:
+        is_sorted = self.pairs.ndim == 1 and np.all(np.diff(self.pairs, prepend=-1, append=len(self.words) ** 2) > 0)
+        if not (is_sorted and set(map(type, self.words)) == {str}):
+            raise InputError("the vocabulary's words and bigrams do not fit together")
+
+    @classmethod
+    def frequent(cls, texts: Texts, least_words: int, least_pairs: int | None) -> Terms:
+        """Those that occur at least so many times. With None, there are no pairs."""
+        counts = np.zeros(len(texts.words), np.int64)
+        for start in range(0, len(texts.tokens), 10 * _BATCH):  # bincount copies its input to a wider type.
+            counts += np.bincount(texts.tokens[start : start + 10 * _BATCH], minlength=len(counts))
+        words = sorted(texts.words[word] for word in np.flatnonzero(counts >= least_words).tolist())
+        if not words:
+            raise InputError(f"the training texts have no word that is seen at least {least_words} times")
+        alone = cls(words, np.zeros(0, np.int64))
+        if least_pairs is None:
+            return alone
+        keys = alone._pair_keys(texts.tokens, texts.spans, alone.places_of(texts.words))
+        keys.sort()
+        keys = keys[keys.searchsorted(0) :]
+        # In sorted order, a key that occurs n times is still the same n - 1 places on.
+        later = keys[least_pairs - 1 :]
+        keeps = later == keys[: len(later)]
+        keeps[:-1] &= later[:-1] != later[1:]
+        return cls(words, later[keeps])
+
+    def union(self, other: Terms) -> Terms:
+        alone = Terms(sorted({*self.words, *other.words}), np.zeros(0, np.int64))
+        return Terms(alone.words, np.union1d(alone._keys_of(self), alone._keys_of(other)))
+
+    def places_of(self, words: list[str]) -> Ids:
+        """The place of each word among ours, or -1."""
+        return np.fromiter(map(self._places.get, words, repeat(-1)), np.int64, len(words))
+
+    def places_of_terms(self, fewer: Terms) -> Ids:
+        """The places among our words and then pairs of some of them."""
+        pairs = len(self.words) + self.pairs.searchsorted(self._keys_of(fewer))
+        return np.concatenate([self.places_of(fewer.words), pairs])
+
+    def pairs_in(self, texts: Texts, places: Ids) -> Pattern:
+        """For each token, the pair that ends with it. `places` are those of the texts' words."""
+        entries, table = np.empty(len(texts.tokens), np.uint32), self._table
+
+        def find(first: int, last: int) -> None:
+            spans = texts.spans[first : last + 1]
+            table.places(self._pair_keys(texts.tokens, spans, places), entries[spans[0] : spans[-1]])
+
+        if len(entries) < 2 * _BATCH:
+            find(0, len(texts.spans) - 1)
+        else:
+            parallel.run([partial(find, *span) for span in parallel.spans(texts.spans, len(entries) // _BATCH)])
+        return Pattern(entries, texts.spans, len(self.pairs))
+
+    def pair_names(self) -> list[str]:
+        firsts, seconds = (part.tolist() for part in np.divmod(self.pairs, len(self.words)))
+        return [f"{self.words[first]} {self.words[second]}" for first, second in zip(firsts, seconds, strict=True)]
+
+    def _pair_keys(self, tokens: Entries, spans: Offsets, places: Ids) -> Ids:
+        keys = np.empty(spans[-1] - spans[0], np.int64)
+        kernels.pair_keys(tokens, spans, places, len(self.words), keys)
+        return keys
+
+    def _keys_of(self, other: Terms) -> Ids:
+        places = self.places_of(other.words)
+        firsts, seconds = np.divmod(other.pairs, len(other.words))
+        return places[firsts] * len(self.words) + places[seconds]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    @cached_property
+    def _table(self) -> KeyTable:
+        return KeyTable(self.pairs)

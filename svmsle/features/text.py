@@ -1,0 +1,196 @@
+"""The featuriser for text: n-grams, and beside them an encoder's vectors if one is given."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmsle.engine.blocks import Ids, Vector, score_parts
+from svmsle.engine.corpus import Corpus, Offsets, gather
+from svmsle.engine.jit import Mask
+from svmsle.engine.space import Weights
+from svmsle.errors import InputError
+from svmsle.features.encoders import Encoder, reopen_encoder
+from svmsle.features.featuriser import Featurised, Featuriser, Progress, Source, Word
+from svmsle.features.layout import ExtraIds, Layout
+from svmsle.features.projection import Projection, Vectors
+from svmsle.features.styles import WORDS, Style
+from svmsle.features.terms import Terms
+from svmsle.features.valence import word_valences
+from svmsle.features.vocabulary import Found, Vocabulary
+from svmsle.formats.npz import Arrays
+from svmsle.text.lexicon import sentence_polarity
+from svmsle.text.tokens import Texts, word_places
+
+
+@dataclass(frozen=True, eq=False)
+class TextDocuments:
+    """Tokenised texts and, with an encoder, a vector for each sentence."""
+
+    texts: Texts
+    vectors: Vectors | None = None
+
+    @property
+    def offsets(self) -> Offsets:
+        return self.texts.offsets
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, picks: NDArray[np.integer]) -> TextDocuments:
+        vectors = None if self.vectors is None else self.vectors[gather(self.offsets, picks)[0]]
+        return TextDocuments(self.texts[picks], vectors)
+
+
+@dataclass(frozen=True, eq=False)
+class TextFeaturiser(Featuriser):
+    """`least_words` and `least_pairs` say how often a term must be seen. Fitting a fitted one extends it."""
+
+    language: str = "en"
+    encoder: Encoder | None = None
+    style: Style = WORDS
+    least_words: int = 1
+    least_pairs: int = 1
+    projection: Projection | None = None
+    vocabulary: Vocabulary | None = None
+
+    is_text = True
+
+    def read(self, source: Source, on_progress: Progress | None = None, spread: Any = None) -> TextDocuments:
+        if isinstance(source, Corpus):
+            raise InputError("this model is for text, so it needs text and not features")
+        texts = Texts.of(source, self.language)
+        if self.encoder is None:
+            return TextDocuments(texts)
+        return TextDocuments(texts, self.encoder.encode(list(chain(*texts.sentences)), on_progress, spread))
+
+    def suited_to(self, documents: TextDocuments, min_count: int | None, drops_rare_pairs: bool) -> Self:
+        """With what follows from the training documents but not from their labels, so that all folds share it."""
+        tokens = len(documents.texts.tokens)
+        # A small corpus needs its rare terms. In a large one they cost time and add little.
+        least = min_count or (4 if tokens >= 2_000_000 else 2 if tokens >= 300_000 else 1)
+        least_pairs = max(least, 2) if drops_rare_pairs and not min_count and tokens >= 10_000 else least
+        projection = self.projection
+        if projection is None and documents.vectors is not None and len(documents.vectors):
+            projection = Projection.fit(documents.vectors)
+        return replace(self, least_words=least, least_pairs=least_pairs, projection=projection)
+
+    def in_style(self, style: Style) -> Self:
+        return replace(self, style=style if self.language == "en" else replace(style, valence=0.0, intensity=0.0))
+
+    def fit(self, documents: TextDocuments, targets: Ids, weights: Vector) -> tuple[Self, Corpus]:
+        texts = documents.texts
+        terms = Terms.frequent(texts, self.least_words, self.least_pairs if self.style.bigrams else None)
+        found = Found.of(terms, texts)
+        vocabulary = Vocabulary.fit(terms, texts, found, targets, weights, self.style)
+        if self.vocabulary is not None:
+            vocabulary = self.vocabulary.extended(vocabulary)
+            found = Found.of(vocabulary.terms, texts)
+        fitted = replace(self, vocabulary=vocabulary)
+        return fitted, fitted._layout(documents, found).corpus()
+
+    def transform(self, documents: TextDocuments) -> Featurised:
+        layout = self._layout(documents)
+        return Featurised(layout.corpus(), layout.familiarity())
+
+    @property
+    def largest_id(self) -> int:
+        return len(self._vocabulary) + sum(map(len, self._extra_ids))
+
+    def adopt(self, weights: Weights, earlier: Self) -> Weights:
+        ids = np.concatenate([[0], self._vocabulary.ids_of(earlier._vocabulary), *self._extra_ids])
+        return Weights(ids[weights.ids], weights.values)
+
+    def fingerprints(self, documents: TextDocuments) -> Ids:
+        return documents.texts.fingerprints()
+
+    def sentences(self, documents: TextDocuments) -> Sequence[list[str]]:
+        return documents.texts.sentences
+
+    def paragraph_starts(self, documents: TextDocuments) -> Mask:
+        return documents.texts.paragraph_starts
+
+    def lexicon_polarity(self, documents: TextDocuments, lexicon: Any) -> Vector:
+        return sentence_polarity(documents.texts, lexicon)
+
+    def token_scores(self, documents: TextDocuments, weights: Weights) -> Vector:
+        return self._layout(TextDocuments(documents.texts)).token_scores(weights)
+
+    def words(self, documents: TextDocuments, token_scores: Vector, sentence: int, text: str | None) -> list[Word]:
+        assert text is not None
+        spans = documents.texts.spans
+        scored = zip(word_places(text), token_scores[spans[sentence] : spans[sentence + 1]].tolist(), strict=True)
+        return [Word(text[start:stop], start, stop, score) for (start, stop), score in scored]
+
+    def named_weights(self, weights: Weights, subjective: bool = False) -> tuple[list[str], Vector]:
+        """A word's weight includes those of its character n-grams and of its valence."""
+        vocabulary, words = self._vocabulary, self._vocabulary.terms.words
+        if subjective:
+            return words, weights.at(np.arange(1, len(words) + 1))
+        rows = [vocabulary.polar_words(words, np.arange(len(words)))[0].rows, vocabulary.pairs.rows]
+        of_words, of_pairs = score_parts(rows, [weights.at(own.ids) for own in rows])
+        if self.style.valence:
+            of_words += word_valences(words) * self.style.valence * weights.at(self._extra_ids.lexicon)
+        return words + vocabulary.terms.pair_names(), np.concatenate([of_words, of_pairs])
+
+    def feature_names(self) -> list[str]:
+        """The name of feature 1, 2 and so on. Only those of words and bigrams have no brackets around them."""
+        lexicon, constant, vectors = self._extra_ids
+        extras = ["[the lexicon]"] * len(lexicon) + ["[the constant]"] * len(constant)
+        return self._vocabulary.names() + extras + [f"[encoder axis {axis + 1}]" for axis in range(len(vectors))]
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        vocabulary = self._vocabulary
+        record = {
+            "language": self.language,
+            "encoder": self.encoder.describe() if self.encoder else None,
+            "style": asdict(self.style),
+            "words": vocabulary.terms.words,
+        }
+        arrays: Arrays = {
+            "bigrams": vocabulary.terms.pairs,
+            "scales": vocabulary.scales,
+            "counted": vocabulary.counted,
+            "grams": vocabulary.grams,
+            "gram_scales": vocabulary.gram_scales,
+        }
+        if self.projection:
+            arrays |= {"centre": self.projection.centre, "axes": self.projection.axes}
+        return record, arrays
+
+    @classmethod
+    def restored(cls, record: dict[str, Any], arrays: Arrays) -> Self:
+        def array(name: str, element: type) -> Any:
+            return np.ascontiguousarray(arrays[name], element)
+
+        terms = Terms(record["words"], array("bigrams", np.int64))
+        scales = array("scales", np.float32), array("counted", np.bool_)
+        vocabulary = Vocabulary(terms, *scales, array("grams", np.int64), array("gram_scales", np.float32))
+        style = Style(**{name: type(getattr(WORDS, name))(value) for name, value in record["style"].items()})
+        featuriser = cls(str(record["language"]), style=style, vocabulary=vocabulary)
+        if record["encoder"] is None:
+            return featuriser
+        projection = Projection(array("centre", np.float32), array("axes", np.float32))
+        return replace(featuriser, encoder=reopen_encoder(record["encoder"]), projection=projection)
+
+    def _layout(self, documents: TextDocuments, found: Found | None = None) -> Layout:
+        vectors = None
+        if self.projection and documents.vectors is not None:
+            vectors = self.projection.apply(documents.vectors)
+        found = found or Found.of(self._vocabulary.terms, documents.texts)
+        return Layout(documents.texts, found, vectors, self._vocabulary, self._extra_ids, self.style)
+
+    @property
+    def _vocabulary(self) -> Vocabulary:
+        assert self.vocabulary is not None, "the featuriser is not fitted"
+        return self.vocabulary
+
+    @cached_property
+    def _extra_ids(self) -> ExtraIds:
+        return ExtraIds.after(self._vocabulary, self.style, self.projection.width if self.projection else 0)

@@ -1,0 +1,46 @@
+"""What an English sentiment lexicon makes of each sentence. It helps most where labels are few."""
+
+from functools import cache
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from svmsle.engine.blocks import Vector
+from svmsle.features import kernels
+from svmsle.text.lexicon import english_lexicon
+from svmsle.text.tokens import Texts
+
+_NEGATED_VERBS = "ai are ca could did do does had has have is should was were wo would"
+_NEGATIONS = "not no never nor neither cannot nothing without hardly barely n't"
+_CLAUSE_ENDS = ", . ; : ! ? ( ) - but and"
+
+
+class Valences(NamedTuple):
+    """The valence of each of some texts' words, and each sentence's sum of valences and of their sizes."""
+
+    words: Vector
+    signed: Vector
+    sizes: Vector
+
+
+@cache
+def _roles() -> dict[str, int]:
+    contractions = [verb + ending for verb in _NEGATED_VERBS.split() for ending in ("n't", "nt")]
+    negations = dict.fromkeys([*_NEGATIONS.split(), *contractions], kernels.NEGATION)
+    return negations | dict.fromkeys(_CLAUSE_ENDS.split(), kernels.CLAUSE_END)
+
+
+def word_valences(words: list[str]) -> Vector:
+    return np.fromiter(map(english_lexicon().get, words, repeat(0.0)), np.float64, len(words))
+
+
+def valences_of(texts: Texts, each_token: Vector | None = None) -> Valences:
+    """`each_token`, if given, is filled with the valence of each token in its context."""
+    words = word_valences(texts.words)
+    roles = np.fromiter(map(_roles().get, texts.words, repeat(0)), np.int64, len(words))
+    sums = np.empty((2, len(texts.spans) - 1))
+    kernels.sum_valences(
+        texts.tokens, texts.spans, words, roles, np.empty(0) if each_token is None else each_token, sums.ravel()
+    )
+    return Valences(words, sums[0], sums[1])
