@@ -5,19 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from svmsle.engine.corpus import Corpus
-    from svmsle.errors import ConvergenceWarning, InputError
+    from svmsle.errors import ConvergenceWarning, DataWarning, InputError
     from svmsle.estimator import SVMsle
     from svmsle.formats.original.data import read_corpus
-    from svmsle.reports.records import Explanation
+    from svmsle.reports.notebook import Explanation
 
 __version__ = "0.1.0"
-__all__ = ["ConvergenceWarning", "Corpus", "Explanation", "InputError", "SVMsle", "read_corpus"]
+__all__ = ["ConvergenceWarning", "Corpus", "DataWarning", "Explanation", "InputError", "SVMsle", "read_corpus"]
 
 # Imported on first use, so that the commands start without scikit-learn.
 _HOMES = {
     "ConvergenceWarning": "errors",
     "Corpus": "engine.corpus",
-    "Explanation": "reports.records",
+    "DataWarning": "errors",
+    "Explanation": "reports.notebook",
     "InputError": "errors",
     "SVMsle": "estimator",
     "read_corpus": "formats.original.data",

@@ -23,6 +23,10 @@ class ConvergenceWarning(UserWarning):
     """A solve ended before it had certified the gap that was asked for."""
 
 
+class DataWarning(UserWarning):
+    """The data can be used, but a result may not be what it seems."""
+
+
 def abridged(items: Sequence[object], most: int = 10) -> str:
     """List the first few items for a message."""
     shown = ", ".join(str(item)[:60] for item in items[:most])

@@ -1,12 +1,12 @@
 """The commands' arguments. Nothing slow is imported here, so help and usage errors come at once."""
 
 import argparse
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from svmsle import __version__
 from svmsle.errors import InputError
+from svmsle.learning.recipe import OPTIONS, Recipe, Values, whole
 
 
 class Parser(argparse.ArgumentParser):
@@ -22,48 +22,37 @@ class UsageError(InputError):
     pass
 
 
-def _number(convert: Callable[[str], float], accepts: Callable[[float], bool], expected: str) -> Callable[[str], float]:
-    def parse(text: str) -> float:
+def _checked(values: Values) -> dict[str, Any]:
+    """The arguments of `add_argument` for an option that takes these values."""
+    if "type" not in values.argument:
+        return dict(values.argument)
+
+    def parse(text: str) -> Any:
         try:
-            if accepts(value := convert(text)):
+            if values.accepts(value := values.argument["type"](text)):
                 return value
         except ValueError:
             pass
-        raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}")
+        raise argparse.ArgumentTypeError(f"expected {values.expected}, not {text!r}")
 
-    return parse
-
-
-def _whole(low: int, high: int) -> Callable[[str], float]:
-    return _number(int, lambda value: low <= value <= high, f"a whole number from {low} to {high}")
+    return {**values.argument, "type": parse}
 
 
-_positive = _number(float, lambda value: 0 < value < math.inf, "a number above 0")
+def _recipe_options(add: Callable[..., Any], names: Iterable[str]) -> None:
+    """One that is not given is None, so that it can be told from one that is given its default."""
+    for option in map(OPTIONS.__getitem__, names):
+        help = option.help.partition(" In Python")[0].removesuffix(".")
+        if option.default is not None and not isinstance(option.default, bool):
+            help += f" (default {option.default})"
+        add(*option.flags, dest=option.name, help=help[0].lower() + help[1:], **_checked(option.values))
 
 
-def _size(parser: Parser) -> None:
-    parser.add_argument(
-        "-l", "--size", type=_whole(1, 99), default=30, metavar="PERCENT",
-        help="the most sentences to extract, as a percentage of each document (default 30)",
-    )  # fmt: skip
-
-
-def _model_options(parser: Parser) -> None:
-    add = parser.add_argument
-    add(
-        "-m", "--mode", type=_whole(0, 3), default=3, metavar="0..3",
-        help="which features count: 0 the document's, 1 the sentences', 2 both, 3 both with shared weights (default)",
-    )  # fmt: skip
-    _size(parser)
-    add(
-        "-n", "--norm", type=_whole(0, 2), default=2, metavar="0..2",
-        help="what an extraction's score is divided by: 0 nothing, 1 its size, 2 the root of its size (default)",
-    )  # fmt: skip
-    add("-i", "--window", action="store_true", help="extract only consecutive sentences")
-    add(
-        "-e", "--epsilon", type=_positive, default=0.05, metavar="EPS",
-        help="how near the optimum the solver must get; smaller is slower (default 0.05)",
-    )  # fmt: skip
+def recipe_of(options: argparse.Namespace, **fixed: Any) -> Recipe:
+    given = {name: value for name in OPTIONS if (value := getattr(options, name, None)) is not None}
+    try:
+        return Recipe(**given | fixed)
+    except InputError as error:
+        raise UsageError(str(error)) from error
 
 
 def _verbosity(parser: Parser) -> None:
@@ -77,29 +66,38 @@ def _original_options(parser: Parser) -> None:
     parser.add_argument("-y", type=int, metavar="N", help="accepted and ignored: it set the original's inner verbosity")
 
 
-def _reading_options(parser: Parser) -> None:
+def _reading_options(parser: Parser) -> Callable[..., Any]:
     add = parser.add_argument_group("reading text").add_argument
-    add("--text-column", metavar="NAME", help="the column of texts (default: the one trained on, or text)")
+    add(
+        "--text-column", dest="text_columns", action="append", metavar="NAME",
+        help="a column of texts; repeat it for a title and a body (default: those trained on, or text)",
+    )  # fmt: skip
     add("--label-column", metavar="NAME", help="the column of labels (default: the one trained on, or label)")
     add("--encoding", metavar="NAME", help="needed only if it is not UTF-8, UTF-16 or Windows-1252")
+    return add
 
 
-def _text_training_options(parser: Parser) -> None:
-    _reading_options(parser)
-    add = parser.add_argument_group("learning from text").add_argument
-    add("--classes", nargs=2, metavar="LABEL", help="use only the documents that have one of these two labels")
-    add("--language", metavar="CODE", help="whose rules split sentences, such as de or zh (default en)")
-    add("--features", choices=("bigrams", "words"), help="weighted words and bigrams (default), or plain words")
+def _id_column(add: Callable[..., Any]) -> None:
+    add("--id-column", metavar="NAME", help="the column of ids (default: id if there is one, else the row number)")
+
+
+def _classes(add: Callable[..., Any]) -> None:
     add(
-        "--min-count",
-        type=_whole(1, 10**9),
-        metavar="N",
-        help="how often a feature must be seen (default 1 to 4, by corpus size)",
-    )
-    add("--lexicon", metavar="FILE", help="lines of a word and its score, for --init lexicon (default: an English one)")
-    parser.add_argument(
-        "--seed", type=_whole(0, 2**32 - 1), default=0, metavar="N", help="for all that is random (default 0)"
-    )
+        "--classes", nargs="+", metavar="CLASS",
+        help="use only these labels, or groups of them such as neg=1,2 pos=4,5; for ratings, from low to high",
+    )  # fmt: skip
+
+
+def _training_options(parser: Parser) -> Callable[..., Any]:
+    """Returns what adds to the options for reading."""
+    add = _reading_options(parser)
+    _classes(add)
+    add("--group-column", metavar="NAME", help="rows with the same value, such as an author, are held out together")
+    add("--rationale-column", metavar="NAME", help="sentences that a reader marked: quotations, or indexes from 0")
+    for title, is_for_text in ("learning", False), ("learning from text", True):
+        names = [name for name, option in OPTIONS.items() if option.flags and option.is_for_text == is_for_text]
+        _recipe_options(parser.add_argument_group(title).add_argument, names)
+    return add
 
 
 def learn(parser: Parser) -> None:
@@ -115,13 +113,10 @@ def learn(parser: Parser) -> None:
         help="where to write (default svm_struct_model)",
     )
     add(
-        "-c",
-        dest="C",
-        type=_positive,
-        required=True,
-        help="how much training errors weigh; try a quarter of the documents",
-    )
-    _model_options(parser)
+        "-c", dest="C", required=True, help="how much training errors weigh; try a quarter of the documents",
+        **_checked(OPTIONS["C"].values),
+    )  # fmt: skip
+    _recipe_options(add, ["mode", "size", "norm", "window", "epsilon"])
     add("-p", "--prior", metavar="MODEL", help="pull the weights towards this model's")
     add("-w", type=int, metavar="N", help="accepted and ignored: it chose among the original's algorithms")
     _original_options(parser)
@@ -158,28 +153,13 @@ def train(parser: Parser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a table, a folder with a subfolder for each class, or a feature file")
     add("model", metavar="MODEL", help="where to write the model")
-    add(
-        "-c",
-        dest="C",
-        type=_positive,
-        help="how much training errors weigh (default: a quarter of the documents; in mode 0, three times them)",
-    )
-    add(
-        "--rounds",
-        type=_whole(1, 10_000),
-        metavar="N",
-        help="how many rounds (default: held-out documents choose up to 10)",
-    )
-    add("--valid", metavar="DATA", help="keep the round that is most accurate on these documents")
-    add("--init", default="last", metavar="GUESS", help="last (default), first, random, all, lexicon, or a latent file")
-    _model_options(parser)
-    add(
-        "-p", "--prior", metavar="MODEL", help="pull the weights towards this model's; 'flat' fits a mode 0 model first"
-    )
-    add("--balanced", action="store_true", help="weigh the two classes equally, however many documents each has")
+    add("--valid", metavar="DATA", help="choose the round and the threshold on these documents")
     add("--keep", metavar="FOLDER", help="also write each round's model, latent file and validation predictions here")
-    _verbosity(parser)
-    _text_training_options(parser)
+    add(
+        "-v", dest="verbosity", type=int, nargs="?", default=1, const=2, metavar="N",
+        help="alone or with 2, also show each round; 0 prints only errors and warnings",
+    )  # fmt: skip
+    _training_options(parser)
 
 
 def explain(parser: Parser) -> None:
@@ -199,20 +179,14 @@ def featurize(parser: Parser) -> None:
     add("folder", metavar="OUT_DIR", help="gets NAME.txt, NAME.latent, NAME.sentences.jsonl and the vocabulary")
     add("--name", help="what to call the files (default: the name of DATA)")
     add("--vocabulary", metavar="FILE", help="apply this vocabulary.npz, or a text model's, and learn none")
-    add(
-        "--init",
-        default="last",
-        choices=("last", "first", "random", "all", "lexicon"),
-        help="the latent file's guess (default last)",
-    )
-    _size(parser)
-    _text_training_options(parser)
+    _classes(_reading_options(parser))
+    _recipe_options(add, ["init", "size", "features", "min_count", "language", "lexicon", "random_state"])
 
 
 def inspect(parser: Parser) -> None:
     """Show a model's settings and its strongest polarity and subjectivity features."""
     parser.add_argument("model", metavar="MODEL", help="a trained model")
-    parser.add_argument("--top", type=_whole(1, 10**9), default=15, metavar="N", help="how many of each (default 15)")
+    parser.add_argument("--top", default=15, help="how many of each (default 15)", **_checked(whole(1, 10**9)))
 
 
 COMMANDS = {command.__name__: command for command in (train, explain, inspect, featurize, learn, classify, infer)}
@@ -241,22 +215,3 @@ def refuse(options: argparse.Namespace, names: tuple[str, ...], reason: str) -> 
     for name in names:
         if getattr(options, name, None) is not None:
             raise UsageError(f"--{name.replace('_', '-')} {reason}")
-
-
-def feature_options(options: argparse.Namespace) -> dict[str, Any]:
-    """Those that were given, as arguments of a `Recipe`."""
-    return {name: value for name in FEATURES if (value := getattr(options, name)) is not None}
-
-
-def refuse_unused_lexicon(options: argparse.Namespace) -> None:
-    if options.init != "lexicon":
-        refuse(options, ("lexicon",), "needs --init lexicon")
-
-
-def named_columns(options: argparse.Namespace) -> dict[str, str]:
-    """A text model records these, so that they need not be given again."""
-    return {role: name for role in ("text", "label") if (name := getattr(options, f"{role}_column"))}
-
-
-READING = ("text_column", "label_column", "encoding")
-FEATURES = ("language", "features", "min_count")

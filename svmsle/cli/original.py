@@ -4,25 +4,29 @@ from argparse import Namespace
 
 import numpy as np
 
+from svmsle.cli.arguments import recipe_of
 from svmsle.engine.model import Model
-from svmsle.engine.settings import Mode, Settings
+from svmsle.engine.settings import Mode
 from svmsle.errors import FileError
+from svmsle.formats import npz
 from svmsle.formats.files import check_writable, status_stream, whole_file, write_bytes
 from svmsle.formats.original import latent
 from svmsle.formats.original.data import read_corpus, read_training_corpus
-from svmsle.formats.original.model_file import model_bytes
-from svmsle.learning.classifier import Classifier
+from svmsle.formats.original.model_file import model_bytes, read_model
 
 
 def learn(options: Namespace) -> None:
-    from svmsle.engine.training.loop import rounds  # Classifying need not load the solver.
+    # Classifying need not load the solver.
+    from svmsle.engine.training.loop import rounds
+    from svmsle.learning.plans import settings_of
 
-    settings = Settings.checked(options.mode, options.size, options.norm, options.window)
+    recipe = recipe_of(options)
+    settings = settings_of(recipe)
     check_writable(options.model, options.data, options.latent if settings.mode != Mode.FLAT else None)
     prior = None if options.prior is None else _feature_model(options.prior)
     corpus = read_training_corpus(options.data)
     guess = None if settings.mode == Mode.FLAT else latent.read_latent(options.latent, corpus.offsets)
-    result = next(rounds(corpus, settings, guess, options.C, options.epsilon, prior))
+    result = next(rounds(corpus, settings, guess, options.C, recipe.epsilon, prior))
     write_bytes(options.model, model_bytes(result.model))
     if options.verbosity > 0:
         objective, gap, _, passes = result.certificate
@@ -62,7 +66,13 @@ infer = classify
 
 
 def _feature_model(path: str) -> Model:
-    classifier = Classifier.load(path)
-    if classifier.vocabulary is not None:
+    if not npz.is_npz(path):
+        return read_model(path)
+    from svmsle.learning import storage  # The original's own models need none of it.
+
+    classifier = storage.load(path)
+    if classifier.featuriser.is_text:
         raise FileError(path, "was trained on text, not on a feature file; use it with svmsle explain")
-    return classifier.model
+    if len(classifier.classes) > 2:
+        raise FileError(path, "has more than the original's two classes; use it with svmsle explain")
+    return classifier.models[0]

@@ -39,6 +39,17 @@ class Familiarity(NamedTuple):
     words: int = 0
     unknown_words: int = 0
 
+    @property
+    def is_mostly_unknown(self) -> bool:
+        """A few words prove nothing."""
+        return self.words >= 50 and self.unknown_words > self.words / 2
+
+    def complaint(self) -> str:
+        return (
+            f"the model does not know {self.unknown_words / self.words:.0%} of the words; "
+            "are the texts of the language and the kind that it was trained on?"
+        )
+
 
 class Featurised(NamedTuple):
     corpus: Corpus

@@ -35,7 +35,7 @@ _GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)
 def _slot(key: int, table: Columns, keys: Integers) -> int:
     """The slot of a hash table that holds one more than the key's place in `keys`, or else an empty one."""
     mask = len(table) - 1
-    slot = np.int64((unsigned(key) * _GOLDEN_RATIO) >> unsigned(33)) & mask
+    slot = int(np.int64((unsigned(key) * _GOLDEN_RATIO) >> unsigned(33))) & mask
     while table[unsigned(slot)] != 0 and keys[unsigned(table[unsigned(slot)] - 1)] != key:
         slot = (slot + 1) & mask
     return slot

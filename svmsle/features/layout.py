@@ -74,7 +74,7 @@ class Layout:
         """A term's score is shared by its occurrences in a sentence, and a bigram's by its two words."""
         texts, vocabulary = self._texts, self._vocabulary
         rows = [self._words.rows, vocabulary.pairs.rows]
-        of_words, of_pairs = score_parts(rows, [weights.at(own.ids) for own in rows])
+        of_words, of_pairs = score_parts(rows, [weights.at(own.ids) for own in rows], np.empty)
         scores = Pattern(texts.tokens, texts.spans, len(texts.words)).shares(of_words)
         halves = vocabulary.terms.pairs_in(texts, self._found.places).shares(of_pairs / 2)
         scores += halves

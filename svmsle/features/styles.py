@@ -1,6 +1,6 @@
 """The ways of turning text into features. docs/method.md says what each number is for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -49,3 +49,5 @@ BROAD = Style(
 )
 # The extraction decides, which suits long texts in which most sentences are beside the point.
 FOCUSED = Style(bigrams=True, ratio_power=0.5, idf_power=0.3, idf_floor=1.0, constant=0.5, intensity=0.3)
+BROAD_ENCODED = replace(BROAD, polarity=0.3, subjectivity=0.3)
+FOCUSED_ENCODED = FOCUSED

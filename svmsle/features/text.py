@@ -134,7 +134,7 @@ class TextFeaturiser(Featuriser):
         if subjective:
             return words, weights.at(np.arange(1, len(words) + 1))
         rows = [vocabulary.polar_words(words, np.arange(len(words)))[0].rows, vocabulary.pairs.rows]
-        of_words, of_pairs = score_parts(rows, [weights.at(own.ids) for own in rows])
+        of_words, of_pairs = score_parts(rows, [weights.at(own.ids) for own in rows], np.empty)
         if self.style.valence:
             of_words += word_valences(words) * self.style.valence * weights.at(self._extra_ids.lexicon)
         return words + vocabulary.terms.pair_names(), np.concatenate([of_words, of_pairs])

@@ -77,7 +77,8 @@ class Vocabulary:
         in_texts = found.words.merged(texts.offsets).class_counts(targets, weights)
         words = in_texts[:, known[np.argsort(found.places[known])]]
         pairs = found.pairs.merged(texts.offsets).class_counts(targets, weights)
-        own = scales.term_scales(np.hstack([words, pairs]), np.bincount(targets, weights), style).astype(np.float32)
+        class_sizes = np.bincount(targets, weights).astype(np.float64)
+        own = scales.term_scales(np.hstack([words, pairs]), class_sizes, style).astype(np.float32)
         vocabulary = cls(terms, own, np.ones(len(own), np.bool_), np.zeros(0, np.int64), np.zeros(0, np.float32))
         if not style.letters:
             return vocabulary
@@ -87,7 +88,7 @@ class Vocabulary:
         listed = Grams.of(self.terms.words)
         owners = np.repeat(np.arange(len(word_frequencies)), np.diff(listed.ends))
         keys, inverse = np.unique(listed.keys, return_inverse=True)
-        frequencies = np.bincount(inverse, word_frequencies[owners])
+        frequencies = np.bincount(inverse, word_frequencies[owners]).astype(np.float64)
         kept = frequencies > 1.5  # Two documents, whatever rounding does to their weights.
         sizes = scales.rarity(frequencies, documents, style) * kept
         squares = np.bincount(owners, sizes[inverse] ** 2, len(word_frequencies))
@@ -125,11 +126,11 @@ class Vocabulary:
         size = len(words) + len(keys)
         data, indices, indptr = np.empty(size, np.float32), np.empty(size, np.uint32), np.empty_like(ends)
         squares, familiar = np.empty((2, len(words)))
+        grams, first_gram = self._gram_table.places(keys), len(self.terms.words)
         kernels.spell_out(
-            *(places, self.scales, self._squares, len(self.terms.words)),
-            *(self._gram_table.places(keys), ends, self.gram_scales),
-            *(data, indices, indptr, squares, familiar),
-        )
+            places, self.scales, self._squares, first_gram, grams, ends, self.gram_scales,
+            data, indices, indptr, squares, familiar,
+        )  # fmt: skip
         rows = Sparse(data[: indptr[-1]], indices[: indptr[-1]], indptr, self._ids[0])
         return TermFeatures(rows, squares), familiar
 

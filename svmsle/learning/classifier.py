@@ -1,136 +1,173 @@
-"""A model with all that it takes to use it: class names and, for text, the vocabulary."""
+"""Engine models with all that it takes to use them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.engine.corpus import LARGEST_ID, Corpus, Labels, offsets_of, places
+from svmsle.engine.blocks import Vector
+from svmsle.engine.corpus import Corpus, Offsets, offsets_of, places
+from svmsle.engine.jit import Mask
 from svmsle.engine.model import Model
 from svmsle.engine.settings import Settings
 from svmsle.engine.space import Weights
-from svmsle.errors import FileError, InputError
-from svmsle.formats import npz
-from svmsle.formats.files import FilePath, write_bytes
-from svmsle.formats.original.model_file import model_bytes, read_model
-from svmsle.reports.records import Explanation, Explanations
+from svmsle.features.featuriser import Documents, Familiarity, Featuriser, Word
+from svmsle.learning.explainers import QUOTA, Choice, Evidence, Explainer
+from svmsle.learning.explanations import Details, Explanation
+from svmsle.learning.labels import Classes, Targets
+from svmsle.learning.recipe import Recipe
+from svmsle.learning.rules import Rule, Verdicts
+from svmsle.learning.schemes import Reading, Scheme
 
-if TYPE_CHECKING:  # Feature files need none of the text libraries, which are slow to import.
-    from svmsle.features.vocabulary import Vocabulary
-    from svmsle.text.tokens import Texts
 
-FORMAT, VERSION = "svmsle model", 1
-BLOCKS = ("polarity", "subjectivity", "document")
+class Origin(NamedTuple):
+    """What training settled on, and the table's columns, which need not be named again."""
+
+    style: str = "given"
+    C: float | None = None
+    rounds: int = 1
+    text_columns: tuple[str, ...] = ()
+    label_column: str | None = None
+    # For a vocabulary that `featurize` wrote, the name of the data that it came from.
+    source: str | None = None
+
+
+class Judgement(NamedTuple):
+    """All that a classifier makes of some documents."""
+
+    documents: Documents
+    corpus: Corpus
+    familiarity: Familiarity
+    reading: Reading
+    verdicts: Verdicts
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """`classes` name the labels -1 and +1. `parameters` record how it was trained."""
+    """`models` are those of the rule's scheme. A vocabulary that `featurize` wrote has none."""
 
-    model: Model
-    classes: tuple[Any, Any] = (-1, 1)
-    vocabulary: Vocabulary | None = None
-    language: str = "en"
-    parameters: dict[str, Any] | None = None
+    featuriser: Featuriser
+    classes: Classes
+    models: tuple[Model, ...]
+    rule: Rule
+    explainer: Explainer = QUOTA
+    recipe: Recipe = field(default_factory=Recipe)
+    origin: Origin = field(default_factory=Origin)
 
     @property
-    def feature_names(self) -> list[str]:
-        """The name of feature 1, 2 and so on, if the model was trained on text."""
-        return self.vocabulary.names if self.vocabulary else []
+    def scheme(self) -> Scheme:
+        return self.rule.scheme
 
-    def with_classes(self, classes: tuple[Any, Any]) -> Classifier:
-        """The same classifier, turned round if these are its classes in the other order."""
-        if classes != self.classes[::-1]:
-            return self
-        polarity, subjectivity, document = self.model.weights
-        polarity, document = (Weights(ids, -values) for ids, values in (polarity, document))
-        return replace(self, model=Model(self.model.settings, polarity, subjectivity, document), classes=classes)
+    @property
+    def settings(self) -> Settings:
+        return self.models[0].settings
 
-    def features(self, documents: Corpus | Texts) -> Corpus:
-        if isinstance(documents, Corpus):
-            if self.vocabulary is not None:
-                raise InputError("this model was trained on text, so it needs text and not features")
-            return documents
-        if self.vocabulary is None:
-            raise InputError("this model was trained on features, so it needs features and not text")
-        return self.vocabulary.apply(documents)
+    @property
+    def side_names(self) -> tuple[Any, ...]:
+        return ("down", "up") if self.scheme.is_rating else self.classes.names
 
-    def explain(self, documents: Corpus | Texts, ids: Sequence[int | str], truth: Labels | None = None) -> Explanations:
-        """`truth` is 0 for a document whose label is not known."""
-        scores = self.model.score(self.features(documents))
-        prediction, offsets = scores.predict(), scores.structure.offsets
-        joint, chosen = scores.joint(prediction.labels), prediction.extractions.chosen
-        extracted, ends = places(offsets)[chosen].tolist(), offsets_of(chosen)[offsets].tolist()
-        names = {-1: self.classes[0], 0: None, 1: self.classes[1]}
-        return Explanations(
+    def judge(self, documents: Documents) -> Judgement:
+        """`documents` come from the featuriser's `read`."""
+        corpus, familiarity = self.featuriser.transform(documents)
+        reading = Reading.of([model.score(corpus) for model in self.models])
+        verdicts = self.rule.apply(reading.margins, familiarity.has_evidence)
+        return Judgement(documents, corpus, familiarity, reading, verdicts)
+
+    def choose_sentences(self, judgement: Judgement, explained: Targets) -> tuple[np.ndarray, Choice]:
+        """The side that explains each document's class, and the sentences for and against it."""
+        sides = self.scheme.sides_of(explained, judgement.reading.margins)
+        evidence = Evidence.of(self.scheme, judgement.reading)
+        choice = self.explainer.choose(evidence, judgement.corpus.subjectivity, sides, self.settings)
+        if not judgement.verdicts.has_evidence.all():
+            known = np.repeat(judgement.verdicts.has_evidence, np.diff(evidence.offsets))
+            choice = choice._replace(supports=choice.supports & known, opposes=choice.opposes & known)
+        return sides, choice
+
+    def explain(
+        self,
+        judgement: Judgement,
+        ids: Sequence[Any],
+        truth: Targets | None = None,
+        target: int | None = None,
+        record: type[Explanation] = Explanation,
+    ) -> list[Explanation]:
+        """Explain each predicted class, or else the class `target`. `truth` is negative where it is not known."""
+        documents, verdicts, offsets = judgement.documents, judgement.verdicts, judgement.reading.offsets
+        explained = verdicts.labels if target is None else np.full(len(ids), target)
+        sides, choice = self.choose_sentences(judgement, explained)
+        details = Details(
+            *(self.classes.names, self.scheme.is_rating, self.side_names),
+            *(choice.scores, choice.rivals, choice.rival_scores),
+            self.featuriser.paragraph_starts(documents),
+            _WordFinder(self, documents),
+        )
+
+        def named(targets: Targets) -> list[Any]:
+            return [self.classes.names[number] if number >= 0 else None for number in targets.tolist()]
+
+        return list(
             map(
-                Explanation,
+                record,
                 ids,
-                map(names.get, prediction.labels.tolist()),
-                prediction.margins.tolist(),
-                [None] * len(ids) if isinstance(documents, Corpus) else documents.sentences,
-                (joint[start:stop] for start, stop in pairwise(offsets.tolist())),
-                (extracted[start:stop] for start, stop in pairwise(ends)),
-                [None] * len(ids) if truth is None else map(names.get, truth.tolist()),
+                named(verdicts.labels),
+                verdicts.margins.tolist(),
+                verdicts.probabilities.max(axis=1).tolist(),
+                verdicts.has_evidence.tolist(),
+                named(explained),
+                self.featuriser.sentences(documents),
+                _indexes(choice.supports, offsets),
+                _indexes(choice.opposes, offsets),
+                [None] * len(ids) if truth is None else named(truth),
+                verdicts.probabilities.tolist(),
+                sides.tolist(),
+                (range(start, stop) for start, stop in pairwise(offsets.tolist())),
+                [details] * len(ids),
             )
         )
 
-    def native_bytes(self) -> bytes:
-        """The file that the commands write: `.npz` for text, and the original's format for features."""
-        return self.npz_bytes() if self.vocabulary else model_bytes(self.model)
+    def side_weights(self, side: int, block: str = "polarity") -> Weights:
+        """The weights that score one block of features for a side."""
+        factors = self.scheme.sides[:, side]
+        if block == "subjectivity":
+            factors = np.abs(factors)
+        parts = [
+            Weights(getattr(model, name).ids, factor * getattr(model, name).values)
+            for model, factor in zip(self.models, factors.tolist(), strict=True)
+            for name in self.settings.mode.scored_by[block]
+            if factor
+        ]
+        return reduce(Weights.plus, parts)
 
-    def npz_bytes(self) -> bytes:
-        if not all(isinstance(name, str | int | float) for name in self.classes):
-            raise InputError("only a model whose classes are strings, numbers or booleans can be saved; pickle it")
-        record = {
-            "settings": self.model.settings.as_numbers(),
-            "classes": self.classes,
-            "language": self.language,
-            "parameters": self.parameters,
-            "words": self.vocabulary.words if self.vocabulary else None,
-        }
-        arrays: npz.Arrays = {}
-        for name, weights in zip(BLOCKS, self.model.weights, strict=True):
-            arrays |= {f"{name}_ids": weights.ids.astype(np.uint32), f"{name}_weights": weights.values}
-        if self.vocabulary:
-            arrays |= {"bigrams": self.vocabulary.bigrams, "scales": self.vocabulary.scales}
-        return npz.pack(FORMAT, VERSION, record, arrays)
+    def polarity_of(self, side: int) -> Weights:
+        if side not in self._polarities:
+            self._polarities[side] = self.side_weights(side)
+        return self._polarities[side]
 
-    def save(self, path: FilePath) -> None:
-        write_bytes(path, self.npz_bytes())
-
-    @classmethod
-    def load(cls, path: FilePath, trained: bool = True) -> Classifier:
-        """Read an `.npz` model or one in the original's format, whatever the file is called.
-
-        Unless `trained`, a file that holds only a vocabulary will do.
-        """
-        if not npz.is_npz(path):
-            return cls(read_model(path))
-        with npz.unpack(path, FORMAT, VERSION) as (record, arrays):
-            vocabulary = None
-            if record["words"] is not None:
-                from svmsle.features.vocabulary import Vocabulary
-
-                bigrams, scales = arrays["bigrams"].astype(np.int64), arrays["scales"].astype(np.float32)
-                vocabulary = Vocabulary(record["words"], bigrams, scales)
-            most = len(vocabulary) if vocabulary else LARGEST_ID
-            blocks = (_checked(arrays[f"{name}_ids"], arrays[f"{name}_weights"], most) for name in BLOCKS)
-            negative, positive = record["classes"]
-            model = Model(Settings.checked(**record["settings"]), *blocks)
-            if trained and vocabulary and not any(len(weights.ids) for weights in model.weights):
-                raise FileError(path, "holds only a vocabulary, not a trained model")
-            return cls(model, (negative, positive), vocabulary, str(record["language"]), record["parameters"])
+    @cached_property
+    def _polarities(self) -> dict[int, Weights]:
+        return {}
 
 
-def _checked(ids: Any, values: Any, most: int) -> Weights:
-    ids, values = ids.astype(np.int64), values.astype(np.float64)
-    if ids.ndim != 1 or ids.shape != values.shape or not np.all(np.diff(ids, prepend=-1, append=most + 1) > 0):
-        raise InputError("the feature ids do not fit the weights")
-    if not np.isfinite(values).all():
-        raise InputError("a weight is not a finite number")
-    return Weights(ids, values)
+class _WordFinder:
+    """Scores all the tokens of some documents at once, for each side that is asked about."""
+
+    def __init__(self, classifier: Classifier, documents: Documents) -> None:
+        self._classifier, self._documents = classifier, documents
+        self._scores: dict[int, Vector] = {}
+
+    def __call__(self, side: int, sentence: int, text: str | None) -> list[Word]:
+        featuriser = self._classifier.featuriser
+        if side not in self._scores:
+            self._scores[side] = featuriser.token_scores(self._documents, self._classifier.polarity_of(side))
+        return featuriser.words(self._documents, self._scores[side], sentence, text)
+
+
+def _indexes(chosen: Mask, offsets: Offsets) -> list[list[int]]:
+    """The indexes of each document's chosen sentences."""
+    indexes, ends = places(offsets)[chosen].tolist(), offsets_of(chosen)[offsets].tolist()
+    return [indexes[start:stop] for start, stop in pairwise(ends)]

@@ -1,230 +1,328 @@
-"""From labelled documents to a classifier. The commands, the estimator and experiments all train here."""
+"""From examples to a classifier. The commands, the estimator and experiments all train here."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from itertools import islice
-from typing import Any, Literal, NamedTuple
+import os
+import warnings
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from svmsle.engine.corpus import Corpus, Labels
-from svmsle.engine.model import Model, Prediction, Scores
-from svmsle.engine.settings import Mode, Settings, check_whole
-from svmsle.engine.space import Vector, Weights
-from svmsle.engine.training import loop
-from svmsle.engine.training.solver import Certificate, check_positive
-from svmsle.errors import InputError
-from svmsle.learning import selection
-from svmsle.learning.classifier import Classifier
+from svmsle.engine import parallel
+from svmsle.engine.blocks import Ids, Vector
+from svmsle.engine.corpus import sum_ranges
+from svmsle.engine.jit import Mask
+from svmsle.engine.model import Scores
+from svmsle.engine.training.solver import Certificate
+from svmsle.errors import DataWarning, InputError
+from svmsle.features.featuriser import Featuriser
+from svmsle.learning import explainers, selection, splits, storage
+from svmsle.learning.classifier import Classifier, Origin
 from svmsle.learning.examples import Examples
-from svmsle.learning.options import check_features, check_language
-from svmsle.reports.records import RoundSummary
+from svmsle.learning.labels import Classes
+from svmsle.learning.plans import Plan, plans_for
+from svmsle.learning.recipe import Recipe
+from svmsle.learning.rules import Rule, Verdicts
+from svmsle.learning.runs import Run, importance_of, run
+from svmsle.learning.schemes import Reading, Scheme
+from svmsle.learning.selection import RoundSummary
 
-MOST_ROUNDS = 10
-C_PER_DOCUMENT = 0.25
-# A flat model's only score is halved and it has no sentences to lean on, so it needs a larger C.
-FLAT_C_PER_DOCUMENT = 3.0
-_HELD_OUT_SHARE = 0.2
-_FEWEST_HELD_OUT = 5
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How to train. C is `C` if that is set, else `C_per_document` or its default times the documents."""
-
-    settings: Settings = field(default_factory=Settings)
-    C: float | None = None
-    C_per_document: float | None = None
-    epsilon: float = 0.05
-    rounds: int | None = None
-    init: str = "last"
-    use_rationales: bool = False
-    prior: Classifier | Literal["flat"] | None = None
-    class_weight: Mapping[int, float] | Literal["balanced"] | None = None
-    features: str = "bigrams"
-    min_count: int | None = None
-    language: str = "en"
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "language", check_language(self.language))
-        check_features(self.features, self.min_count)
-        check_positive("epsilon", self.epsilon)
-        check_whole("the seed", self.seed, 0, 2**32 - 1)
-        for name in "C", "C_per_document":
-            if getattr(self, name) is not None:
-                check_positive(name, getattr(self, name))
-        if self.rounds is not None:
-            check_whole("rounds", self.rounds, 1, 10_000)
-
-    def C_for(self, documents: int) -> float:
-        default = FLAT_C_PER_DOCUMENT if self.settings.mode == Mode.FLAT else C_PER_DOCUMENT
-        return self.C or (self.C_per_document or default) * documents
-
-    def weights_for(self, labels: Labels, weights: Vector | None = None) -> Vector | None:
-        """The documents' own weights, if any, times those of their classes."""
-        if self.class_weight is None:
-            return weights
-        weights, positive = np.ones(len(labels)) if weights is None else weights, labels > 0
-        if isinstance(self.class_weight, str):
-            return weights / np.bincount(positive, weights, 2).clip(1e-300)[positive.astype(int)]
-        return weights * np.where(positive, self.class_weight.get(1, 1.0), self.class_weight.get(-1, 1.0))
-
-
-class Outcome(NamedTuple):
-    """A round's classifier, and what it makes of the training and validation documents."""
-
-    summary: RoundSummary
-    converged: bool
-    classifier: Classifier
-    scores: Scores
-    labels: Labels
-    valid_scores: Scores | None
-    valid: Prediction | None
+FOLDS = 5
+# Folds are held out one after another until they have this many documents, and this many of the second class.
+_ENOUGH_HELD_OUT, _ENOUGH_OF_A_CLASS = 1000, 200
+# With fewer distinct documents than this in the second largest class, held-out ones would say nothing.
+_FEWEST_TO_CALIBRATE, _FEWEST_TO_CHOOSE = 10, 23
 
 
 class Observer:
-    """Hears of training as it goes."""
+    """Hears of training as it goes, from any thread."""
+
+    def on_stage(self, stage: str) -> None:
+        """The `held-out` or the `final` runs begin."""
 
     def on_pass(self, certificate: Certificate) -> None:
         """The solver has made a pass."""
 
-    def on_round(self, outcome: Outcome) -> None:
-        """A round has ended."""
+
+class HeldOut(NamedTuple):
+    """What models that had not seen them made of some of the examples, or of the validation examples."""
+
+    rows: Ids
+    verdicts: Verdicts
 
 
-class Featurised(NamedTuple):
-    """Training examples as features, and a classifier with no weights yet that makes the same for others."""
+class Stage(NamedTuple):
+    """A round of the final run: its classifier, and each model's scores on the training and validation documents."""
 
-    examples: Examples
-    corpus: Corpus
-    blank: Classifier
-
-    @classmethod
-    def of(cls, examples: Examples, recipe: Recipe, classes: tuple[Any, Any]) -> Featurised:
-        if isinstance(examples.documents, Corpus):
-            vocabulary, corpus = None, examples.documents.labelled(examples.labels)
-        else:
-            from svmsle.features.vocabulary import Vocabulary
-
-            vocabulary, corpus = Vocabulary.fit(examples.documents, examples.labels, recipe.features, recipe.min_count)
-        blank = Classifier(Model(recipe.settings), classes, vocabulary, recipe.language)
-        return cls(replace(examples, documents=corpus), corpus, blank)
-
-    def apply(self, examples: Examples) -> Examples:
-        return replace(examples, documents=self.blank.features(examples.documents))
-
-    def outcomes(
-        self,
-        recipe: Recipe,
-        validation: Examples | None = None,
-        stage: str = "final",
-        on_pass: Callable[[Certificate], None] | None = None,
-    ) -> Iterator[Outcome]:
-        """Train round by round. `validation` comes from `apply`."""
-        corpus, guess = self.corpus, None
-        if recipe.settings.mode != Mode.FLAT:
-            guess = self.examples.first_guess(recipe.init, recipe.settings, recipe.seed, recipe.use_rationales)
-        C, weights = recipe.C_for(len(corpus)), recipe.weights_for(corpus.labels, self.examples.weights)
-        rounds = loop.rounds(corpus, recipe.settings, guess, C, recipe.epsilon, self._prior(recipe), weights, on_pass)
-        for result in islice(rounds, recipe.rounds or MOST_ROUNDS):
-            scores = valid = valid_accuracy = None
-            if validation is not None and isinstance(validation.documents, Corpus):
-                scores = result.model.score(validation.documents)
-                valid = scores.predict()
-                valid_accuracy = selection.accuracy(valid.margins, validation.labels)
-            objective, gap, _, passes = result.certificate
-            accuracy = selection.accuracy(result.scores.predict().margins, corpus.labels)
-            summary = RoundSummary(
-                stage, result.number, objective, gap, passes, result.changed, accuracy, valid_accuracy
-            )
-            parameters = {"C": float(C), "epsilon": float(recipe.epsilon), "rounds": result.number}
-            classifier = replace(self.blank, model=result.model, parameters=parameters)
-            yield Outcome(
-                summary, result.certificate.converged, classifier, result.scores, corpus.labels, scores, valid
-            )
-
-    def _prior(self, recipe: Recipe) -> Model | None:
-        if recipe.prior is None:
-            return None
-        if not isinstance(recipe.prior, Classifier):
-            flat = replace(recipe, settings=Settings(Mode.FLAT), C=None, C_per_document=None, prior=None)
-            return next(self.outcomes(flat)).classifier.model
-        own, theirs, model = self.blank.vocabulary, recipe.prior.vocabulary, recipe.prior.model
-        if theirs is None and own is None:
-            return model
-        if theirs is None or own is None:
-            raise InputError("the prior and the training documents must both be text, or both be features")
-        own_ids = {name: feature for feature, name in enumerate(own.names, 1)}
-        renumbered = np.array([0, *(own_ids.get(name, 0) for name in theirs.names)])
-
-        def moved(weights: Weights) -> Weights:
-            ids = renumbered[weights.ids]
-            order = np.argsort(ids)[np.count_nonzero(ids == 0) :]
-            return Weights(ids[order], weights.values[order])
-
-        return Model(model.settings, *map(moved, model.weights))
+    classifier: Classifier
+    training: list[Scores]
+    validation: list[Scores]
+    verdicts: Verdicts | None
 
 
 class Fit(NamedTuple):
+    """`stages` has every round only if they were asked for, and else the one that was kept."""
+
     classifier: Classifier
     history: list[RoundSummary]
+    held_out: HeldOut | None
+    stages: list[Stage]
+
+
+class _Candidate(NamedTuple):
+    """A plan at one round, as some runs found it on the documents that they checked."""
+
+    plan: Plan
     round: int
+    runs: list[Run]
+    reading: Reading
+    rule: Rule
+    verdicts: Verdicts
 
 
 def fit(
     examples: Examples,
+    classes: Classes,
+    featuriser: Featuriser,
     recipe: Recipe,
-    classes: tuple[Any, Any] = (-1, 1),
     validation: Examples | None = None,
     observer: Observer | None = None,
+    every_round: bool = False,
 ) -> Fit:
-    """Keep the best round on `validation`, else round `recipe.rounds`, else one that held-out documents choose."""
-    if isinstance(recipe.prior, Classifier):
-        recipe = replace(recipe, prior=(prior := recipe.prior.with_classes(classes)))
-        if prior.vocabulary and prior.classes != classes:
-            raise InputError(f"the prior's classes are {prior.classes}, but those of the documents are {classes}")
-    observer, history = observer or Observer(), list[RoundSummary]()
+    """Learn from examples that the featuriser has read.
 
-    def run(stage: str, examples: Examples, recipe: Recipe, checks: Examples | None) -> Iterator[Outcome]:
-        training = Featurised.of(examples, recipe, classes)
-        for outcome in training.outcomes(recipe, checks and training.apply(checks), stage, observer.on_pass):
-            history.append(outcome.summary)
-            observer.on_round(outcome)
-            yield outcome
-
-    undecided = validation is None and recipe.rounds is None and recipe.settings.mode != Mode.FLAT
-    if undecided and (held := _held_out(examples, recipe)).any():
-        rest, checks = examples[np.flatnonzero(~held)], examples[np.flatnonzero(held)]
-        scaled = replace(recipe, C=recipe.C and recipe.C * len(rest) / len(examples))
-        candidates = [outcome.valid.margins for outcome in run("held-out", rest, scaled, checks) if outcome.valid]
-        weights = recipe.weights_for(checks.labels, checks.weights)
-        recipe = replace(recipe, rounds=1 + selection.latest_as_good(candidates, checks.labels, weights))
-    kept = best_of(run("final", examples, recipe, validation), validation, recipe)
-    return Fit(kept.classifier, history, kept.summary.round)
+    The style, the round, the thresholds and the explainer come from `validation` if there is one, and else from
+    held-out folds, after which all the examples train the model.
+    """
+    rows = _usable_rows(examples, classes, recipe)
+    examples = examples if len(rows) == len(examples) else examples[rows]
+    if recipe.init == "lexicon" and examples.lexicon is None:
+        examples = replace(examples, lexicon=featuriser.lexicon_polarity(examples.documents, recipe.lexicon))
+    fitting = _Fitting(examples, classes, featuriser, recipe, observer or Observer(), every_round)
+    if validation is not None:
+        return fitting.by_validation(validation.labelled())
+    result = fitting.by_folds()
+    held_out = result.held_out
+    return result._replace(held_out=HeldOut(rows[held_out.rows], held_out.verdicts) if held_out else None)
 
 
-def best_of(outcomes: Iterator[Outcome], validation: Examples | None, recipe: Recipe) -> Outcome:
-    """The round that is most accurate on the validation documents, or the last if there are none."""
+def _usable_rows(examples: Examples, classes: Classes, recipe: Recipe) -> Ids:
+    """A document of weight 0 counts for nothing, and nor does one with no label unless training labels it."""
+    keeps = (examples.targets >= 0) | recipe.self_train
+    if examples.weights is not None:
+        if examples.weights.shape != keeps.shape or not np.all(np.isfinite(examples.weights) & (examples.weights >= 0)):
+            raise InputError("weights must be finite, at least 0, and one for each document")
+        keeps &= examples.weights > 0
+    counts = np.bincount(examples.targets[keeps & (examples.targets >= 0)], minlength=len(classes))
+    if not counts.all():
+        raise InputError(f"the class {classes.names[counts.argmin()]!r} has no document with a weight above zero")
+    return np.flatnonzero(keeps)
 
-    def merit(outcome: Outcome) -> tuple[float, ...]:
-        if validation is None or outcome.valid is None:
-            return (outcome.summary.round,)
-        return selection.merit(outcome.valid.margins, validation.labels, recipe.weights_for(validation.labels))
 
-    return max(outcomes, key=merit)
+def _load_prior(prior: object) -> Classifier | None:
+    if prior is None or prior == "flat":
+        return None
+    if isinstance(prior, str | os.PathLike):
+        return storage.load(prior)
+    return prior if isinstance(prior, Classifier) else prior.classifier_  # type: ignore[attr-defined]
 
 
-def _held_out(examples: Examples, recipe: Recipe) -> NDArray[np.bool_]:
-    """A stratified part, or none if a class is too small for it to say anything."""
-    held, random = np.zeros(len(examples), np.bool_), np.random.default_rng(recipe.seed)
-    weights = recipe.weights_for(examples.labels, examples.weights)
-    for label in -1, 1:
-        members = np.flatnonzero((examples.labels == label) & (weights is None or weights > 0))
-        if (count := round(_HELD_OUT_SHARE * len(members))) < _FEWEST_HELD_OUT:
-            return np.zeros(len(examples), np.bool_)
-        held[random.choice(members, count, replace=False)] = True
-    return held
+class _Fitting:
+    def __init__(
+        self,
+        examples: Examples,
+        classes: Classes,
+        featuriser: Featuriser,
+        recipe: Recipe,
+        observer: Observer,
+        every_round: bool,
+    ) -> None:
+        self.examples, self.classes, self.featuriser, self.recipe = examples, classes, featuriser, recipe
+        self.observer, self.every_round = observer, every_round
+        self.scheme = Scheme(len(classes), bool(recipe.ordinal))
+        self.is_labelled = examples.targets >= 0
+        targets, weights = examples.targets[self.is_labelled], examples.relative_weights()[self.is_labelled]
+        self.plans = plans_for(
+            recipe, self.scheme, featuriser, examples.documents, len(targets), _load_prior(recipe.prior)
+        )
+        self.importance = importance_of(self.plans[0], classes, targets, weights)
+        self.plain_rule = Rule.plain(self.scheme, classes.names, np.bincount(targets, weights) / weights.sum())
+        # Two classes of features keep the original's threshold of 0.
+        self.moves_thresholds = recipe.calibrate and (featuriser.is_text or len(classes) > 2)
+
+    def by_validation(self, validation: Examples) -> Fit:
+        self.observer.on_stage("final")
+        runs = [self._run(self.examples, plan, validation, "all") for plan in self.plans]
+        calibrates = self._can_calibrate(np.bincount(validation.targets, minlength=len(self.classes)))
+        candidates = [
+            self._candidate(plan, number, [own], validation, calibrates)
+            for plan, own in zip(self.plans, runs, strict=True)
+            for number in range(1, own.rounds + 1)
+        ]
+        best = self._choose(candidates, validation, favours_later=False)
+        shown = [own for own in candidates if own.plan is best.plan and self.every_round] or [best]
+        stages = [self._stage(own.plan, own.runs[0], own.round, own, validation) for own in shown]
+        history = [self._summary("final", own.plan, own.round, own.runs, own, validation) for own in candidates]
+        kept = stages[[own.round for own in shown].index(best.round)]
+        return Fit(kept.classifier, history, HeldOut(np.arange(len(validation)), best.verdicts), stages)
+
+    def by_folds(self) -> Fit:
+        folds = self._held_out_folds()
+        if not folds:
+            return self._final(self.plans[0], [], None, None, None)
+        self.observer.on_stage("held-out")
+        parts = [np.flatnonzero(fold & self.is_labelled) for fold in folds]
+        rows = np.concatenate(parts)
+        checks = self.examples[rows]
+
+        def held_out_run(job: tuple[Plan, int]) -> Run:
+            plan, fold = job
+            return self._run(self.examples.where(~folds[fold]), plan, self.examples[parts[fold]], "none")
+
+        runs = parallel.map(held_out_run, [(plan, fold) for plan in self.plans[::-1] for fold in range(len(folds))])
+        by_plan = [runs[start : start + len(folds)] for start in range(0, len(runs), len(folds))][::-1]
+        candidates = [
+            self._candidate(plan, number, own, checks, self.recipe.calibrate)
+            for plan, own in zip(self.plans, by_plan, strict=True)
+            for number in ([plan.rounds] if self.recipe.rounds else range(1, max(one.rounds for one in own) + 1))
+        ]
+        best = self._choose(candidates, checks, favours_later=True)
+        history = [self._summary("held-out", own.plan, own.round, own.runs, own, checks) for own in candidates]
+        return self._final(replace(best.plan, rounds=best.round), history, best, checks, HeldOut(rows, best.verdicts))
+
+    def _final(
+        self,
+        plan: Plan,
+        history: list[RoundSummary],
+        best: _Candidate | None,
+        checks: Examples | None,
+        held_out: HeldOut | None,
+    ) -> Fit:
+        self.observer.on_stage("final")
+        final = self._run(self.examples, plan, None, "all" if self.every_round else "last")
+        numbers = range(1, final.rounds + 1)
+        stages = [self._stage(plan, final, number, best, checks) for number in numbers[0 if self.every_round else -1 :]]
+        history = history + [self._summary("final", plan, number, [final]) for number in numbers]
+        return Fit(stages[-1].classifier, history, held_out, stages)
+
+    def _run(self, examples: Examples, plan: Plan, checks: Examples | None, keeps: str) -> Run:
+        return run(examples, self.classes, plan, checks.documents if checks else None, keeps, self.observer.on_pass)
+
+    def _held_out_folds(self) -> list[Mask]:
+        """As many as the choices need: none if there is nothing to choose, or too little to choose by."""
+        examples, recipe = self.examples, self.recipe
+        has_choice = len(self.plans) > 1 or (recipe.rounds is None and self.plans[0].rounds > 1)
+        if not (has_choice or recipe.calibrate):
+            return []
+        units = splits.units_of(self.featuriser.fingerprints(examples.documents), examples.groups)
+        sizes = splits.units_by_class(examples.targets, units)
+        if self.moves_thresholds:
+            # A few groups can hold many documents.
+            enough_groups = np.sort(sizes)[-2] >= 3
+            distinct = splits.units_by_class(examples.targets, self.featuriser.fingerprints(examples.documents))
+            if not self._can_calibrate(distinct * enough_groups):
+                return []
+        elif np.sort(sizes)[-2] < _FEWEST_TO_CHOOSE:
+            return []
+        numbers = splits.assign_folds(examples.targets, units, FOLDS, recipe.random_state)
+        folds: list[Mask] = []
+        for number in np.unique(numbers[self.is_labelled & (numbers >= 0)]):
+            folds.append(numbers == number)
+            if not self.moves_thresholds or self._is_enough(np.any(folds, axis=0)):
+                break
+        return folds
+
+    def _is_enough(self, held: Mask) -> bool:
+        examples = self.examples
+        counts = np.bincount(examples.targets[held & self.is_labelled], minlength=2)
+        if examples.rationales is not None:  # The explainer learns from held-out scores alone.
+            is_marked = sum_ranges(examples.rationales, examples.documents.offsets) > 0
+            if int(np.sum(is_marked & held)) < min(int(is_marked.sum()), _ENOUGH_HELD_OUT):
+                return False
+        return bool(counts.sum() >= _ENOUGH_HELD_OUT and counts.sum() - counts.max() >= _ENOUGH_OF_A_CLASS)
+
+    def _can_calibrate(self, class_sizes: Ids) -> bool:
+        if self.recipe.calibrate and np.sort(class_sizes)[-2] < _FEWEST_TO_CALIBRATE:
+            if self.moves_thresholds:
+                warnings.warn(
+                    f"there are too few documents to calibrate: that takes {_FEWEST_TO_CALIBRATE} different ones in "
+                    "each of two classes, so the threshold is not learnt and the probabilities are rough",
+                    DataWarning,
+                    stacklevel=6,
+                )
+            return False
+        return self.recipe.calibrate
+
+    def _candidate(self, plan: Plan, number: int, runs: list[Run], checks: Examples, calibrates: bool) -> _Candidate:
+        reading, rule = Reading.joined([own.checked(number) for own in runs]), self._uncalibrated_rule()
+        known = np.concatenate([own.has_evidence for own in runs if own.has_evidence is not None])
+        if calibrates and known.any():
+            weights = checks.relative_weights()[known]
+            rule = self.plain_rule.calibrated(
+                reading.margins[known], checks.targets[known], weights, self.importance, self.moves_thresholds
+            )
+        return _Candidate(plan, number, runs, reading, rule, rule.apply(reading.margins, known))
+
+    def _uncalibrated_rule(self) -> Rule:
+        rule = self.plain_rule
+        if self.importance is None or not self.plans[0].defaults.evens_classes:
+            return rule
+        # The loss has evened the classes already, so only what the user wants beyond that moves the threshold.
+        return rule if isinstance(self.recipe.class_weight, str) else rule.favouring(self.importance)
+
+    def _choose(self, candidates: list[_Candidate], checks: Examples, favours_later: bool) -> _Candidate:
+        verdicts = [own.verdicts for own in candidates]
+        return candidates[selection.choose(verdicts, checks.targets, self._choice_weights(checks), favours_later)]
+
+    def _choice_weights(self, checks: Examples) -> Vector:
+        weights = checks.relative_weights()
+        return weights if self.importance is None else weights * self.importance[checks.targets]
+
+    def _stage(self, plan: Plan, final: Run, number: int, best: _Candidate | None, checks: Examples | None) -> Stage:
+        steps = final.at(number)
+        training = [step.training for step in steps]
+        if self.recipe.size is not None or self.recipe.window or not self.featuriser.is_text:
+            explainer = explainers.QUOTA
+        else:
+            explainer = self._explainer(final, training, best, checks)
+        origin = Origin(plan.defaults.name, plan.C_for(len(final.examples)), number)
+        rule = best.rule if best else self._uncalibrated_rule()
+        classifier = Classifier(
+            final.featuriser, self.classes, final.models(number), rule, explainer, self.recipe, origin
+        )
+        validation = [step.checked for step in steps if step.checked]
+        return Stage(classifier, training, validation, best.verdicts if best and validation else None)
+
+    def _explainer(
+        self, final: Run, training: list[Scores], best: _Candidate | None, checks: Examples | None
+    ) -> explainers.Explainer:
+        """Scores are inflated on training sentences, so held-out ones set it wherever they can."""
+        lacks_marks = checks is not None and checks.rationales is None and self.examples.rationales is not None
+        if best is None or checks is None or lacks_marks:
+            return explainers.fit(self.scheme, Reading.of(training), final.examples, final.featuriser)
+        return explainers.fit(self.scheme, best.reading, checks, final.featuriser)
+
+    def _summary(
+        self,
+        stage: str,
+        plan: Plan,
+        number: int,
+        runs: list[Run],
+        candidate: _Candidate | None = None,
+        checks: Examples | None = None,
+    ) -> RoundSummary:
+        steps = [step for own in runs for step in own.at(number)]
+        training = Reading.of([step.training for step in runs[0].at(number)])
+        return RoundSummary(
+            stage,
+            number,
+            objective=sum(step.certificate.objective for step in steps),
+            gap=sum(step.certificate.gap for step in steps),
+            passes=sum(step.certificate.passes for step in steps),
+            changed=sum(step.changed for step in steps),
+            train_accuracy=selection.accuracy(self.plain_rule.apply(training.margins), runs[0].examples.targets),
+            valid_accuracy=selection.accuracy(candidate.verdicts, checks.targets) if candidate and checks else None,
+            converged=all(step.certificate.converged for step in steps),
+            style=plan.defaults.name,
+        )

@@ -1,37 +1,65 @@
-"""Choose among rounds, or values of C, by their margins on validation documents."""
+"""The one record of a round, and the one selector among rounds, styles and values of C."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from svmsle.engine.corpus import Labels
-from svmsle.engine.space import Vector
+from svmsle.engine.blocks import Vector
+from svmsle.learning.labels import Targets
+from svmsle.learning.rules import Verdicts
+
+Item = TypeVar("Item")
 
 
-def accuracy(margins: Vector, labels: Labels, weights: Vector | None = None) -> float:
-    return float(np.average((margins > 0) == (labels > 0), weights=weights))
+class RoundSummary(NamedTuple):
+    """One round of training. `stage` is `held-out` while choices are made, and else `final`.
 
-
-def _credits(margins: Vector, labels: Labels) -> Vector:
-    """1 if right and 0 if wrong, but in between near the boundary, so that a flip there counts for little."""
-    width = 0.5 * np.mean(np.abs(margins))
-    return 0.5 + 0.5 * np.tanh(labels * margins / (width or 1))
-
-
-def merit(margins: Vector, labels: Labels, weights: Vector | None = None) -> tuple[float, float]:
-    """Higher is better: accuracy, with mean credit to settle a tie."""
-    return accuracy(margins, labels, weights), float(np.average(_credits(margins, labels), weights=weights))
-
-
-def latest_as_good(rounds: Sequence[Vector], labels: Labels, weights: Vector | None = None) -> int:
-    """The index of the last round whose mean credit is within a standard error, or a document, of the best.
-
-    Explanations improve from round to round, so an early one has to be measurably more accurate to win.
+    With several models or folds, `objective`, `gap`, `passes` and `changed` are their sums.
     """
-    shares = np.ones(len(labels)) if weights is None else weights
+
+    stage: str
+    round: int
+    objective: float
+    gap: float
+    passes: int
+    changed: int
+    train_accuracy: float
+    valid_accuracy: float | None
+    converged: bool
+    style: str
+
+
+def at_round(rounds: Sequence[Item], number: int) -> Item:
+    """A run that stopped early would have gone on giving its last result."""
+    return rounds[min(number, len(rounds)) - 1]
+
+
+def accuracy(verdicts: Verdicts, targets: Targets, weights: Vector | None = None) -> float:
+    return float(np.average(verdicts.labels == targets, weights=weights))
+
+
+def choose(
+    candidates: Sequence[Verdicts], targets: Targets, weights: Vector | None = None, favours_later: bool = False
+) -> int:
+    """The index of the most accurate candidate, with mean credit to settle a tie.
+
+    With `favours_later`, it is the last one whose mean credit is within a standard error, or one document, of the
+    best. Explanations improve from round to round, so an early one has to be measurably more accurate to win.
+    """
+    shares = np.ones(len(targets)) if weights is None else weights
     shares = shares / shares.sum()
-    credits = np.array([_credits(margins, labels) for margins in rounds])
-    shortfalls = credits[np.argmax((credits * shares).sum(axis=1))] - credits
-    means = (shortfalls * shares).sum(axis=1)
-    errors = np.sqrt(np.square((shortfalls - means[:, None]) * shares).sum(axis=1))
-    return int(np.flatnonzero(means <= np.maximum(errors, 1 / len(labels)))[-1])
+    credits = np.array([_credits(verdicts.leads(targets)) for verdicts in candidates])
+    means = (credits * shares).sum(axis=1)
+    if not favours_later:
+        merits = [(accuracy(own, targets, weights), mean) for own, mean in zip(candidates, means, strict=True)]
+        return merits.index(max(merits))
+    shortfalls = means.max() - means
+    errors = np.sqrt(np.square((credits[means.argmax()] - credits - shortfalls[:, None]) * shares).sum(axis=1))
+    return int(np.flatnonzero(shortfalls <= np.maximum(errors, 1 / len(targets)))[-1])
+
+
+def _credits(leads: Vector) -> Vector:
+    """1 if right and 0 if wrong, but in between near the boundary, so that a flip there counts for little."""
+    width = 0.5 * np.mean(np.abs(leads))
+    return 0.5 + 0.5 * np.tanh(leads / (width or 1))

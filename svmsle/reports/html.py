@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from svmsle.reports.records import Explanation
+from svmsle.learning.explanations import Explanation
 from svmsle.reports.safety import printable
 
 # A browser lays out only the groups that are open, which keeps a large page quick.

@@ -17,6 +17,13 @@ def from_candidates(offsets: Offsets, settings: Settings, candidates: Mask) -> E
     return _preferring(offsets, settings, places(offsets) + candidates * len(candidates))
 
 
+def highest(offsets: Offsets, settings: Settings, scores: Vector) -> Extractions:
+    """The k sentences with the highest scores."""
+    ranks = np.empty(len(scores), np.int64)
+    ranks[np.argsort(scores, kind="stable")] = np.arange(len(scores))
+    return _preferring(offsets, settings, ranks)
+
+
 def positional(name: str, offsets: Offsets, settings: Settings, seed: int = 0) -> Extractions:
     sentences = offsets[-1]
     match name:

@@ -1,0 +1,169 @@
+"""Which sentences speak for which side."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from svmsle.engine.blocks import Block, Vector, score_parts
+from svmsle.engine.corpus import Offsets, gather, places, sum_ranges
+from svmsle.engine.jit import Mask
+from svmsle.engine.model import Structure
+from svmsle.engine.settings import Settings
+from svmsle.engine.space import NO_WEIGHTS, Weights
+from svmsle.features.featuriser import Featuriser
+from svmsle.learning.examples import Examples
+from svmsle.learning.schemes import Reading, Scheme, weighted_sums
+
+# The share of held-out sentences whose relevance is above the threshold.
+_RELEVANT_SHARE = 0.42
+# What subjectivity counts for beside polarity, in what readers mark.
+_SUBJECTIVITY = 2.0
+# A sentence says nothing for a side if its support is under this share of the mean size of support.
+_SILENT_SHARE = 0.1
+_FEWEST_MARKED = 5
+
+
+class Evidence(NamedTuple):
+    """A row for each sentence and a column for each side. Support is polarity towards that side."""
+
+    support: Vector
+    subjectivity: Vector
+    offsets: Offsets
+
+    @classmethod
+    def of(cls, scheme: Scheme, reading: Reading) -> Evidence:
+        subjectivity = weighted_sums(reading.subjective, np.abs(scheme.sides))
+        return cls(weighted_sums(reading.polar, scheme.sides), subjectivity, reading.offsets)
+
+    def positions(self) -> Vector:
+        """From near 0 for a document's first sentence to near 1 for its last."""
+        lengths = np.diff(self.offsets)
+        return (places(self.offsets) + 0.5) / np.repeat(lengths, lengths)
+
+
+class Choice(NamedTuple):
+    """Each sentence's score for its document's side, and whether it speaks for that side or for another."""
+
+    scores: Vector
+    supports: Mask
+    opposes: Mask
+    # The side that each sentence speaks for most, apart from its document's, and its score for that.
+    rivals: np.ndarray
+    rival_scores: Vector
+
+
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    """A sentence's relevance to a side is its support plus these multiples of the rest.
+
+    It speaks for the side if that is above `threshold` and its support is above `silence`. With no threshold,
+    the sentences are the model's own extraction, of a fixed size. `taught` weighs its subjectivity features.
+    """
+
+    subjectivity: float = 1.0
+    position: float = 0.0
+    taught: Weights = NO_WEIGHTS
+    threshold: float | None = None
+    silence: float = 0.0
+
+    def relevance(self, evidence: Evidence, features: Block | None) -> Vector:
+        relevance = evidence.support + self.subjectivity * evidence.subjectivity
+        if self.position:
+            relevance += self.position * evidence.positions()[:, None]
+        if features is not None and len(self.taught.ids):
+            weights = [self.taught.at(part.ids) for part in features.parts]
+            relevance += np.sum(score_parts(features.parts, weights, np.empty), axis=0)[:, None]
+        return relevance
+
+    def choose(self, evidence: Evidence, features: Block, sides: np.ndarray, settings: Settings) -> Choice:
+        """`sides` has the side to explain for each document."""
+        offsets, relevance = evidence.offsets, self.relevance(evidence, features)
+        rows, own = np.arange(offsets[-1]), sides.repeat(offsets[1:] - offsets[:-1])
+        others = evidence.support.copy()
+        others[rows, own] = -np.inf
+        rivals = others.argmax(axis=1)
+        scores, support = relevance[rows, own], evidence.support[rows, own]
+        rival_scores, rival_support = relevance[rows, rivals], others[rows, rivals]
+        if self.threshold is None:
+            structure = Structure(offsets, settings)
+            supports, opposes = structure.best(scores)[0], structure.best(rival_scores)[0]
+        else:
+            supports = (scores > self.threshold) & (support > np.maximum(rival_support, self.silence))
+            opposes = rival_scores > self.threshold
+            self._add_the_best(supports, scores, support, rival_support, offsets)
+        opposes &= ~supports & (rival_support > np.maximum(support, self.silence))
+        return Choice(scores, supports, opposes, rivals, rival_scores)
+
+    def _add_the_best(self, chosen: Mask, scores: Vector, support: Vector, rival: Vector, offsets: Offsets) -> None:
+        """Give a sentence to each document that has none: one that speaks for its side if it can."""
+        lacking = np.flatnonzero((sum_ranges(chosen, offsets) == 0) & (offsets[1:] > offsets[:-1]))
+        if not len(lacking):
+            return
+        rows, own = gather(offsets, lacking)
+        speaks = support[rows] > np.maximum(rival[rows], self.silence)
+        says_something = np.maximum(support[rows], rival[rows]) > self.silence / 10
+        merit = np.where(speaks, scores[rows], support[rows])
+        order = np.lexsort((merit, says_something, speaks, np.repeat(lacking, np.diff(own))))
+        chosen[rows[order[own[1:] - 1]]] = True
+
+
+QUOTA = Explainer()
+
+
+def fit(scheme: Scheme, reading: Reading, examples: Examples, featuriser: Featuriser) -> Explainer:
+    """One threshold for all documents, from the models' reading of some examples and from their rationales."""
+    evidence = Evidence.of(scheme, reading)
+    if not evidence.offsets[-1]:
+        return QUOTA
+    sides = scheme.sides_of(examples.targets, reading.margins)
+    own = np.arange(evidence.offsets[-1]), np.repeat(sides, np.diff(evidence.offsets))
+    explainer = Explainer(_SUBJECTIVITY, silence=_SILENT_SHARE * float(np.abs(evidence.support[own]).mean()))
+    threshold = float(np.quantile(explainer.relevance(evidence, None)[own], 1 - _RELEVANT_SHARE))
+    if examples.rationales is not None:
+        is_marked = sum_ranges(examples.rationales, evidence.offsets) > 0
+        rows = np.flatnonzero(np.repeat(is_marked, np.diff(evidence.offsets)))
+        marks = examples.rationales[rows]
+        if min(np.count_nonzero(marks), np.count_nonzero(~marks)) >= _FEWEST_MARKED:
+            features = featuriser.transform(examples.documents).corpus.subjectivity
+            return _taught(explainer, evidence, own, features, rows, marks)
+    return replace(explainer, threshold=threshold)
+
+
+def _taught(
+    untaught: Explainer,
+    evidence: Evidence,
+    own: tuple[np.ndarray, np.ndarray],
+    features: Block,
+    rows: np.ndarray,
+    marks: Mask,
+) -> Explainer:
+    """A logistic model of which sentences readers mark, in the documents that they marked."""
+    from scipy import sparse
+    from scipy.special import expit
+    from sklearn.linear_model import LogisticRegression
+
+    scores = np.column_stack([evidence.support[own], evidence.subjectivity[own], evidence.positions()])
+    spreads = np.where(scores.std(axis=0) > 0, scores.std(axis=0), 1.0)
+    words = features.rows(rows).to_matrix()
+    length = np.sqrt(np.sum(words.data.astype(np.float64) ** 2) / len(rows)) or 1.0
+    inputs = sparse.hstack([sparse.csr_array(scores[rows] / spreads), words * (_WORD_WEIGHT / length)], format="csr")
+    learnt = LogisticRegression(solver="liblinear", intercept_scaling=10, random_state=0).fit(inputs, marks)
+    of_scores, of_words = learnt.coef_[0, :3] / spreads, learnt.coef_[0, 3:] * (_WORD_WEIGHT / length)
+    # Relevance stays in units of support. Readers who mark both sides alike leave support almost no weight.
+    unit = max(of_scores[0], 0.05 / spreads[0])
+    used = np.flatnonzero(of_words)
+    taught = Weights(features.ids[used], of_words[used] / unit)
+    explainer = replace(
+        untaught, subjectivity=float(of_scores[1] / unit), position=float(of_scores[2] / unit), taught=taught
+    )
+    relevance = np.sort(explainer.relevance(evidence, features)[own])[::-1]
+    chances = expit(unit * relevance + learnt.intercept_[0])
+    expected_f1 = np.cumsum(chances) / (np.arange(1, len(chances) + 1) + chances.sum())
+    last = int(expected_f1.argmax())
+    return replace(explainer, threshold=float(relevance[last : last + 2].mean()))
+
+
+_WORD_WEIGHT = 1.0
