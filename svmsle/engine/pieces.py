@@ -17,7 +17,7 @@ Allocate = Callable[[int], Vector]
 _MOST_PIECES = 64
 _LEAST_ENTRIES = 2 * parallel.GRAIN
 # A piece of a sum has a buffer of its own, which only pays if it has this many entries for each column.
-_ENTRIES_PER_COLUMN = 24
+_ENTRIES_PER_COLUMN = 12
 
 
 class Pieces(NamedTuple):
