@@ -1,50 +1,186 @@
-"""Read the text that a command's options describe."""
+"""Read a command's DATA in batches, as a model expects it, and say what looks wrong with it."""
 
 import re
 import warnings
 from argparse import Namespace
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.cli.arguments import named_columns
-from svmsle.engine.corpus import Labels
-from svmsle.errors import FileError, abridged
-from svmsle.formats.documents import Layout, read_documents, read_labelled
-from svmsle.formats.labels import is_missing, signs_of
-from svmsle.learning.classifier import Classifier
-from svmsle.learning.examples import Examples
-from svmsle.text.tokens import Texts
+from svmsle.cli.arguments import UsageError
+from svmsle.engine.corpus import Corpus
+from svmsle.errors import DataWarning, FileError
+from svmsle.features import featuriser
+from svmsle.features.featuriser import Familiarity, Source
+from svmsle.formats.documents import BATCH_BYTES, Documents, Layout, stream_documents
+from svmsle.formats.files import is_text
+from svmsle.formats.original.data import read_corpus
+from svmsle.learning.classifier import Classifier, Judgement
+from svmsle.learning.labels import FOREIGN, UNLABELLED, Targets
+from svmsle.reports.reading_bar import reading_bar
 
 _FEATURE_FILE = re.compile(r"\s*[-+]?[01] \d+\s+\d+\s+S?\d+:[-\d.]")
-_TABLE = re.compile(r"(\w+[\t,;])*(text[\t,;]label|label[\t,;]text)([\t,;]\w+)*\r?\n", re.IGNORECASE)
+_READING_FLAGS = {
+    "text_columns": "--text-column",
+    "label_column": "--label-column",
+    "id_column": "--id-column",
+    "encoding": "--encoding",
+}
+_MOST_NAMED = 10
 
 
-def _layout(options: Namespace, **more: Any) -> Layout:
-    return Layout(options.text_column, options.label_column, options.encoding, **more)
+class Rows(NamedTuple):
+    """`truth` numbers the model's classes, and is negative where it is not known. A featuriser reads `source`."""
+
+    table: Documents
+    truth: Targets
+    source: Source
 
 
-def read_examples(
-    path: str, options: Namespace, language: str, classes: tuple[Any, Any] | None = None
-) -> tuple[Examples, tuple[Any, Any]]:
-    documents, labels, classes = read_labelled(path, _layout(options, only_classes=options.classes), classes)
-    return Examples(Texts.of(documents.texts, language), labels), classes
+class Batch(NamedTuple):
+    table: Documents
+    truth: Targets
+    judgement: Judgement
 
 
-def read_unlabelled(options: Namespace, classifier: Classifier) -> tuple[list[int | str], Texts, Labels]:
-    """Every document, with the label 0 where it has none of the model's."""
-    recorded = (classifier.parameters or {}).get("columns", {})
-    aliases = {role: name for role, name in recorded.items() if role not in named_columns(options)}
-    documents = read_documents(options.data, _layout(options, aliases=aliases))
-    if isinstance(first := documents.texts[0], str) and _FEATURE_FILE.match(first):
-        raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
-    if isinstance(first, str) and len(documents.ids) == 1 and _TABLE.match(first):
-        raise FileError(options.data, "looks like a table, but would be read as one document; name it .tsv or .csv")
-    truth = signs_of(documents.labels, classifier.classes)
-    if foreign := [label for row in np.flatnonzero(truth == 0) if not is_missing(label := documents.labels[row])]:
-        warnings.warn(
-            f"{options.data}: {len(foreign):,} documents count as unlabelled, because their labels "
-            f"({abridged(list(dict.fromkeys(map(str, foreign))))}) are not {' or '.join(map(str, classifier.classes))}",
-            stacklevel=2,
-        )
-    return documents.ids, Texts.of(documents.texts, classifier.language), truth
+class FeaturisedBatch(NamedTuple):
+    table: Documents
+    truth: Targets
+    documents: featuriser.Documents
+    corpus: Corpus
+
+
+def judged_batches(
+    options: Namespace, classifier: Classifier, other_columns: Sequence[str] = (), keep_all_columns: bool = False
+) -> Iterator[Batch]:
+    """Every document of DATA, in order, with what the classifier makes of it."""
+    with reading_bar() as progress:
+        doubts = Doubts(options.data, classifier)
+        for table, truth, source in read_rows(options, classifier, other_columns, keep_all_columns):
+            progress.begin(table.progress)
+            judgement = classifier.judge(classifier.featuriser.read(source, progress.within))
+            doubts.note(table, truth, judgement.familiarity)
+            yield Batch(table, truth, judgement)
+    doubts.warn()
+
+
+def featurised_batches(
+    options: Namespace, classifier: Classifier, other_columns: Sequence[str] = (), keep_all_columns: bool = False
+) -> Iterator[FeaturisedBatch]:
+    """The same without judging, so a bare vocabulary will do."""
+    with reading_bar() as progress:
+        doubts = Doubts(options.data, classifier)
+        for table, truth, source in read_rows(options, classifier, other_columns, keep_all_columns):
+            progress.begin(table.progress)
+            documents = classifier.featuriser.read(source, progress.within)
+            corpus, familiarity = classifier.featuriser.transform(documents)
+            doubts.note(table, truth, familiarity)
+            yield FeaturisedBatch(table, truth, documents, corpus)
+    doubts.warn()
+
+
+def read_rows(
+    options: Namespace,
+    classifier: Classifier,
+    other_columns: Sequence[str] = (),
+    keep_all_columns: bool = False,
+    batch_bytes: float = BATCH_BYTES,
+) -> Iterator[Rows]:
+    """A feature file is one batch, because what its label 0 means depends on all of its labels."""
+    if not classifier.featuriser.is_text:
+        yield _feature_rows(options, classifier, other_columns)
+        return
+    layout = Layout(
+        tuple(getattr(options, "text_columns", None) or ()),
+        getattr(options, "label_column", None),
+        getattr(options, "id_column", None),
+        getattr(options, "encoding", None),
+        other_columns=tuple(other_columns),
+        keep_all_columns=keep_all_columns,
+        remembered_text_columns=classifier.origin.text_columns,
+        remembered_label_column=classifier.origin.label_column,
+    )
+    for number, table in enumerate(stream_documents(options.data, layout, batch_bytes=batch_bytes)):
+        first = table.texts[0]
+        if number == 0 and isinstance(first, str) and _FEATURE_FILE.match(first):
+            raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
+        yield Rows(table, classifier.classes.targets(table.labels), table.texts)
+
+
+def _feature_rows(options: Namespace, classifier: Classifier, other_columns: Sequence[str]) -> Rows:
+    model = getattr(options, "model", None) or "the model"
+    for name, flag in _READING_FLAGS.items():
+        if getattr(options, name, None) is not None:
+            raise UsageError(f"{flag} is for text, but {model} was trained on features")
+    path = "/dev/stdin" if options.data == "-" else options.data
+    if is_text(path):
+        raise FileError(model, f"was trained on features, so it cannot {options.command} the text in {options.data}")
+    if other_columns:
+        raise FileError(options.data, f"is a feature file, so it has no column {other_columns[0]!r}")
+    corpus = read_corpus(path)
+    # The signs stand for a model's two classes, whatever it calls them.
+    is_known = (corpus.labels != 0) & (len(classifier.classes) == 2)
+    truth = np.where(is_known, corpus.labels > 0, UNLABELLED).astype(np.int64)
+    numbers: list[Any] = list(range(1, len(corpus) + 1))
+    labels = [sign or None for sign in corpus.labels.tolist()]
+    table = Documents(numbers, numbers, [""] * len(corpus), labels, unit="document", progress=1.0)
+    return Rows(table, truth, corpus)
+
+
+class _Tally:
+    """How many things were seen, and the first few different ones."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._first: list[str] = []
+
+    def add(self, values: list[Any], rows: Targets) -> None:
+        self.count += len(rows)
+        if len(self._first) <= _MOST_NAMED:
+            names = [str(values[row])[:60] for row in rows.tolist()]
+            self._first = list(dict.fromkeys(self._first + names))[: _MOST_NAMED + 1]
+
+    def __str__(self) -> str:
+        return ", ".join(self._first[:_MOST_NAMED]) + (" and more" if len(self._first) > _MOST_NAMED else "")
+
+
+class Doubts:
+    """What is worth a warning, gathered over all batches so that each is given once."""
+
+    def __init__(self, path: str, classifier: Classifier) -> None:
+        self._path, self._classifier = path, classifier
+        self._unit = "row"
+        self._without_evidence, self._foreign = _Tally(), _Tally()
+        self._words = self._unknown_words = 0
+
+    def note(self, table: Documents, truth: Targets, familiarity: Familiarity) -> None:
+        self._unit = table.unit
+        self._without_evidence.add(table.places, np.flatnonzero(~familiarity.has_evidence))
+        self._foreign.add(table.labels, np.flatnonzero(truth == FOREIGN))
+        self._words += familiarity.words
+        self._unknown_words += familiarity.unknown_words
+
+    def warn(self) -> None:
+        if count := self._without_evidence.count:
+            outcome = "no label" if self._classifier.models else "no features"
+            units = self._unit if count == 1 else f"{self._unit}s"
+            self._say(
+                f"{outcome} for {_documents(count)} with no evidence, being empty or having no word "
+                f"that the model knows ({units} {self._without_evidence})"
+            )
+        if count := self._foreign.count:
+            classes = " or ".join(map(str, self._classifier.classes.names))
+            self._say(
+                f"{_documents(count)} counted as unlabelled, because the labels ({self._foreign}) are not {classes}"
+            )
+        familiarity = Familiarity(np.zeros(0, np.bool_), self._words, self._unknown_words)
+        if familiarity.is_mostly_unknown:
+            self._say(familiarity.complaint())
+
+    def _say(self, message: str) -> None:
+        warnings.warn(f"{self._path}: {message}", DataWarning, stacklevel=3)
+
+
+def _documents(count: int) -> str:
+    return "1 document" if count == 1 else f"{count:,} documents"
