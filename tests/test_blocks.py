@@ -86,3 +86,12 @@ def test_parts_must_fit_together():
         Block(part(1, 1), part(2, 3))
     with pytest.raises(InputError, match="ascend"):
         Block(part(1, 1), part(1, 2))
+
+
+some_ids = st.sets(st.integers(0, 9)).map(sorted) | st.builds(range, st.integers(0, 5), st.integers(0, 10))
+
+
+@given(some_ids, some_ids)
+def test_weights_are_found_by_id(held, wanted):
+    weights = Weights(np.array(held, np.int64), np.array(held, float) + 1)
+    assert weights.at(np.array(wanted, np.int64)).tolist() == [id_ + 1 if id_ in held else 0 for id_ in wanted]

@@ -23,7 +23,7 @@ from svmsle.formats import files
 from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines, read_latent
 from svmsle.formats.original.model_file import as_the_original_scores, model_bytes, read_model
-from svmsle.learning.classifier import Classifier
+from svmsle.learning import storage
 
 CLEAN = (INPUTS / "clean.dat").read_bytes()
 FRAGMENTS = [
@@ -146,9 +146,9 @@ def test_a_model_cut_anywhere_is_refused(path):
 
 
 def check_model(path):
-    classifier = answer(Classifier.load, path)
+    classifier = answer(storage.load, path)
     if not isinstance(classifier, str):
-        assert np.isfinite(classifier.model.predict(random_corpus(0)).margins).all()
+        assert np.isfinite(classifier.models[0].predict(random_corpus(0)).margins).all()
 
 
 @given(mutated((REFERENCE / "smoothed.model").read_bytes(), FRAGMENTS))

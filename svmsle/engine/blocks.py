@@ -204,12 +204,14 @@ class Factored(Part):
 
     @staticmethod
     def score(parts: Sequence[Factored], weights: Sequence[Vector], new: Allocate) -> list[Vector]:
-        if all(len(part.indices) < part.pieces.columns // 4 for part in parts):
-            sums = [part._sum_by_entry(own) for part, own in zip(parts, weights, strict=True)]
-        else:
-            term_scores = Sparse.score([part.terms for part in parts], weights, new)
-            sums = score_csr([part._pattern for part in parts], term_scores, new)
-        return [np.multiply(own, part.row_scales, out=own) for part, own in zip(parts, sums, strict=True)]
+        full = [place for place, part in enumerate(parts) if len(part.indices) >= part.pieces.columns // 4]
+        term_scores = Sparse.score([parts[place].terms for place in full], [weights[place] for place in full], new)
+        sums = dict(zip(full, score_csr([parts[place]._pattern for place in full], term_scores, new), strict=True))
+        scores = []
+        for place, part in enumerate(parts):
+            own = sums[place] if place in sums else part._sum_by_entry(weights[place])
+            scores.append(np.multiply(own, part.row_scales, out=own))
+        return scores
 
     @staticmethod
     def sum_rows(parts: Sequence[Factored], coefficients: Sequence[Vector], new: Allocate) -> list[Vector]:

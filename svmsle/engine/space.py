@@ -15,6 +15,11 @@ from svmsle.engine.settings import BLOCKS, Mode
 _DOCUMENT_FACTOR = 0.5
 
 
+def _is_unbroken(ids: Ids) -> bool:
+    """Whether there are ids, and they count up without a gap, as those of text do."""
+    return len(ids) > 0 and ids[-1] - ids[0] == len(ids) - 1
+
+
 def union(first: Ids, second: Ids) -> Ids:
     """Merge sorted ids. A stable sort does that in linear time, unlike `np.union1d`."""
     if not len(second) or np.array_equal(first, second):
@@ -43,8 +48,12 @@ class Weights(NamedTuple):
             return self.values
         if not len(self.ids):
             return np.zeros(len(ids))
-        is_unbroken = self.ids[-1] - self.ids[0] == len(self.ids) - 1
-        found = ids - self.ids[0] if is_unbroken else self.ids.searchsorted(ids)
+        if not _is_unbroken(self.ids):
+            found = self.ids.searchsorted(ids)
+        elif _is_unbroken(ids) and self.ids[0] <= ids[0] and ids[-1] <= self.ids[-1]:
+            return self.values[ids[0] - self.ids[0] :][: len(ids)]
+        else:
+            found = ids - self.ids[0]
         return np.where(self.ids.take(found, mode="clip") == ids, self.values.take(found, mode="clip"), 0.0)
 
     def plus(self, other: "Weights") -> "Weights":
