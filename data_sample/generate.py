@@ -1,4 +1,4 @@
-"""Write the synthetic reviews in this folder: python data_sample/generate.py [FOLDER]
+"""Write the synthetic film reviews in this folder: python data_sample/generate.py [FOLDER]
 
 No person wrote or labelled them. In each, a few verdict sentences carry the label, among plot
 sentences whose emotional words say nothing of it.
@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
 
+from svmsle.engine.corpus import Corpus, unit_rows
 from svmsle.engine.settings import Settings
 from svmsle.engine.training.guesses import positional
-from svmsle.features.vocabulary import Vocabulary
 from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines
 from svmsle.reports.safety import csv_bytes
-from svmsle.text.tokens import Texts
+from svmsle.text.tokens import words_of
 
 SEED, TRAINING, NEW = 2010, 400, 60
 
@@ -77,6 +78,14 @@ def review(draw: random.Random, label: str) -> Review:
     return Review(label, sentences, sorted(verdicts))
 
 
+def word_features(reviews: list[Review], vectoriser: CountVectorizer) -> Corpus:
+    """The paper's features: which words each sentence and each review has, at unit length."""
+    sentences = unit_rows(vectoriser.transform(text for one in reviews for text in one.sentences))
+    documents = unit_rows(vectoriser.transform(" ".join(one.sentences) for one in reviews))
+    corpus = Corpus.from_matrices(sentences, [len(one.sentences) for one in reviews], document=documents)
+    return corpus.labelled([1 if one.label == "pos" else -1 for one in reviews])
+
+
 def main(folder: Path) -> None:
     draw = random.Random(SEED)
     reviews = [review(draw, ("pos", "neg")[number % 2]) for number in range(TRAINING + NEW)]
@@ -84,11 +93,12 @@ def main(folder: Path) -> None:
         rows = [(" ".join(one.sentences), one.label, " ".join(map(str, one.verdicts)), "synthetic") for one in part]
         (folder / name).write_bytes(csv_bytes(("text", "label", "verdicts", "source"), rows))
 
-    labels = np.array([1 if one.label == "pos" else -1 for one in reviews], np.int8)
-    texts, train, test = Texts.of([one.sentences for one in reviews], "en"), np.arange(200), TRAINING + np.arange(NEW)
-    vocabulary, corpus = Vocabulary.fit(texts[train], labels[train], "words", 1)
+    train = reviews[:200]
+    vectoriser = CountVectorizer(analyzer=words_of, binary=True, dtype=np.float32)
+    vectoriser.fit(" ".join(one.sentences) for one in train)
+    corpus = word_features(train, vectoriser)
     write_corpus(folder / "train.txt", corpus)
-    write_corpus(folder / "test.txt", vocabulary.apply(texts[test]).labelled(labels[test]))
+    write_corpus(folder / "test.txt", word_features(reviews[TRAINING:], vectoriser))
     guess = positional("last", corpus.offsets, Settings(size=25))
     (folder / "train.init.last25").write_bytes(guess_lines(guess, corpus.offsets))
 
