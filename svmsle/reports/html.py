@@ -1,11 +1,12 @@
 """Explanations as HTML that needs no network and runs no script."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 import jinja2
 import numpy as np
+from markupsafe import Markup
 
 from svmsle.learning.explanations import Explanation
 from svmsle.reports.safety import printable
@@ -46,8 +47,9 @@ def strong_score(explanations: Sequence[Explanation]) -> float:
     return float(np.quantile(scores[scores > 0], 0.95)) if (scores > 0).any() else 1.0
 
 
-def page_html(explanations: Sequence[Explanation], classes: tuple[Any, Any], title: str) -> Iterator[str]:
+def page_html(explanations: Iterable[Explanation], classes: tuple[Any, ...], title: str) -> Iterator[str]:
     """Mistakes come first, the most confident at the top. The rest keep their order."""
+    explanations = list(explanations)
     mistakes = sorted((found for found in explanations if found.is_mistake), key=lambda found: -abs(found.margin))
     others = [found for found in explanations if not found.is_mistake]
     labelled = sum(found.true_label is not None for found in explanations)
@@ -72,3 +74,9 @@ def notebook_html(explanations: Sequence[Explanation]) -> str:
     shown = explanations[:_IN_NOTEBOOK]
     template = templates().get_template("notebook.html")
     return template.render(shown=shown, more=len(explanations) - len(shown), strongest=strong_score(shown))
+
+
+def documents_html(explanations: Sequence[Explanation]) -> Markup:
+    """Documents with their styles, for a page that extends base.html."""
+    template = templates().get_template("notebook.html")
+    return Markup(template.render(shown=explanations, more=0, strongest=strong_score(explanations)))
