@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from svmsle import __version__
+from svmsle.cli.ambiguity import readings
 from svmsle.errors import InputError
 from svmsle.learning.recipe import OPTIONS, Recipe, Values, whole
 
@@ -44,6 +45,8 @@ def _recipe_options(add: Callable[..., Any], names: Iterable[str]) -> None:
         help = option.help.partition(" In Python")[0].removesuffix(".")
         if option.default is not None and not isinstance(option.default, bool):
             help += f" (default {option.default})"
+        if option.name == "init":
+            help = help.replace(". By default", " or, in training, a latent file. By default")
         add(*option.flags, dest=option.name, help=help[0].lower() + help[1:], **_checked(option.values))
 
 
@@ -162,6 +165,18 @@ def train(parser: Parser) -> None:
     _training_options(parser)
 
 
+def evaluate(parser: Parser) -> None:
+    """Score a model on labelled documents or, without one, cross-validate beside a tf-idf baseline."""
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a table, a folder with a subfolder for each class, or a feature file")
+    add("model", metavar="MODEL", nargs="?", help="a trained model; without one, the options of train apply")
+    add("--format", choices=("txt", "json"), default="txt", help="tables (the default) or one JSON object")
+    add = parser.add_argument_group("cross-validation").add_argument
+    add("--folds", help="how many (default 5)", **_checked(whole(2, 1000)))
+    add("--predictions", metavar="FILE", help="write the out-of-fold predictions to a .csv, .xlsx or .parquet table")
+    _id_column(_training_options(parser))
+
+
 def explain(parser: Parser) -> None:
     """Classify documents and show the sentences that explain each label."""
     add = parser.add_argument
@@ -189,7 +204,9 @@ def inspect(parser: Parser) -> None:
     parser.add_argument("--top", default=15, help="how many of each (default 15)", **_checked(whole(1, 10**9)))
 
 
-COMMANDS = {command.__name__: command for command in (train, explain, inspect, featurize, learn, classify, infer)}
+COMMANDS = {
+    command.__name__: command for command in (train, evaluate, explain, inspect, featurize, learn, classify, infer)
+}
 
 
 def parse(program: str, arguments: list[str], command: str | None = None) -> argparse.Namespace:
@@ -207,11 +224,18 @@ def parse(program: str, arguments: list[str], command: str | None = None) -> arg
     parser = Parser(prog=program, description=COMMANDS[command].__doc__)
     COMMANDS[command](parser)
     parser.set_defaults(command=command)
-    return parser.parse_intermixed_args(arguments)
+    errors = []
+    for reading in [arguments] if command in ("learn", "classify", "infer") else readings(arguments):
+        try:
+            return parser.parse_intermixed_args(reading)
+        except UsageError as error:
+            errors.append(error)
+    raise errors[0]
 
 
-def refuse(options: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
+def refuse(options: argparse.Namespace, names: Iterable[str], reason: str) -> None:
     """Raise for the first of these options that was given."""
     for name in names:
         if getattr(options, name, None) is not None:
-            raise UsageError(f"--{name.replace('_', '-')} {reason}")
+            flag = OPTIONS[name].flags[-1] if name in OPTIONS else f"--{name.replace('_', '-')}"
+            raise UsageError(f"{flag.replace('columns', 'column')} {reason}")

@@ -1,12 +1,13 @@
 """How every entry point speaks of failures, warnings and compiling."""
 
+import logging
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from svmsle.cli.arguments import UsageError
-from svmsle.errors import InputError
+from svmsle.errors import DataWarning, InputError
 from svmsle.reports.safety import printable
 
 
@@ -17,8 +18,7 @@ def say(program: str, message: object) -> None:
 def exit_status(program: str, action: Callable[[], int | None]) -> int:
     """Run an action. What a user can mend is one line on standard error; only a bug gets a traceback."""
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: say(program, f"warning: {message}")
+        with _saying_notes(program):
             status = action()
         sys.stdout.flush()
     except BrokenPipeError:
@@ -36,6 +36,32 @@ def exit_status(program: str, action: Callable[[], int | None]) -> int:
         say(program, "error: the input needs more memory than there is")
         return 1
     return status or 0
+
+
+@contextmanager
+def _saying_notes(program: str) -> Iterator[None]:
+    """Each warning is one line, said once however many folds raise it. So is the news of a download."""
+    said: set[str] = set()
+
+    def show(message: object, *_: object, **__: object) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            sys.stdout.flush()  # In a log of both streams, a warning follows the figures that it is about.
+            say(program, f"warning: {message}")
+
+    class News(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(program, record.getMessage())
+
+    logger, handler = logging.getLogger("svmsle.downloads"), News()
+    logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", DataWarning)
+            warnings.showwarning = show
+            yield
+    finally:
+        logger.removeHandler(handler)
 
 
 @contextmanager

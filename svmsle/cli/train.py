@@ -1,64 +1,48 @@
 """`svmsle train`."""
 
 import os
+import warnings
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from rich.progress import Progress
-
-from svmsle.cli.arguments import (
-    FEATURES,
-    READING,
-    UsageError,
-    feature_options,
-    named_columns,
-    refuse,
-    refuse_unused_lexicon,
-)
-from svmsle.engine.settings import Mode, Settings
-from svmsle.engine.training.guesses import POSITIONAL
-from svmsle.engine.training.solver import Certificate
-from svmsle.errors import FileError
+from svmsle.cli.arguments import UsageError
+from svmsle.cli.training import columns_of, displaying, training_data, training_recipe
+from svmsle.engine.settings import Mode
+from svmsle.errors import DataWarning
 from svmsle.formats.files import check_writable, is_text, status_stream, write_bytes
 from svmsle.formats.original import latent
+from svmsle.learning import splits, storage
 from svmsle.learning.classifier import Classifier
-from svmsle.learning.examples import Examples
-from svmsle.learning.fitting import MOST_ROUNDS, Observer, Outcome, Recipe, fit
+from svmsle.learning.evaluation import Evaluation, evaluate_verdicts
+from svmsle.learning.fitting import Fit, fit
+from svmsle.learning.reading import Labelled, read_examples
+from svmsle.learning.recipe import Recipe
+from svmsle.reports import evaluation as report
 from svmsle.reports import terminal
 from svmsle.reports.safety import printable
 
 
 def train(options: Namespace) -> None:
-    _check(options)
-    recipe = _recipe(options)
-    with terminal.progress_bar(shown=options.verbosity > 0) as progress:
-        display = _Display(progress, options.rounds or MOST_ROUNDS, options.keep)
-        examples, validation, classes = _read(options, recipe)
-        classifier, history, kept = fit(examples, recipe, classes, validation, display)
-    classifier = replace(classifier, parameters={**(classifier.parameters or {}), "columns": named_columns(options)})
-    write_bytes(options.model, classifier.native_bytes())
+    recipe = training_recipe(options)
+    _check_files(options)
+    with displaying(options.verbosity > 0) as display:
+        data, validation = training_data(options, recipe, display), None
+        if options.valid:
+            validation = read_examples(options.valid, columns_of(options), recipe, data, display.on_encoding)
+        checks = validation.examples if validation else None
+        result = fit(data.examples, data.classes, data.featuriser, recipe, checks, display, bool(options.keep))
+    _save(result.classifier, options.model, options)
+    if options.keep:
+        _keep_rounds(result, data, options)
+    evaluation = _held_out_evaluation(result, validation or data)
     if options.verbosity > 0:
-        status = status_stream(options.model)
-        terminal.print_rounds(history, status)
-        summary = (
-            f"Saved round {kept} to {options.model}: {len(examples):,} documents, "
-            f"classes {classes[0]} and {classes[1]}, C = {(classifier.parameters or {})['C']:g}."
-        )
-        print(printable(summary), file=status)
+        _print_summary(result, data, evaluation, options)
+    if evaluation:
+        report.warn_of_doubts(evaluation, "validation documents" if validation else "held-out documents")
 
 
-def _check(options: Namespace) -> None:
-    if not is_text(options.data):
-        refuse(
-            options, (*READING, *FEATURES, "classes", "lexicon"), f"is for text, but {options.data} is a feature file"
-        )
-        if options.init == "lexicon":
-            raise UsageError(f"--init lexicon is for text, but {options.data} is a feature file")
-    refuse_unused_lexicon(options)
-    if options.init not in (*POSITIONAL, "lexicon") and not os.path.exists(options.init):
-        raise UsageError(f"--init {options.init} is neither a file nor one of {', '.join(POSITIONAL)}, lexicon")
+def _check_files(options: Namespace) -> None:
     if options.valid and is_text(options.valid) != is_text(options.data):
         raise UsageError("DATA and --valid must both be text, or both be feature files")
     if options.keep:
@@ -67,66 +51,59 @@ def _check(options: Namespace) -> None:
     check_writable(options.model, options.data, options.valid, options.lexicon, options.init)
 
 
-def _recipe(options: Namespace) -> Recipe:
-    return Recipe(
-        Settings.checked(options.mode, options.size, options.norm, options.window),
-        C=options.C,
-        epsilon=options.epsilon,
-        rounds=options.rounds,
-        init=options.init if options.init in (*POSITIONAL, "lexicon") else "given",
-        prior=options.prior if options.prior in (None, "flat") else Classifier.load(options.prior),
-        class_weight="balanced" if options.balanced else None,
-        seed=options.seed,
-        **feature_options(options),
-    )
+def _save(classifier: Classifier, path: str | Path, options: Namespace) -> None:
+    columns = columns_of(options)
+    origin = classifier.origin._replace(text_columns=columns.text_columns, label_column=columns.label_column)
+    write_bytes(path, storage.native_bytes(replace(classifier, origin=origin)))
 
 
-def _read(options: Namespace, recipe: Recipe) -> tuple[Examples, Examples | None, tuple[Any, Any]]:
-    # Each kind of data loads only its own reader.
-    if is_text(options.data):
-        from svmsle.cli.reading import read_examples
+def _keep_rounds(result: Fit, data: Labelled, options: Namespace) -> None:
+    scheme, targets = result.classifier.scheme, data.examples.targets
+    has_two_classes, is_all_labelled = scheme.classes == 2, targets.min() >= 0
+    for stage in result.stages:
+        folder, number = Path(options.keep), stage.classifier.origin.rounds
+        _save(stage.classifier, folder / f"model.{number}", options)
+        if has_two_classes and is_all_labelled:
+            lines = latent.inferred_lines(stage.training[0], scheme.labels(targets, 0))
+            write_bytes(folder / f"latent.{number}", lines)
+        if has_two_classes and stage.verdicts:
+            scores, labels = stage.validation[0], scheme.labels(stage.verdicts.labels, 0)
+            prediction = scores.predict()._replace(labels=labels, extractions=scores.infer(labels))
+            write_bytes(folder / f"predictions.{number}", latent.prediction_lines(scores, prediction))
+    if not (has_two_classes and is_all_labelled):
+        need = "a label for every document" if has_two_classes else "two classes, as do the original's predictions"
+        message = f"--keep wrote no latent files, which need {need}; svmsle explain takes any round's model"
+        warnings.warn(message, DataWarning, stacklevel=1)
 
-        examples, classes = read_examples(options.data, options, recipe.language)
-        validation = options.valid and read_examples(options.valid, options, recipe.language, classes)[0]
+
+def _held_out_evaluation(result: Fit, checked: Labelled) -> Evaluation | None:
+    if result.held_out is None:
+        return None
+    examples, (rows, verdicts) = checked.examples, result.held_out
+    units = splits.units_of(checked.featuriser.fingerprints(examples.documents), examples.groups)
+    is_rating = result.classifier.scheme.is_rating
+    return evaluate_verdicts(examples.targets[rows], verdicts, checked.classes.names, is_rating, units[rows])
+
+
+def _print_summary(result: Fit, data: Labelled, evaluation: Evaluation | None, options: Namespace) -> None:
+    status, classifier = status_stream(options.model), result.classifier
+    if options.verbosity > 1:
+        terminal.print_rounds(result.history, status)
+    documents = report.described(data.examples.targets, data.classes.names)
+    saved = f"Saved round {classifier.origin.rounds} to {options.model}: {documents}, C = {classifier.origin.C:g}."
+    print(printable(saved), end="\n\n", file=status)
+    report.print_training(data.examples.targets, data.classes.names, evaluation, status)
+    if evaluation is None:
+        print(f"\n{_why_no_figures(classifier.recipe)}", file=status)
     else:
-        from svmsle.formats.original.data import read_corpus, read_training_corpus
-
-        try:
-            examples, classes = Examples.of(read_training_corpus(options.data)), (-1, 1)
-        except FileError as error:
-            path, cause, line = error.args
-            if line != 1 and "UTF-16" not in cause:
-                raise
-            raise FileError(
-                path, f"{cause} (if it is a table of texts, unpack it and name it .csv or .tsv)", line
-            ) from error
-        validation = options.valid and Examples.of(read_corpus(options.valid, labelled=True))
-    if recipe.init == "lexicon":
-        examples = examples.with_lexicon(options.lexicon)
-    if recipe.init == "given" and recipe.settings.mode != Mode.FLAT:
-        examples = replace(examples, given=latent.read_latent(options.init, examples.documents.offsets))
-    return examples, validation or None, classes
+        kind = "validation" if options.valid else "held-out"
+        print(
+            f"These {evaluation.documents:,} {kind} documents also tuned the model; svmsle evaluate is stricter.",
+            file=status,
+        )
 
 
-class _Display(Observer):
-    """Moves the progress bar, and writes each round's files if they are wanted."""
-
-    def __init__(self, progress: Progress, rounds: int, folder: str | None) -> None:
-        self._progress, self._folder = progress, folder
-        self._task = progress.add_task("reading", total=rounds)
-
-    def on_pass(self, certificate: Certificate) -> None:
-        description = f"pass {certificate.passes}, gap {certificate.gap:.3g} of {certificate.tolerance:.3g}"
-        self._progress.update(self._task, description=f"{description:<36}")
-
-    def on_round(self, outcome: Outcome) -> None:
-        summary, scores = outcome.summary, outcome.valid_scores
-        self._progress.update(self._task, completed=summary.round)
-        if self._folder and summary.stage == "final":
-            write_bytes(Path(self._folder, f"model.{summary.round}"), outcome.classifier.native_bytes())
-            write_bytes(
-                Path(self._folder, f"latent.{summary.round}"), latent.inferred_lines(outcome.scores, outcome.labels)
-            )
-            if scores:
-                predictions = latent.prediction_lines(scores, scores.predict())
-                write_bytes(Path(self._folder, f"predictions.{summary.round}"), predictions)
+def _why_no_figures(recipe: Recipe) -> str:
+    if recipe.calibrate or (recipe.rounds is None and recipe.mode != Mode.FLAT):
+        return "There were too few documents to hold any out, so nothing says how good the model is."
+    return "Nothing was left to choose, so no documents were held out; svmsle evaluate measures the model."

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsle.engine.blocks import Ids, Vector
-from svmsle.learning.labels import Targets
+from svmsle.learning.labels import UNLABELLED, Targets
+from svmsle.learning.rules import Verdicts
 
 _RESAMPLES = 1000
 _CALIBRATION_BINS = 10
@@ -33,6 +34,8 @@ class ClassScores(NamedTuple):
 class Evaluation(NamedTuple):
     """`confusion` has a row for each true class. Macro-F1 is over the classes that occur or are predicted.
 
+    `unanswered` counts, for each true class, the documents that got no label. They are not in `confusion`. They
+    count as mistakes, except in the last three measures, which leave them out.
     `calibration_error` needs probabilities, and the last two are for ratings. `kappa` has quadratic weights.
     """
 
@@ -41,6 +44,7 @@ class Evaluation(NamedTuple):
     macro_f1: Estimate
     classes: dict[Any, ClassScores]
     confusion: Ids
+    unanswered: Ids
     commonest: Any
     commonest_share: float
     beats_commonest: bool
@@ -57,11 +61,16 @@ def evaluate(
     confidences: Vector | None = None,
     units: Ids | None = None,
 ) -> Evaluation:
-    """`confidences` are the probabilities of the predicted classes. Documents of one unit are resampled together."""
-    count = len(names)
-    confusion = np.bincount(truth * count + predicted, minlength=count**2).reshape(count, count)
-    tables = np.concatenate([confusion[None], _resampled(confusion, truth * count + predicted, units)])
-    right, sizes, guesses = tables.diagonal(axis1=1, axis2=2), tables.sum(axis=2), tables.sum(axis=1)
+    """A negative prediction is no label. `confidences` are the probabilities of the predicted classes.
+
+    Documents of one unit are resampled together.
+    """
+    count, is_answered = len(names), predicted >= 0
+    cells = truth * (count + 1) + np.where(is_answered, predicted, count)
+    observed = np.bincount(cells, minlength=count * (count + 1)).reshape(count, count + 1)
+    whole = np.concatenate([observed[None], _resampled(observed, cells, units) + _unseen(observed)])
+    tables = whole[:, :, :count]
+    right, sizes, guesses = tables.diagonal(axis1=1, axis2=2), whole.sum(axis=2), tables.sum(axis=1)
     totals = sizes.sum(axis=1)
     precision, recall, f1 = _ratio(right, guesses), _ratio(right, sizes), _ratio(2 * right, sizes + guesses)
     accuracy, macro_f1 = right.sum(axis=1) / totals, f1.sum(axis=1) / np.count_nonzero(sizes + guesses, axis=1)
@@ -69,13 +78,10 @@ def evaluate(
     # A model that tells the classes apart has a mean recall clearly above chance, whatever their shares.
     present = np.count_nonzero(sizes, axis=1)
     is_above_chance = _estimate(recall.sum(axis=1) / present - 1 / present).low > 0
-    error = kappa = None
-    if ordinal:
-        values = np.arange(count) if any(isinstance(name, str) for name in names) else np.array(names, float)
-        error = _estimate((tables * np.abs(values[:, None] - values)).sum(axis=(1, 2)) / totals)
-        squares = (np.arange(count)[:, None] - np.arange(count)) ** 2
-        by_chance = np.einsum("bi,bj,ij->b", sizes, guesses, squares) / totals
-        kappa = _estimate(_ratio(by_chance - (tables * squares).sum(axis=(1, 2)), by_chance))
+    error, kappa = _rating_measures(tables, names) if ordinal and is_answered.any() else (None, None)
+    miscalibration = None
+    if confidences is not None and is_answered.any():
+        miscalibration = calibration_error((truth == predicted)[is_answered], confidences[is_answered])
     return Evaluation(
         documents=len(truth),
         accuracy=_estimate(accuracy),
@@ -84,14 +90,36 @@ def evaluate(
             name: ClassScores(*(_estimate(own[:, at]) for own in (precision, recall, f1)), int(sizes[0, at]))
             for at, name in enumerate(names)
         },
-        confusion=confusion,
+        confusion=observed[:, :count],
+        unanswered=observed[:, count],
         commonest=names[commonest],
         commonest_share=float(sizes[0, commonest] / len(truth)),
         beats_commonest=is_above_chance,
-        calibration_error=None if confidences is None else calibration_error(truth == predicted, confidences),
+        calibration_error=miscalibration,
         mean_absolute_error=error,
         kappa=kappa,
     )
+
+
+def evaluate_verdicts(
+    truth: Targets, verdicts: Verdicts, names: Sequence[Any], ordinal: bool, units: Ids | None = None
+) -> Evaluation:
+    """Measure the labels that the commands give, which is none where there is no evidence."""
+    return evaluate(truth, answers(verdicts), names, ordinal, verdicts.probabilities.max(axis=1), units)
+
+
+def answers(verdicts: Verdicts) -> Targets:
+    return np.where(verdicts.has_evidence, verdicts.labels, UNLABELLED)
+
+
+def _rating_measures(tables: Ids, names: Sequence[Any]) -> tuple[Estimate, Estimate]:
+    """Mean absolute error, in steps unless the ratings are numbers, and weighted kappa."""
+    steps, totals = np.arange(len(names)), tables.sum(axis=(1, 2))
+    values = steps if any(isinstance(name, str) for name in names) else np.array(names, float)
+    error = _ratio((tables * np.abs(values[:, None] - values)).sum(axis=(1, 2)), totals)
+    squares = (steps[:, None] - steps) ** 2
+    by_chance = _ratio(np.einsum("bi,bj,ij->b", tables.sum(axis=2), tables.sum(axis=1), squares), totals)
+    return _estimate(error), _estimate(_ratio(by_chance - (tables * squares).sum(axis=(1, 2)), by_chance))
 
 
 def calibration_error(is_right: np.ndarray, confidences: Vector) -> float:
@@ -156,10 +184,24 @@ def _resampled(confusion: Ids, cells: Ids, units: Ids | None) -> Ids:
     return np.reshape(tables, (-1, *confusion.shape))
 
 
+def _unseen(observed: Ids) -> Ids:
+    """One more right and one more wrong document, on average, for each resample.
+
+    Without them, a few documents that are all right would give an interval of no width.
+    """
+    occurs = observed.sum(axis=1) > 0
+    right = np.eye(*observed.shape) * occurs[:, None]
+    wrong = np.outer(occurs, np.append(occurs | observed[:, :-1].any(axis=0), False)) - right
+    if not wrong.any():
+        wrong[occurs, -1] = 1
+    return np.random.default_rng(1).poisson(right / right.sum() + wrong / wrong.sum(), (_RESAMPLES, *observed.shape))
+
+
 def _ratio(parts: np.ndarray, wholes: np.ndarray) -> Vector:
     return np.divide(parts, wholes, out=np.zeros(parts.shape), where=wholes > 0)
 
 
 def _estimate(values: Vector) -> Estimate:
     """The first value is the data's own, and the rest are those of the resamples."""
-    return Estimate(float(values[0]), *np.quantile(values[1:], [0.025, 0.975]).tolist())
+    value, ordered, tail = float(values[0]), np.sort(values[1:]), _RESAMPLES // 40
+    return Estimate(value, min(float(ordered[tail]), value), max(float(ordered[-1 - tail]), value))

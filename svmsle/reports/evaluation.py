@@ -1,0 +1,172 @@
+"""An evaluation as tables for the terminal, as JSON and as warnings."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, TextIO
+
+import numpy as np
+
+from svmsle.errors import DataWarning, abridged
+from svmsle.learning.evaluation import Estimate, Evaluation
+from svmsle.learning.labels import Targets
+from svmsle.reports.safety import printable
+from svmsle.reports.terminal import percent, print_table
+
+_NO_LABEL = "no label"
+# A matrix fits 80 columns if its names take this many together, or else if it has this many numbered columns.
+_HEADER_ROOM, _MOST_COLUMNS = 40, 12
+_LONGEST_NAME = 24
+_COMMONEST_MISTAKES = 15
+
+
+def _decimal(value: float) -> str:
+    return f"{value:.2f}"
+
+
+# Each measure's field, which is also its key in JSON, its title and its format.
+_MEASURES: tuple[tuple[str, str, Callable[[float], str]], ...] = (
+    ("accuracy", "accuracy", percent),
+    ("macro_f1", "macro-F1", percent),
+    ("mean_absolute_error", "mean absolute error", _decimal),
+    ("kappa", "weighted kappa", _decimal),
+)
+_CLASS_MEASURES = ("precision", "recall", "f1")
+
+
+def described(targets: Targets, names: Sequence[Any]) -> str:
+    """Such as "200 documents, classes neg and pos"."""
+    labelled = int(np.count_nonzero(targets >= 0))
+    unlabelled = f" and {len(targets) - labelled:,} with no label" if labelled < len(targets) else ""
+    classes = f"classes {names[0]} and {names[1]}" if len(names) == 2 else f"{len(names)} classes"
+    return f"{labelled:,} documents{unlabelled}, {classes}"
+
+
+def print_training(targets: Targets, names: Sequence[Any], held_out: Evaluation | None, file: TextIO) -> None:
+    """The classes' counts and, if there are any, the held-out figures."""
+    counts = np.bincount(targets[targets >= 0], minlength=len(names)).tolist()
+    rows = [[name, f"{count:,}"] for name, count in zip(names, counts, strict=True)]
+    if held_out is None:
+        print_table(("class", "documents"), rows, file, names=[0])
+        return
+    for row, scores in zip(rows, held_out.classes.values(), strict=True):
+        row.append(f"{scores.documents:,}")
+        row.extend(percent(getattr(scores, name).value) if scores.documents else "" for name in _CLASS_MEASURES)
+    print_table(("class", "documents", "held out", "precision", "recall", "F1"), rows, file, names=[0])
+    print(file=file)
+    for field, title, shown in _MEASURES:
+        if estimate := getattr(held_out, field):
+            beside = f"; {_commonest(held_out)}" if field == "accuracy" else ""
+            print(f"Held-out {title}: {_with_interval(estimate, shown)}{beside}", file=file)
+
+
+def print_evaluation(evaluation: Evaluation, baselines: dict[str, Evaluation]) -> None:
+    systems = {"svmsle": evaluation, **baselines}
+    rows = [
+        (title, *(_with_interval(getattr(own, field), shown) for own in systems.values()))
+        for field, title, shown in _MEASURES
+        if getattr(evaluation, field)
+    ]
+    print_table(("measure (95% interval)", *systems), rows, names=[0])
+    print(f"For comparison, {_commonest(evaluation)}.", end="\n\n")
+
+    names = [printable(name) for name in evaluation.classes]
+    is_numbered = sum(len(name) + 1 for name in names) > _HEADER_ROOM and len(names) <= _MOST_COLUMNS
+    titles = [f"{number}. {name}" for number, name in enumerate(names, 1)] if is_numbered else names
+    rows = [
+        (title, f"{scores.documents:,}", *(_compact(getattr(scores, name)) for name in _CLASS_MEASURES))
+        if scores.documents
+        else (title, "0", "", "", "")
+        for title, scores in zip(titles, evaluation.classes.values(), strict=True)
+    ]
+    print_table(("class", "documents", "precision", "recall", "F1"), rows, names=[0])
+    print()
+    if len(names) > _MOST_COLUMNS:
+        _print_commonest_mistakes(evaluation, names)
+    else:
+        _print_confusion(
+            evaluation, titles, [str(number + 1) for number in range(len(names))] if is_numbered else names
+        )
+
+
+def _print_confusion(evaluation: Evaluation, titles: list[str], columns: list[str]) -> None:
+    counts = evaluation.confusion
+    if evaluation.unanswered.any():
+        counts, columns = np.column_stack([counts, evaluation.unanswered]), [*columns, _NO_LABEL]
+    rows = [(_shortened(title), *row) for title, row in zip(titles, counts.tolist(), strict=True)]
+    print("Confusion matrix")
+    print_table(("true \\ predicted", *columns), rows, names=[0])
+
+
+def _print_commonest_mistakes(evaluation: Evaluation, names: list[str]) -> None:
+    mistakes = np.column_stack([evaluation.confusion, evaluation.unanswered])
+    np.fill_diagonal(mistakes, 0)
+    order = np.argsort(-mistakes, axis=None, kind="stable")[: min(_COMMONEST_MISTAKES, np.count_nonzero(mistakes))]
+    cells = zip(*np.unravel_index(order, mistakes.shape), strict=True)
+    rows = [(names[row], [*names, _NO_LABEL][column], mistakes[row, column]) for row, column in cells]
+    if rows:
+        print("The commonest mistakes; --format json has the whole confusion matrix")
+        print_table(("true", "predicted", "documents"), rows, names=[0, 1])
+
+
+def as_json(evaluation: Evaluation) -> dict[str, Any]:
+    overall = {field: estimate for field, _, _ in _MEASURES if (estimate := getattr(evaluation, field))}
+    classes = {
+        name: {**_figures({own: getattr(scores, own) for own in _CLASS_MEASURES}), "count": scores.documents}
+        for name, scores in evaluation.classes.items()
+    }
+    return {
+        "documents": evaluation.documents,
+        **_figures(overall),
+        "classes": classes,
+        "confusion": {
+            "classes": list(evaluation.classes),
+            "matrix": evaluation.confusion.tolist(),
+            "no_label": evaluation.unanswered.tolist(),
+        },
+        "commonest": {"class": evaluation.commonest, "share": evaluation.commonest_share},
+        "calibration_error": evaluation.calibration_error,
+    }
+
+
+def _figures(estimates: dict[str, Estimate]) -> dict[str, Any]:
+    intervals = {name: [estimate.low, estimate.high] for name, estimate in estimates.items()}
+    return {**{name: estimate.value for name, estimate in estimates.items()}, "intervals": intervals}
+
+
+def warn_of_doubts(evaluation: Evaluation, documents: str = "documents") -> None:
+    """Say what a reader of the accuracy alone would miss."""
+    doubts = []
+    if unanswered := int(evaluation.unanswered.sum()):
+        ratings = ", and are left out of the error and kappa" if evaluation.kappa else ""
+        doubts.append(
+            f"{unanswered:,} of {evaluation.documents:,} {documents} got no label, since they have no evidence "
+            f"(nothing that the model knows); they count as mistakes{ratings}"
+        )
+    absent = [name for name, scores in evaluation.classes.items() if not scores.documents]
+    if absent:
+        doubts.append(f"the figures say nothing of {abridged(absent)}, which none of the {documents} has as its label")
+    if evaluation.commonest_share < 1:
+        guessing = f"always answering the commonest class ({evaluation.commonest}, {evaluation.commonest_share:.1%})"
+        if not evaluation.beats_commonest:
+            doubts.append(f"on the {documents}, the model does no better than {guessing}, as far as they can show")
+        elif evaluation.accuracy.value <= evaluation.commonest_share:
+            doubts.append(f"accuracy is no better than {guessing}, but the model finds rarer classes; judge it by F1")
+    for doubt in doubts:
+        warnings.warn(doubt, DataWarning, stacklevel=2)
+
+
+def _commonest(evaluation: Evaluation) -> str:
+    name = _shortened(printable(evaluation.commonest))
+    return f"the commonest class ({name}) has {percent(evaluation.commonest_share)}"
+
+
+def _with_interval(estimate: Estimate, shown: Callable[[float], str]) -> str:
+    return f"{shown(estimate.value)} ({shown(estimate.low)} to {shown(estimate.high)})"
+
+
+def _compact(estimate: Estimate) -> str:
+    return f"{estimate.value:.1%} ({np.floor(100 * estimate.low):.0f}-{np.ceil(100 * estimate.high):.0f})"
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
