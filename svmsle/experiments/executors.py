@@ -20,6 +20,9 @@ class Executor(Protocol):
     def finish(self, jobs: Iterable[Job]) -> Iterator[tuple[Any, Any]]:
         """Each job's key, with its result or its exception, as it ends."""
 
+    def spread(self, function: Callable[[Any], Any], batches: Iterable[Any]) -> Iterator[Any]:
+        """A `map` that yields each result once those before it are ready. It raises the first failure."""
+
 
 class Serial:
     def share(self, value: Any) -> Any:
@@ -36,3 +39,6 @@ class Serial:
 
     def finish(self, jobs: Iterable[Job]) -> Iterator[tuple[Any, Any]]:
         return ((job.key, self.start(job.function, *job.arguments)) for job in jobs)
+
+    def spread(self, function: Callable[[Any], Any], batches: Iterable[Any]) -> Iterator[Any]:
+        return map(function, batches)

@@ -1,88 +1,18 @@
-"""Run trials on Ray: on a private instance that contacts nothing, or on a cluster that is joined."""
+"""Run functions on Ray's workers."""
 
-import logging
 import os
-import secrets
-import site
-import tempfile
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from itertools import islice
-from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
-import svmsle
-from svmsle.engine.parallel import thread_count
 from svmsle.errors import ConvergenceWarning, InputError
-from svmsle.experiments import config
 from svmsle.experiments.executors import Job
+from svmsle.experiments.ray_connection import Options, connected, in_ray_job
 
-# Ray reads these as it is imported.
-_ALWAYS = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_USAGE_STATS_REPORT_URL": "disabled",  # Or else it reports that reporting is off.
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-}
-# Without this, Ray listens on every interface and finds its address by way of a public DNS server.
-_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-
-
-def in_ray_job() -> bool:
-    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
-
-
-@contextmanager
-def connected(options: config.Ray) -> Iterator[None]:
-    """Start or join Ray, and leave nothing that was started running."""
-    joining = options.address is not None or in_ray_job()
-    os.environ.update(_ALWAYS if joining else _ALWAYS | _LOOPBACK)
-    with ExitStack() as stack:
-        if not joining:
-            # Ray's socket paths must be short, which rules out the usual temporary folder on macOS.
-            folder = stack.enter_context(
-                tempfile.TemporaryDirectory(prefix="svmsle", dir="/tmp", ignore_cleanup_errors=True)
-            )
-            os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
-        import ray
-
-        stack.callback(ray.shutdown)
-        quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            if joining:
-                _join(options, quiet)
-            else:
-                cores = options.threads * (options.workers or 0) or thread_count()
-                with patch.dict(os.environ, _private_home(Path(folder))):
-                    ray.init(
-                        "local",
-                        num_cpus=max(cores, options.threads),
-                        include_dashboard=False,
-                        _temp_dir=folder,
-                        **quiet,
-                    )
-        yield
-
-
-def _private_home(folder: Path) -> dict[str, str]:
-    """Ray probes cloud metadata addresses unless its HOME has this file, and no variable turns that off."""
-    (folder / "ray_bootstrap_config.yaml").write_text("{}")
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return {"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase(), "XDG_CACHE_HOME": cache}
-
-
-def _join(options: config.Ray, quiet: dict[str, Any]) -> None:
-    import ray
-
-    # Workers get this very source. A job brings its own environment.
-    environment: dict[str, Any] = {"py_modules": [str(Path(svmsle.__file__).parent)], "excludes": ["__pycache__"]}
-    if options.pip:
-        environment["pip"] = options.pip
-    try:
-        ray.init(options.address or "auto", runtime_env=None if in_ray_job() else environment, **quiet)
-    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
-        raise InputError(f"cannot join the Ray cluster at {options.address or 'this job'}: {error}") from error
+__all__ = ["OnRay", "connected", "in_ray_job"]
 
 
 def _in_worker(threads: int, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -91,10 +21,23 @@ def _in_worker(threads: int, function: Callable[..., Any], *arguments: Any) -> A
         return function(*arguments)
 
 
+@lru_cache(maxsize=1)
+def _fetched(reference: Any) -> Any:
+    """A worker unpacks a function, with the model in it, once for all of its batches."""
+    import ray
+
+    return ray.get(reference)
+
+
+def _apply(references: list[Any], batch: Any) -> Any:
+    """The function's reference is in a list, where Ray leaves it as it is."""
+    return _fetched(references[0])(batch)
+
+
 class OnRay:
     """Needs an open `connected`."""
 
-    def __init__(self, options: config.Ray) -> None:
+    def __init__(self, options: Options) -> None:
         import ray
 
         self._ray, self._options = ray, options
@@ -120,6 +63,31 @@ class OnRay:
             except ray.exceptions.RayError as error:
                 result = getattr(error, "cause", None) or error
             yield running.pop(done), result
+
+    def spread(
+        self, function: Callable[[Any], Any], batches: Iterable[Any], most_ahead: int | None = None
+    ) -> Iterator[Any]:
+        """Batches are drawn as there is room, and never more than `most_ahead` before the one that is awaited."""
+        shared, waiting, running = [self.share(function)], iter(batches), deque[Any]()
+        while True:
+            room = self._room() if most_ahead is None else min(self._room(), most_ahead)
+            for batch in islice(waiting, max(0, room - len(running))):
+                running.append(self.start(_apply, shared, batch))
+            if not running:
+                return
+            yield self._result(running.popleft())
+
+    def _result(self, reference: Any) -> Any:
+        exceptions = self._ray.exceptions
+        try:
+            return self._ray.get(reference)
+        except exceptions.RayTaskError as error:
+            if isinstance(error.cause, ImportError):
+                raise InputError(f"a Ray worker lacks a package ({error.cause}); install it on every node") from error
+            raise error.cause from error
+        except exceptions.RayError as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(f"Ray could not finish a batch: {cause}") from error
 
     def _room(self) -> int:
         """More than the cores can run, which keeps them busy and shows an autoscaler the demand."""
