@@ -177,14 +177,35 @@ def evaluate(parser: Parser) -> None:
     _id_column(_training_options(parser))
 
 
+EXPLANATION_FORMATS = ("html", "jsonl", "csv", "xlsx", "parquet", "txt")
+
+
+def _ray_address(text: str) -> str:
+    """Anything else is most likely a file that came after a bare --ray."""
+    host, _, port = text.rpartition(":")
+    if text in ("auto", "local") or (host and port.isdecimal()):
+        return text
+    raise argparse.ArgumentTypeError(f"expected HOST:PORT or auto, not {text!r}; without an address, put --ray last")
+
+
 def explain(parser: Parser) -> None:
     """Classify documents and show the sentences that explain each label."""
     add = parser.add_argument
     add("data", metavar="DATA", help="a table, a folder, a .txt file, - for standard input, or a feature file")
     add("model", metavar="MODEL", help="a trained model; its kind decides whether DATA is text")
-    add("output", metavar="OUTPUT", nargs="?", help="a .html, .jsonl, .csv or .txt file (default: the terminal)")
-    add("--format", choices=("html", "jsonl", "csv", "txt"), help="use this format, whatever OUTPUT is called")
-    _reading_options(parser)
+    add(
+        "output", metavar="OUTPUT", nargs="?",
+        help="a .html, .jsonl, .csv, .xlsx, .parquet or .txt file (default: the terminal)",
+    )  # fmt: skip
+    add("--format", choices=EXPLANATION_FORMATS, help="use this format, whatever OUTPUT is called")
+    add("--label", metavar="NAME", help="explain this class, whatever is predicted")
+    add("--words", action="store_true", help="add the marked words and their scores to JSONL or a table")
+    add("--by-sentence", action="store_true", help="give a table one row for each sentence")
+    add(
+        "--ray", nargs="?", const="local", type=_ray_address, metavar="ADDRESS",
+        help="spread the work over the Ray cluster at HOST:PORT or, without one, over a Ray on this machine",
+    )  # fmt: skip
+    _id_column(_reading_options(parser))
 
 
 def featurize(parser: Parser) -> None:

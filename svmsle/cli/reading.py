@@ -4,6 +4,7 @@ import re
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,21 +92,25 @@ def read_rows(
     if not classifier.featuriser.is_text:
         yield _feature_rows(options, classifier, other_columns)
         return
-    layout = Layout(
-        tuple(getattr(options, "text_columns", None) or ()),
-        getattr(options, "label_column", None),
-        getattr(options, "id_column", None),
-        getattr(options, "encoding", None),
-        other_columns=tuple(other_columns),
-        keep_all_columns=keep_all_columns,
-        remembered_text_columns=classifier.origin.text_columns,
-        remembered_label_column=classifier.origin.label_column,
+    layout = replace(
+        layout_of(options, classifier), other_columns=tuple(other_columns), keep_all_columns=keep_all_columns
     )
     for number, table in enumerate(stream_documents(options.data, layout, batch_bytes=batch_bytes)):
         first = table.texts[0]
         if number == 0 and isinstance(first, str) and _FEATURE_FILE.match(first):
             raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
         yield Rows(table, classifier.classes.targets(table.labels), table.texts)
+
+
+def layout_of(options: Namespace, classifier: Classifier) -> Layout:
+    return Layout(
+        tuple(getattr(options, "text_columns", None) or ()),
+        getattr(options, "label_column", None),
+        getattr(options, "id_column", None),
+        getattr(options, "encoding", None),
+        remembered_text_columns=classifier.origin.text_columns,
+        remembered_label_column=classifier.origin.label_column,
+    )
 
 
 def _feature_rows(options: Namespace, classifier: Classifier, other_columns: Sequence[str]) -> Rows:

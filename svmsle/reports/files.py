@@ -1,34 +1,160 @@
-"""Explanations as JSON Lines and CSV."""
+"""Explanations as JSON Lines, and as the columns of a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-import orjson
+from svmsle.learning.explanations import Explanation, Sentence
+from svmsle.reports.safety import json_line, printable
 
-from svmsle.reports.records import Explanation
-from svmsle.reports.safety import csv_bytes, printable
+Columns = dict[str, list[Any]]
 
 
-def json_lines(explanations: Sequence[Explanation]) -> Iterator[bytes]:
+class Extras(NamedTuple):
+    """What is written only on request: the class that was asked about, and the marked words."""
+
+    explained: bool = False
+    words: bool = False
+
+
+class Cells(NamedTuple):
+    """Row i of the columns tells of the document `owners[i]` of its batch."""
+
+    columns: Columns
+    owners: Sequence[int]
+
+
+def json_lines(explanations: Iterable[Explanation], classes: Sequence[Any], extras: Extras) -> bytes:
+    return b"".join([json_line(_record(explanation, len(classes) > 2, extras)) for explanation in explanations])
+
+
+def _record(explanation: Explanation, has_many_classes: bool, extras: Extras) -> dict[str, Any]:
+    record = _verdict(explanation)
+    record["sentences"] = _listed(explanation.sentences)
+    record["against"] = _listed(explanation.against)
+    if has_many_classes:
+        record["probabilities"] = explanation.probabilities if explanation.has_evidence else None
+    if explanation.is_rating:
+        record["up"], record["down"] = _listed(explanation.up), _listed(explanation.down)
+    if extras.explained:
+        record["explained"] = explanation.explained
+    if extras.words:
+        record["words"] = [
+            {"sentence": index, **word._asdict()}
+            for index in sorted(explanation.extraction + explanation.opposition)
+            for word in explanation.marked_words(index)
+        ]
+    return record
+
+
+def _verdict(explanation: Explanation) -> dict[str, Any]:
+    if not explanation.has_evidence:
+        return {"id": explanation.id, "label": None, "margin": None, "probability": None}
+    return {
+        "id": explanation.id,
+        "label": explanation.label,
+        "margin": explanation.margin,
+        "probability": explanation.probability,
+    }
+
+
+def _listed(sentences: list[Sentence]) -> list[dict[str, Any]]:
+    return [{"index": index, "text": text, "score": score} for index, text, score in sentences]
+
+
+def document_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells:
+    """A row for each document."""
+    rows = []
     for explanation in explanations:
-        record = {
-            "id": explanation.id,
-            "label": explanation.label,
-            "margin": explanation.margin,
-            "sentences": [
-                {"index": index, "text": text, "score": score} for index, text, score in explanation.sentences
-            ],
-        }
-        yield orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+        row, later = _document_fields(explanation, extras)
+        row["indexes"], row["sentences"] = _indexes(explanation.extraction), _joined(explanation.sentences)
+        row |= later
+        row["against_indexes"], row["against"] = _indexes(explanation.opposition), _joined(explanation.against)
+        if explanation.is_rating:
+            row["up"], row["down"] = _joined(explanation.up), _joined(explanation.down)
+        if extras.words:
+            row["words"] = _words(explanation, explanation.extraction)
+            row["against_words"] = _words(explanation, explanation.opposition)
+        rows.append(row)
+    return Cells(_as_columns(rows), range(len(rows)))
 
 
-def csv_table(explanations: Sequence[Explanation]) -> bytes:
-    rows = (
-        (
-            *(explanation.id, explanation.label, explanation.margin, explanation.true_label),
-            " ".join(map(str, explanation.extraction)),
-            " ".join(printable(sentence.text) for sentence in explanation.sentences if sentence.text),
-        )
-        for explanation in explanations
-    )
-    # Excel takes a file for UTF-8 only if it starts with a byte order mark.
-    return csv_bytes(("id", "label", "margin", "true_label", "indexes", "sentences"), rows, "utf-8-sig")
+def sentence_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells:
+    """A row for each sentence, and one for a document that has none."""
+    rows, owners = [], []
+    for owner, explanation in enumerate(explanations):
+        first, later = _document_fields(explanation, extras)
+        for own in _sentence_fields(explanation, extras):
+            rows.append(first | own | later)
+            owners.append(owner)
+    return Cells(_as_columns(rows), owners)
+
+
+def _document_fields(explanation: Explanation, extras: Extras) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those that come before the sentences, and those that come after."""
+    first = _verdict(explanation)
+    later = {"probability": first.pop("probability")}
+    first["true_label"] = explanation.true_label
+    probabilities = explanation.probabilities
+    if len(probabilities) > 2:
+        for name, probability in probabilities.items():
+            later[f"probability_{name}"] = probability if explanation.has_evidence else None
+    if extras.explained:
+        later["explained"] = explanation.explained
+    return first, later
+
+
+def _sentence_fields(explanation: Explanation, extras: Extras) -> list[dict[str, Any]]:
+    blank: dict[str, Any] = dict.fromkeys(["index", "sentence", "score", "role", "speaks_for"])
+    if extras.words:
+        blank["words"] = None
+    rows = []
+    for index, score in enumerate(explanation.scores.tolist()):
+        text = explanation.texts[index] if explanation.texts else None
+        rows.append(blank | {"index": index, "sentence": text, "score": score if explanation.has_evidence else None})
+    for role, sentences in ("for", explanation.sentences), ("against", explanation.against):
+        for index, _, score in sentences:
+            rows[index].update(score=score, role=role, speaks_for=explanation.speaks_for(index))
+            if extras.words:
+                rows[index]["words"] = _words(explanation, [index])
+    return rows or [blank]
+
+
+def _indexes(indexes: list[int]) -> str:
+    return " ".join(map(str, indexes))
+
+
+def _joined(sentences: list[Sentence]) -> str:
+    text = " ".join([sentence.text for sentence in sentences if sentence.text])
+    return text if text.isprintable() else printable(text)
+
+
+def _words(explanation: Explanation, indexes: list[int]) -> str:
+    marked = (word for index in indexes for word in explanation.marked_words(index))
+    return ", ".join(f"{word.text} ({word.score:+.3g})" for word in marked)
+
+
+def _as_columns(rows: list[dict[str, Any]]) -> Columns:
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def column_types(classes: Sequence[Any]) -> dict[str, type]:
+    """Parquet needs them for columns that may be blank throughout."""
+    types: dict[str, type] = dict.fromkeys(["label", "true_label"], type(classes[0]))
+    probabilities = [f"probability_{name}" for name in classes] if len(classes) > 2 else []
+    return types | dict.fromkeys(["margin", "probability", *probabilities], float)
+
+
+def beside_input(cells: Cells, others: Columns) -> Columns:
+    """Our columns and then the input's. One whose name we use, in any case, gets `input_` in front."""
+    columns = dict(cells.columns)
+    ours = {name.casefold() for name in columns}
+    taken = ours | {name.strip().casefold() for name in others}
+    for name, column in others.items():
+        heading = name
+        if name.strip().casefold() in ours:
+            heading = name.strip()
+            while heading.casefold() in taken:
+                heading = f"input_{heading}"
+            taken.add(heading.casefold())
+        columns[heading] = [column[owner] for owner in cells.owners]
+    return columns

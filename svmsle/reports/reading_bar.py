@@ -19,8 +19,8 @@ class ReadingBar:
 
     def begin(self, read: float | None) -> None:
         """Work starts on a batch that ends at this fraction of the input."""
-        self._before = self._after
-        self._after = self._after if read is None else read
+        if read is not None and read > self._after:
+            self._before, self._after = self._after, read
         self._show(self._before)
 
     def within(self, done: int, total: int) -> None:

@@ -1,0 +1,200 @@
+"""The work of `svmsle explain`: batches are read in order, explained here or on Ray, and written in order."""
+
+import os
+from argparse import Namespace
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmsle.cli.arguments import UsageError
+from svmsle.cli.reading import Doubts, Rows, layout_of, read_rows
+from svmsle.errors import abridged
+from svmsle.features.featuriser import Familiarity, Progress, Source
+from svmsle.formats.files import STANDARD_OUTPUT, whole_file
+from svmsle.formats.tables.table import name_key
+from svmsle.learning import storage
+from svmsle.learning.classifier import Classifier, Judgement
+from svmsle.learning.explanations import Explanation
+from svmsle.learning.labels import Targets
+from svmsle.reports import files
+from svmsle.reports.explanation_lines import explanation_lines
+from svmsle.reports.reading_bar import ReadingBar, reading_bar
+from svmsle.reports.tables import table_writer
+
+BATCH_BYTES = 2 << 20
+# With n-grams alone, one reader cannot feed more workers than these batches occupy.
+_MOST_BATCHES_AWAY = 16
+
+
+class Task(NamedTuple):
+    source: Source
+    ids: list[Any]
+    truth: Targets
+
+
+class Outcome(NamedTuple):
+    """`content` is bytes for JSONL and text, `Cells` for a table, and the judgement itself for a page."""
+
+    content: Any
+    labels: Targets
+    familiarity: Familiarity
+
+
+@dataclass(frozen=True)
+class Renderer:
+    """All that a process needs to turn a batch into its part of the output. `target` is the class to explain."""
+
+    classifier: Classifier
+    kind: str
+    target: int | None
+    words: bool
+    by_sentence: bool
+    colour: bool
+
+    def __call__(self, task: Task, on_progress: Progress | None = None, spread: Any = None) -> Outcome:
+        judgement = self.classifier.judge(self.classifier.featuriser.read(task.source, on_progress, spread))
+        content = judgement if self.kind == "html" else self._content(self.explain(judgement, task.ids, task.truth))
+        return Outcome(content, judgement.verdicts.labels, judgement.familiarity)
+
+    def explain(self, judgement: Judgement, ids: list[Any], truth: Targets) -> list[Explanation]:
+        return self.classifier.explain(judgement, ids, truth, self.target)
+
+    def _content(self, explanations: list[Explanation]) -> bytes | files.Cells:
+        extras = files.Extras(explained=self.target is not None, words=self.words)
+        if self.kind == "txt":
+            return "".join(explanation_lines(explanations, self.colour)).encode()
+        if self.kind == "jsonl":
+            return files.json_lines(explanations, self.classifier.classes.names, extras)
+        return (files.sentence_cells if self.by_sentence else files.document_cells)(explanations, extras)
+
+
+class Explaining:
+    """One run. Of its `labelled` documents, `right` got their label and `unjudged` had no evidence."""
+
+    def __init__(self, options: Namespace, kind: str, output: str) -> None:
+        self._options, self._kind, self._output = options, kind, output
+        self._classifier = classifier = storage.load(options.model)
+        if options.words and not classifier.featuriser.is_text:
+            raise UsageError(f"--words is for text, but {options.model} was trained on features")
+        colour = kind == "txt" and output == STANDARD_OUTPUT and _shows_colour()
+        target = _target(classifier, options.label)
+        self._renderer = Renderer(classifier, kind, target, options.words, options.by_sentence, colour)
+        self._is_table = kind in ("csv", "xlsx", "parquet")
+        self._doubts = Doubts(options.data, classifier)
+        self.labelled = self.right = self.unjudged = 0
+
+    def write(self) -> None:
+        # A bar would be drawn over explanations that go to the same screen.
+        is_on_screen = self._output == STANDARD_OUTPUT and os.isatty(1)
+        with ExitStack() as stack:
+            bar = stack.enter_context(reading_bar(not is_on_screen))
+            parts = self._parts(bar, stack)
+            if self._is_table:
+                self._write_table(parts)
+            else:
+                chunks = self._page(parts) if self._kind == "html" else (content for _, content in parts)
+                with whole_file(self._output) as file:
+                    file.writelines(chunks)
+        self._doubts.warn()
+
+    def _parts(self, bar: ReadingBar, stack: ExitStack) -> Iterator[tuple[Rows, Any]]:
+        """Each batch with its content."""
+        waiting: deque[Rows] = deque()
+
+        def task_for(rows: Rows) -> Task:
+            waiting.append(rows)
+            bar.begin(waiting[0].table.progress)
+            return Task(rows.source, rows.table.ids, rows.truth)
+
+        batches = read_rows(self._options, self._classifier, (), self._is_table, BATCH_BYTES)
+        first = next(batches)  # A wrong file is refused before Ray is started.
+        tasks = map(task_for, chain([first], batches))
+        for outcome in self._mapper(bar, stack)(tasks):
+            rows = waiting.popleft()
+            if waiting:
+                bar.begin(waiting[0].table.progress)
+            self._note(rows, outcome)
+            yield rows, outcome.content
+
+    def _mapper(self, bar: ReadingBar, stack: ExitStack) -> Callable[[Iterable[Task]], Iterable[Outcome]]:
+        if self._options.ray is None:
+            return partial(map, partial(self._renderer, on_progress=bar.within))
+
+        from svmsle.experiments.ray_connection import RayOptions, connected
+        from svmsle.experiments.ray_executor import OnRay
+
+        options = RayOptions(self._options.ray)
+        stack.enter_context(connected(options))
+        spread = OnRay(options).spread
+        if getattr(self._classifier.featuriser, "encoder", None):
+            # Encoding is nearly all of the work. The rest stays here, beside the cache of vectors.
+            return partial(map, partial(self._renderer, on_progress=bar.within, spread=spread))
+        return partial(spread, self._renderer, most_ahead=_MOST_BATCHES_AWAY)
+
+    def _note(self, rows: Rows, outcome: Outcome) -> None:
+        self._doubts.note(rows.table, rows.truth, outcome.familiarity)
+        is_labelled, has_evidence = rows.truth >= 0, outcome.familiarity.has_evidence
+        self.labelled += int(np.count_nonzero(is_labelled))
+        self.right += int(np.count_nonzero(has_evidence & (outcome.labels == rows.truth)))
+        self.unjudged += int(np.count_nonzero(is_labelled & ~has_evidence))
+
+    def _page(self, parts: Iterable[tuple[Rows, Judgement]]) -> Iterator[bytes]:
+        from svmsle.reports.html import page_html
+
+        data = self._options.data
+        title = f"Explanations for {'standard input' if data == '-' else Path(data).resolve().name}"
+        explanations = (
+            explanation
+            for rows, judgement in parts
+            for explanation in self._renderer.explain(judgement, rows.table.ids, rows.truth)
+        )
+        return map(str.encode, page_html(explanations, self._classifier.classes.names, title))
+
+    def _write_table(self, parts: Iterable[tuple[Rows, files.Cells]]) -> None:
+        types = files.column_types(self._classifier.classes.names)
+        if self._options.by_sentence:
+            types |= {"index": int, "score": float}
+        with table_writer(self._output, self._kind, types) as writer:
+            for rows, cells in parts:
+                repeated = self._repeated_columns(list(rows.table.others))
+                others = {name: column for name, column in rows.table.others.items() if name not in repeated}
+                writer.write(files.beside_input(cells, others))
+
+    def _repeated_columns(self, names: list[str]) -> list[str]:
+        """Those of the input that ours repeat: its `id`, and its texts if they are written sentence by sentence."""
+        layout = layout_of(self._options, self._classifier)
+
+        def called(wanted: str) -> list[str]:
+            if wanted in names:
+                return [wanted]
+            alike = [name for name in names if name_key(name) == name_key(wanted)]
+            return alike[:1] or (names[int(wanted) - 1 : int(wanted)] if wanted.isdecimal() else [])
+
+        repeated = called("id") if called(layout.id_column or "id") == called("id") else []
+        if self._options.by_sentence:
+            texts = next((choice for choice in layout.text_choices if all(map(called, choice))), ())
+            repeated += [name for wanted in texts for name in called(wanted)]
+        return repeated
+
+
+def _target(classifier: Classifier, label: str | None) -> int | None:
+    if label is None:
+        return None
+    (target,) = classifier.classes.targets([label]).tolist()
+    if target < 0:
+        raise UsageError(f"--label {label!r} is not one of the model's classes: {abridged(classifier.classes.names)}")
+    return target
+
+
+def _shows_colour() -> bool:
+    from rich.console import Console
+
+    screen = Console()
+    return screen.color_system is not None and not screen.no_color

@@ -1,0 +1,62 @@
+"""Explanations as lines for a terminal or a text file."""
+
+from collections.abc import Iterable, Iterator
+
+from svmsle.features.featuriser import Word
+from svmsle.learning.explanations import Explanation
+from svmsle.reports.safety import printable
+
+# What goes before and after some text. Blue and yellow stay apart in the common kinds of colour blindness.
+_Marks = tuple[str, str]
+_BOLD, _BLUE, _YELLOW = (("\x1b[" + codes + "m", "\x1b[0m") for codes in ("1", "1;4;34", "1;4;33"))
+_STARS, _NOTHING = ("*", "*"), ("", "")
+
+
+def explanation_lines(explanations: Iterable[Explanation], colour: bool) -> Iterator[str]:
+    """Each document's label, and the sentences for and against it. Without colour, marked words get asterisks."""
+    for explanation in explanations:
+        yield f"{_heading(explanation, _BOLD if colour else _NOTHING)}\n"
+        sides = (explanation.sentences, _BLUE), (explanation.against, _YELLOW)
+        for sentences, coloured in sides:
+            last_title = None
+            for index, text, score in sentences:
+                title = _title(explanation, index)
+                if title != last_title:
+                    yield f"  {title}:\n"
+                    last_title = title
+                marked = _marked(text or "", explanation.marked_words(index), coloured if colour else _STARS)
+                yield f"  {index:>3} {score:+.2f}  {marked}".rstrip() + "\n"
+        yield "\n"
+
+
+def _heading(explanation: Explanation, marks: _Marks) -> str:
+    name = "(no id)" if explanation.id is None else printable(explanation.id)
+    if not explanation.has_evidence:
+        return f"{name}: no label (no evidence)"
+    label = printable(explanation.label).join(marks)
+    heading = f"{name}: {label} (probability {explanation.probability:.2f}, margin {explanation.margin:+.2f})"
+    if explanation.is_mistake:
+        return f"{heading}, but labelled {printable(explanation.true_label)}"
+    return heading
+
+
+def _title(explanation: Explanation, index: int) -> str:
+    side = printable(explanation.speaks_for(index))
+    if explanation.is_rating:
+        return f"pulls {side}"
+    return f"against, for {side}" if index in explanation.opposition else f"for {side}"
+
+
+def _marked(text: str, words: list[Word], marks: _Marks) -> str:
+    """Words that follow one another share their marks."""
+    spans: list[tuple[int, int]] = []
+    for word in words:
+        if spans and not text[spans[-1][1] : word.start].strip():
+            spans[-1] = spans[-1][0], word.stop
+        else:
+            spans.append((word.start, word.stop))
+    pieces, done = [], 0
+    for start, stop in spans:
+        pieces += [printable(text[done:start]), printable(text[start:stop]).join(marks)]
+        done = stop
+    return "".join(pieces) + printable(text[done:])
