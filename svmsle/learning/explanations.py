@@ -114,6 +114,11 @@ class Explanation:
         return self._details.is_rating
 
     @property
+    def side_names(self) -> tuple[Any, ...]:
+        """All that a sentence can speak for: the classes or, for ratings, "down" and "up"."""
+        return self._details.side_names
+
+    @property
     def is_mistake(self) -> bool:
         """Whether the document came with another label than the predicted one."""
         return self.true_label is not None and self.true_label != self.label
