@@ -1,20 +1,32 @@
-"""Explanations as HTML that needs no network and runs no script."""
+"""Explanations as HTML that needs no network."""
 
+from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any
+from hashlib import sha256
+from importlib.resources import files
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import jinja2
-import numpy as np
 from markupsafe import Markup
 
 from svmsle.learning.explanations import Explanation
 from svmsle.reports.safety import printable
 
-# A browser lays out only the groups that are open, which keeps a large page quick.
-_GROUP = 100
 _IN_NOTEBOOK = 25
-_SHADES = 4
+_HUES = 9  # As many as documents.css has.
+_PIECES_AT_ONCE = 2000
+
+
+class Passage(NamedTuple):
+    """A sentence. Every second one of its pieces is marked. `role` is "for", "against" or empty."""
+
+    pieces: list[str]
+    role: str = ""
+    hue: int = 0
+    tag: str = ""
+    score: float = 0.0
 
 
 @cache
@@ -23,60 +35,74 @@ def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"printable": printable, "passages": _passages}
+    environment.filters |= {"printable": printable, "paragraphs": _paragraphs, "asset": _asset, "digest": _digest}
+    environment.globals |= {"hue": _hue, "zip": zip}
     return environment
 
 
-def _passages(explanation: Explanation, strongest: float) -> Iterator[tuple[str, float | None, int]]:
-    """A document's text in order, with the score and shade of each extracted sentence."""
-    texts = explanation.texts
-    if texts is None:
-        texts = [f"[sentence {index}]" for index in range(len(explanation.scores))]
-    start = 0
-    for index in explanation.extraction:
-        score = explanation.scores.item(index)
-        yield printable(" ".join(texts[start:index])), None, 0
-        yield printable(texts[index]), score, max(1, min(_SHADES, 1 + int(_SHADES * score / strongest)))
-        start = index + 1
-    yield printable(" ".join(texts[start:])), None, 0
-
-
-def strong_score(explanations: Sequence[Explanation]) -> float:
-    """The score that gets the darkest shade. One scale for all documents lets them be compared."""
-    scores = np.concatenate([[], *(explanation.scores[explanation.extraction] for explanation in explanations)])
-    return float(np.quantile(scores[scores > 0], 0.95)) if (scores > 0).any() else 1.0
-
-
 def page_html(explanations: Iterable[Explanation], classes: tuple[Any, ...], title: str) -> Iterator[str]:
-    """Mistakes come first, the most confident at the top. The rest keep their order."""
-    explanations = list(explanations)
-    mistakes = sorted((found for found in explanations if found.is_mistake), key=lambda found: -abs(found.margin))
-    others = [found for found in explanations if not found.is_mistake]
-    labelled = sum(found.true_label is not None for found in explanations)
-    sections = [("Mistakes", mistakes), ("Other documents" if mistakes else "Documents", others)]
-    return (
-        templates()
-        .get_template("explanations.html")
-        .generate(
-            title=title,
-            classes=classes,
-            total=len(explanations),
-            labelled=labelled,
-            correct=labelled - len(mistakes),
-            sections=sections,
-            group=_GROUP,
-            strongest=strong_score(explanations),
-        )
+    """Documents are written as they come, and none is held. The page's script sorts, filters and counts them."""
+    stream = (
+        templates().get_template("explanations.html").stream(explanations=explanations, classes=classes, title=title)
     )
-
-
-def notebook_html(explanations: Sequence[Explanation]) -> str:
-    shown = explanations[:_IN_NOTEBOOK]
-    template = templates().get_template("notebook.html")
-    return template.render(shown=shown, more=len(explanations) - len(shown), strongest=strong_score(shown))
+    stream.enable_buffering(_PIECES_AT_ONCE)
+    return stream
 
 
 def documents_html(explanations: Sequence[Explanation]) -> Markup:
-    """Documents with their styles, for a page that extends base.html."""
-    template = templates().get_template("notebook.html")
-    return Markup(template.render(shown=explanations, more=0, strongest=strong_score(explanations)))
+    """Documents with their styles and no script, for a notebook or a page that extends base.html."""
+    return Markup(templates().get_template("documents.html").render(explanations=explanations))
+
+
+def notebook_html(explanations: Sequence[Explanation]) -> str:
+    html, more = str(documents_html(explanations[:_IN_NOTEBOOK])), len(explanations) - _IN_NOTEBOOK
+    if more > 0:
+        html += f"<p>{more:,} more are not shown. Slice the list to see them.</p>"
+    return html
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup(files("svmsle.reports").joinpath("templates", name).read_text(encoding="utf-8"))
+
+
+def _digest(name: str) -> Markup:
+    """What lets one style sheet or script, and no other, through a Content-Security-Policy."""
+    return Markup(f"'sha256-{b64encode(sha256(_asset(name).encode()).digest()).decode()}'")
+
+
+def _hue(sides: Sequence[Any], side: Any) -> int:
+    return sides.index(side) % _HUES
+
+
+def _paragraphs(explanation: Explanation) -> list[list[Passage]]:
+    texts = explanation.texts
+    if texts is None:
+        texts = [f"[sentence {index}]" for index in range(len(explanation.scores))]
+    passages = [Passage([printable(text)]) for text in texts]
+    for role, sentences in ("for", explanation.sentences), ("against", explanation.against):
+        for index, _, score in sentences:
+            side = explanation.speaks_for(index)
+            pieces = _pieces(passages[index].pieces[0], explanation, index)
+            hue = _hue(explanation.side_names, side)
+            passages[index] = Passage(pieces, role, hue, _tag(explanation, role, side), score)
+    edges = sorted({0, *explanation.paragraph_starts, len(passages)})
+    return [passages[start:stop] for start, stop in pairwise(edges)]
+
+
+def _tag(explanation: Explanation, role: str, side: Any) -> str:
+    """Says in words what colour alone would. The header names the class that the rest speak for."""
+    if explanation.is_rating:
+        return "▲" if side == "up" else "▼"
+    return printable(side) if role == "against" else ""
+
+
+def _pieces(text: str, explanation: Explanation, index: int) -> list[str]:
+    """A sentence, cut where each run of marked words starts and stops."""
+    cuts: list[int] = []
+    for word in explanation.marked_words(index):
+        if cuts and not text[cuts[-1] : word.start].strip():
+            cuts[-1] = word.stop
+        else:
+            cuts += word.start, word.stop
+    return [text[start:stop] for start, stop in pairwise([0, *cuts, len(text)])]
