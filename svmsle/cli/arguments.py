@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from svmsle import __version__
 from svmsle.cli.ambiguity import readings
 from svmsle.errors import InputError
-from svmsle.learning.recipe import OPTIONS, Recipe, Values, whole
+from svmsle.learning.recipe import GUESSES, OPTIONS, Recipe, Values, whole
 
 
 class Parser(argparse.ArgumentParser):
@@ -46,12 +46,14 @@ def _recipe_options(add: Callable[..., Any], names: Iterable[str]) -> None:
         if option.default is not None and not isinstance(option.default, bool):
             help += f" (default {option.default})"
         if option.name == "init":
-            help = help.replace(". By default", " or, in training, a latent file. By default")
+            help = help.replace(". By default", " or a latent file. By default")
         add(*option.flags, dest=option.name, help=help[0].lower() + help[1:], **_checked(option.values))
 
 
 def recipe_of(options: argparse.Namespace, **fixed: Any) -> Recipe:
     given = {name: value for name in OPTIONS if (value := getattr(options, name, None)) is not None}
+    if "lexicon" in given and given.get("init") != "lexicon":
+        raise UsageError("--lexicon is only for --init lexicon")
     try:
         return Recipe(**given | fixed)
     except InputError as error:
@@ -216,13 +218,23 @@ def featurize(parser: Parser) -> None:
     add("--name", help="what to call the files (default: the name of DATA)")
     add("--vocabulary", metavar="FILE", help="apply this vocabulary.npz, or a text model's, and learn none")
     _classes(_reading_options(parser))
-    _recipe_options(add, ["init", "size", "features", "min_count", "language", "lexicon", "random_state"])
+    add("--init", metavar="GUESS", help=f"the first guess: {', '.join(GUESSES)} (default last)")
+    add(
+        "-l", "--size", help="how many sentences it has, as a percentage of each document (default 30)",
+        **_checked(OPTIONS["size"].values),
+    )  # fmt: skip
+    add(
+        "--features", metavar="KIND",
+        help="bigrams (the default), words, or auto for those that train takes for short texts",
+    )  # fmt: skip
+    _recipe_options(add, ["min_count", "language", "lexicon", "random_state"])
 
 
 def inspect(parser: Parser) -> None:
     """Show a model's settings and its strongest polarity and subjectivity features."""
     parser.add_argument("model", metavar="MODEL", help="a trained model")
     parser.add_argument("--top", default=15, help="how many of each (default 15)", **_checked(whole(1, 10**9)))
+    parser.add_argument("--all", action="store_true", help="include punctuation and every bigram")
 
 
 COMMANDS = {

@@ -2,29 +2,45 @@
 
 import warnings
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
-import orjson
+import numpy as np
 
-from svmsle.cli.arguments import FEATURES, feature_options, named_columns, refuse, refuse_unused_lexicon
-from svmsle.cli.reading import read_examples, read_unlabelled
-from svmsle.engine.settings import Settings
-from svmsle.errors import FileError
+from svmsle.cli.arguments import UsageError, recipe_of, refuse
+from svmsle.cli.reading import featurised_whole
+from svmsle.cli.training import columns_of
+from svmsle.engine.corpus import Corpus, Labels
+from svmsle.errors import DataWarning, FileError, abridged
 from svmsle.formats.files import check_writable, is_text, whole_file, write_bytes
 from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines
-from svmsle.learning.classifier import Classifier
+from svmsle.learning import storage
+from svmsle.learning.classifier import Classifier, Origin
 from svmsle.learning.examples import Examples
-from svmsle.learning.fitting import Featurised, Recipe
-from svmsle.reports.safety import csv_bytes, printable
+from svmsle.learning.guesses import first_guess
+from svmsle.learning.labels import Targets
+from svmsle.learning.plans import plans_for, settings_of
+from svmsle.learning.reading import read_examples
+from svmsle.learning.recipe import GUESSES, Recipe
+from svmsle.learning.rules import Rule
+from svmsle.learning.schemes import Scheme
+from svmsle.reports.safety import csv_bytes, json_line, printable
 
 VOCABULARY = "vocabulary.npz"
 
 
+class _Features(NamedTuple):
+    """`corpus` has the labels that the file will have."""
+
+    documents: Any
+    targets: Targets
+    corpus: Corpus
+    vocabulary: Classifier
+
+
 def featurize(options: Namespace) -> None:
-    refuse_unused_lexicon(options)
-    folder = Path(options.folder)
+    recipe, folder = _recipe(options), Path(options.folder)
     name = options.name or ("input" if options.data == "-" else Path(options.data).resolve().stem)
     if folder.resolve().is_relative_to(Path(options.data).resolve()):
         raise FileError(folder, "is inside DATA, where its files would be read as documents; give another folder")
@@ -33,55 +49,104 @@ def featurize(options: Namespace) -> None:
     for path in paths:
         check_writable(path, options.data, options.lexicon)
 
-    examples, featuriser = _apply(options, folder, name) if options.vocabulary else _learn(options, folder, name)
-    texts, guessed = (
-        examples.documents,
-        examples.with_lexicon(options.lexicon) if options.init == "lexicon" else examples,
-    )
-    guess = guessed.first_guess(options.init, Settings(size=options.size), options.seed)
-    write_corpus(paths[0], featuriser.features(texts).labelled(examples.labels))
-    write_bytes(paths[1], guess_lines(guess, texts.offsets))
+    features = _apply(options, folder, name) if options.vocabulary else _learn(options, recipe, folder, name)
+    guess = _guess_lines(features, recipe)
+    if not options.vocabulary:
+        _save_vocabulary(features.vocabulary, folder, name)
+    write_corpus(paths[0], features.corpus)
+    write_bytes(paths[1], guess)
     with whole_file(paths[2]) as file:
-        file.writelines(orjson.dumps({"text": sentences}) + b"\n" for sentences in getattr(texts, "sentences", ()))
-    negative, positive = featuriser.classes
-    print(printable(f"Wrote {len(examples):,} documents to {paths[0]}, with {negative} as -1 and {positive} as 1."))
-    print(
-        printable(f"Their first guess is {paths[1]}, and their vocabulary {options.vocabulary or folder / VOCABULARY}.")
-    )
+        sentences = features.vocabulary.featuriser.sentences(features.documents)
+        file.writelines(json_line({"text": own}) for own in sentences)
+    names = features.vocabulary.classes.names
+    labels = f"{names[0]} as -1 and {names[1]} as 1" if features.corpus.labels.any() else "0 for no label"
+    print(printable(f"Wrote {len(features.corpus):,} documents to {paths[0]}, with {labels}."))
+    vocabulary = options.vocabulary or folder / VOCABULARY
+    print(printable(f"Their first guess is {paths[1]}, and their vocabulary {vocabulary}."))
 
 
-def _learn(options: Namespace, folder: Path, name: str) -> tuple[Examples, Classifier]:
+def _recipe(options: Namespace) -> Recipe:
+    if options.init not in (None, *GUESSES):
+        raise UsageError(f"--init must be one of {', '.join(GUESSES)}, not {options.init!r}")
+    return recipe_of(options, features=options.features or "bigrams", init=options.init or "last")
+
+
+def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Features:
     if options.data == "-" or not is_text(options.data):
         raise FileError(options.data, "is not a labelled table or folder; for other text, give --vocabulary")
-    saved, listed = folder / VOCABULARY, folder / "vocabulary.csv"
-    check_writable(listed, options.data, options.lexicon)
-    recipe = Recipe(**feature_options(options))
-    examples, classes = read_examples(options.data, options, recipe.language)
-    recorded = {"source": printable(name), "columns": named_columns(options)}
-    featuriser = replace(Featurised.of(examples, recipe, classes).blank, parameters=recorded)
-    content = featuriser.npz_bytes()
+    for own in VOCABULARY, "vocabulary.csv":
+        check_writable(folder / own, options.data, options.lexicon)
+    columns, scheme = columns_of(options), Scheme(2)
+    examples, classes, unfitted, _ = read_examples(options.data, columns, recipe)
+    if len(classes) > 2:
+        raise FileError(
+            options.data,
+            f"has {len(classes)} classes ({abridged(classes.names)}), but the original's files hold two; "
+            "choose or group them, as in --classes A B or --classes neg=1,2 pos=4,5",
+        )
+    plan = plans_for(recipe, scheme, unfitted, examples.documents, len(examples), None)[0]
+    featuriser, corpus = plan.featuriser.fit(examples.documents, examples.targets, examples.relative_weights())
+    origin = Origin(
+        plan.defaults.name, text_columns=columns.text_columns, label_column=columns.label_column, source=printable(name)
+    )
+    vocabulary = Classifier(featuriser, classes, (), Rule.plain(scheme, classes.names), recipe=recipe, origin=origin)
+    labelled = corpus.labelled(scheme.labels(examples.targets, 0))
+    return _Features(examples.documents, examples.targets, labelled, vocabulary)
+
+
+def _save_vocabulary(vocabulary: Classifier, folder: Path, name: str) -> None:
+    saved = folder / VOCABULARY
     others = [path.stem for path in folder.glob("*.latent") if path.stem != name]
-    if others and saved.exists() and saved.read_bytes() != content:
+    if others and saved.exists() and not _have_same_features(vocabulary, storage.load(saved, trained=False)):
         cause = f"gave {others[0]}.txt its feature ids, which a new vocabulary would not match"
         raise FileError(saved, f"{cause}; pass it as --vocabulary, or give another folder")
-    write_bytes(saved, content)
-    write_bytes(listed, csv_bytes(("id", "feature"), enumerate(featuriser.feature_names, 1), "utf-8-sig"))
-    return examples, featuriser
+    storage.save(vocabulary, saved)
+    _list_features(vocabulary, folder / "vocabulary.csv")
 
 
-def _apply(options: Namespace, folder: Path, name: str) -> tuple[Examples, Classifier]:
-    refuse(options, (*FEATURES, "classes"), "is fixed by --vocabulary")
-    path = Path(options.vocabulary)
-    featuriser = Classifier.load(path / VOCABULARY if path.is_dir() else path, trained=False)
-    if featuriser.vocabulary is None:
+def _list_features(vocabulary: Classifier, path: Path) -> None:
+    names = vocabulary.featuriser.feature_names()  # type: ignore[attr-defined]
+    write_bytes(path, csv_bytes(("id", "feature"), enumerate(names, 1), "utf-8-sig"))
+
+
+def _have_same_features(first: Classifier, second: Classifier) -> bool:
+    (record, arrays), (other_record, others) = first.featuriser.state(), second.featuriser.state()
+    return record == other_record and all(np.array_equal(own, others[name]) for name, own in arrays.items())
+
+
+def _apply(options: Namespace, folder: Path, name: str) -> _Features:
+    refuse(options, ("features", "min_count", "language", "classes"), "is fixed by --vocabulary")
+    path, saved = Path(options.vocabulary), folder / VOCABULARY
+    vocabulary = storage.load(path / VOCABULARY if path.is_dir() else path, trained=False)
+    if not vocabulary.featuriser.is_text:
         raise FileError(path, "holds no vocabulary, since it was trained on features")
-    saved = folder / VOCABULARY
-    if saved.exists() and (Classifier.load(saved, trained=False).parameters or {}).get("source") == printable(name):
+    if saved.exists() and storage.load(saved, trained=False).origin.source == printable(name):
         raise FileError(folder / f"{name}.txt", "is the training data of this folder; give another --name or folder")
-    _, texts, labels = read_unlabelled(options, featuriser)
-    if labels.min() == 0 and labels.max() == 1:
-        warnings.warn(
-            "every document is written unlabelled: with only the labels 1 and 0, 0 would mean -1", stacklevel=1
-        )
-        labels[:] = 0
-    return Examples(texts, labels), featuriser
+    # A model has no list of its ids beside it, as a vocabulary has.
+    listed = folder / f"{name}.features.csv"
+    if vocabulary.models:
+        check_writable(listed, options.data, options.lexicon)
+    _, targets, documents, corpus = featurised_whole(options, vocabulary)
+    if vocabulary.models:
+        _list_features(vocabulary, listed)
+    return _Features(documents, targets, corpus.labelled(_signs(targets, len(vocabulary.classes))), vocabulary)
+
+
+def _signs(targets: Targets, classes: int) -> Labels:
+    signs = np.where(targets >= 0, Scheme(2).labels(targets, 0), np.int8(0))
+    if classes > 2 and signs.any():
+        reason = f"the model has {classes} classes, and the original's files hold two"
+    elif signs.min() == 0 and signs.max() == 1:
+        reason = "with only the labels 1 and 0, 0 would mean -1"
+    else:
+        return signs
+    warnings.warn(f"every document is written unlabelled: {reason}", DataWarning, stacklevel=1)
+    return np.zeros_like(signs)
+
+
+def _guess_lines(features: _Features, recipe: Recipe) -> bytes:
+    documents, targets, corpus, vocabulary = features
+    polarity = vocabulary.featuriser.lexicon_polarity(documents, recipe.lexicon) if recipe.init == "lexicon" else None
+    examples = Examples(documents, targets, lexicon=polarity)
+    guess = first_guess(examples, corpus, str(recipe.init), settings_of(recipe), recipe.random_state)
+    return guess_lines(guess, corpus.offsets)

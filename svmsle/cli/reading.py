@@ -1,5 +1,6 @@
 """Read a command's DATA in batches, as a model expects it, and say what looks wrong with it."""
 
+import math
 import re
 import warnings
 from argparse import Namespace
@@ -66,19 +67,17 @@ def judged_batches(
     doubts.warn()
 
 
-def featurised_batches(
-    options: Namespace, classifier: Classifier, other_columns: Sequence[str] = (), keep_all_columns: bool = False
-) -> Iterator[FeaturisedBatch]:
-    """The same without judging, so a bare vocabulary will do."""
+def featurised_whole(options: Namespace, classifier: Classifier) -> FeaturisedBatch:
+    """All of DATA at once and unjudged, so a bare vocabulary will do."""
     with reading_bar() as progress:
-        doubts = Doubts(options.data, classifier)
-        for table, truth, source in read_rows(options, classifier, other_columns, keep_all_columns):
-            progress.begin(table.progress)
-            documents = classifier.featuriser.read(source, progress.within)
-            corpus, familiarity = classifier.featuriser.transform(documents)
-            doubts.note(table, truth, familiarity)
-            yield FeaturisedBatch(table, truth, documents, corpus)
+        ((table, truth, source),) = read_rows(options, classifier, batch_bytes=math.inf)
+        progress.begin(table.progress)
+        documents = classifier.featuriser.read(source, progress.within)
+        corpus, familiarity = classifier.featuriser.transform(documents)
+    doubts = Doubts(options.data, classifier)
+    doubts.note(table, truth, familiarity)
     doubts.warn()
+    return FeaturisedBatch(table, truth, documents, corpus)
 
 
 def read_rows(

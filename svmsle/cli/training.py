@@ -58,8 +58,6 @@ def training_recipe(options: Namespace) -> Recipe:
     if not is_text(options.data):
         _refuse_for_features(options)
         fixed["calibrate"] = False  # The original's format has no place for a threshold.
-    if options.lexicon is not None and options.init != "lexicon":
-        raise UsageError("--lexicon is only for --init lexicon")
     if options.init not in (None, *GUESSES):
         if not os.path.exists(options.init):
             raise UsageError(f"--init {options.init} is neither a file nor one of {', '.join(GUESSES)}")

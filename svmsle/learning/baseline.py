@@ -1,11 +1,15 @@
 """What a user would try first: tf-idf and a linear model from scikit-learn."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmsle.features.text import TextDocuments
 from svmsle.learning.labels import Targets
+
+if TYPE_CHECKING:
+    from svmsle.features.text import TextDocuments
 
 NAME = "tf-idf baseline"
 

@@ -163,7 +163,7 @@ def _usable(
             _note(f"{path}: every {table.unit} has a label, so self-training has nothing to add")
         return has_text & ~foreign
     if unlabelled.any():
-        advice = "; --self-train would learn from them too" if is_training else ""
+        advice = "; train --self-train would learn from them too" if is_training else ""
         _note(f"{path}: skipped {counted(table, unlabelled)} with no label{advice}")
     return has_text & (targets >= 0)
 

@@ -7,6 +7,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from svmsle.errors import DataWarning, abridged
+from svmsle.learning.baseline import NAME as BASELINE
 from svmsle.learning.evaluation import Estimate, Evaluation
 from svmsle.learning.labels import Targets
 from svmsle.reports.safety import printable
@@ -59,8 +60,8 @@ def print_training(targets: Targets, names: Sequence[Any], held_out: Evaluation 
             print(f"Held-out {title}: {_with_interval(estimate, shown)}{beside}", file=file)
 
 
-def print_evaluation(evaluation: Evaluation, baselines: dict[str, Evaluation]) -> None:
-    systems = {"svmsle": evaluation, **baselines}
+def print_evaluation(evaluation: Evaluation, baseline: Evaluation | None) -> None:
+    systems = {"svmsle": evaluation} | ({BASELINE: baseline} if baseline else {})
     rows = [
         (title, *(_with_interval(getattr(own, field), shown) for own in systems.values()))
         for field, title, shown in _MEASURES

@@ -1,0 +1,106 @@
+"""`svmsle evaluate`."""
+
+import sys
+import warnings
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from svmsle.cli.arguments import UsageError, refuse
+from svmsle.cli.training import displaying, training_data, training_recipe
+from svmsle.errors import DataWarning, FileError
+from svmsle.formats.files import check_writable
+from svmsle.learning import evaluation as measures
+from svmsle.learning import splits, storage
+from svmsle.learning.cross_validation import DEFAULT_FOLDS, cross_validate
+from svmsle.learning.evaluation import Evaluation
+from svmsle.learning.recipe import OPTIONS
+from svmsle.learning.schemes import Scheme
+from svmsle.reports import evaluation as report
+from svmsle.reports import predictions
+from svmsle.reports.safety import json_line, printable
+
+_FOR_CROSS_VALIDATION = (*OPTIONS, "classes", "group_column", "rationale_column", "folds")
+
+
+def evaluate(options: Namespace) -> None:
+    if options.model is None:
+        _cross_validate(options)
+    else:
+        _score(options)
+
+
+def _score(options: Namespace) -> None:
+    from svmsle.cli.reading import judged_batches
+
+    refuse(options, _FOR_CROSS_VALIDATION, "is for cross-validation, so it does not go with a MODEL")
+    refuse(
+        options, ["predictions", "id_column"], "is for cross-validation; svmsle explain writes a model's predictions"
+    )
+    classifier = storage.load(options.model)
+    batches = []
+    for _, truth, judgement in judged_batches(options, classifier):
+        verdicts, fingerprints = judgement.verdicts, classifier.featuriser.fingerprints(judgement.documents)
+        batches.append((truth, measures.answers(verdicts), verdicts.probabilities.max(axis=1), fingerprints))
+    columns = [np.concatenate(column) for column in zip(*batches, strict=True)]
+    is_labelled = columns[0] >= 0
+    if not is_labelled.any():
+        raise FileError(
+            options.data,
+            f"has no document with one of the model's classes, {classifier.classes.names}; "
+            "name the column of labels (--label-column), or use svmsle explain to label the documents",
+        )
+    truth, answers, confidences, fingerprints = (column[is_labelled] for column in columns)
+    names, is_rating = classifier.classes.names, classifier.scheme.is_rating
+    evaluation = measures.evaluate(truth, answers, names, is_rating, confidences, splits.units_of(fingerprints))
+    left_out = len(is_labelled) - len(truth)
+    title = f"Scored {options.model} on {report.described(truth, names)}."
+    if left_out:
+        title += f" Left out {left_out:,} with no label, or none of these classes."
+    _show(options, title, evaluation, None, {"left_out": left_out})
+
+
+def _cross_validate(options: Namespace) -> None:
+    recipe = training_recipe(options)
+    _check_predictions(options)
+    with displaying() as display:
+        data = training_data(options, recipe, display)
+        found = cross_validate(data, recipe, options.folds or DEFAULT_FOLDS, display, display.on_fold)
+    names, is_rating = data.classes.names, Scheme(len(data.classes), recipe.ordinal).is_rating
+    if left_out := int(np.count_nonzero(data.examples.targets >= 0)) - len(found.rows):
+        message = f"{left_out:,} of the documents were never held out, since their class would be missing from training"
+        warnings.warn(message, DataWarning, stacklevel=1)
+    if options.predictions:
+        predictions.write(options.predictions, found, data)
+    evaluation = measures.evaluate_verdicts(found.truth, found.verdicts, names, is_rating, found.units)
+    baseline = None
+    if found.baseline is not None:
+        baseline = measures.evaluate(found.truth, found.baseline, names, is_rating, units=found.units)
+    folds = int(found.folds.max()) + 1
+    title = f"Cross-validated in {folds} folds on {report.described(found.truth, names)}."
+    _show(options, title, evaluation, baseline, {"left_out": left_out, "folds": folds})
+
+
+def _check_predictions(options: Namespace) -> None:
+    if options.predictions is None:
+        refuse(options, ["id_column"], "is only for --predictions")
+        return
+    if Path(options.predictions).suffix.lower() not in predictions.SUFFIXES:
+        raise UsageError(
+            f"--predictions {options.predictions} does not end in one of {', '.join(predictions.SUFFIXES)}"
+        )
+    check_writable(options.predictions, options.data, options.lexicon, options.init, options.prior)
+
+
+def _show(
+    options: Namespace, title: str, evaluation: Evaluation, baseline: Evaluation | None, facts: dict[str, Any]
+) -> None:
+    if options.format == "json":
+        record = report.as_json(evaluation) | facts | {"baseline": report.as_json(baseline) if baseline else None}
+        sys.stdout.buffer.write(json_line(record))
+    else:
+        print(printable(title), end="\n\n")
+        report.print_evaluation(evaluation, baseline)
+    report.warn_of_doubts(evaluation)
