@@ -68,6 +68,7 @@ def _download(name: str, revision: str | None) -> Path:
     with _quiet():
         # A download retries, with time limits that the environment can lift. This one request does neither.
         model_info(name, revision=revision, timeout=PATIENCE_SECONDS)
+        logging.getLogger("svmsle.downloads").warning("downloading the encoder %s, on this first use only", name)
         return _fetch(name, revision, local_files_only=False)
 
 
