@@ -14,6 +14,10 @@ Spread = Callable[[Callable[[list[str]], Vectors], list[list[str]]], Iterable[Ve
 # A few seconds of work: little to lose to an interruption, and enough to be worth sending to a worker.
 BATCH_CHARACTERS = 64_000
 BATCH_SENTENCES = 1024
+# Less text is cut finer, so that it still occupies many workers. The cuts follow from the text alone,
+# since a vector's last bits depend on the other sentences of its batch.
+WANTED_BATCHES = 128
+SMALLEST_BATCH_CHARACTERS = 4000
 # Folds and classes ask for the same sentences again, so an encoder keeps this much of them between calls.
 REMEMBERED_BYTES = 256 * 2**20
 
@@ -81,8 +85,9 @@ def _batches(sentences: list[str]) -> Iterator[list[str]]:
     """Put sentences of like length together, so that they need little padding."""
     batch: list[str] = []
     characters = 0
+    enough = min(max(sum(map(len, sentences)) // WANTED_BATCHES, SMALLEST_BATCH_CHARACTERS), BATCH_CHARACTERS)
     for sentence in sorted(sentences, key=len, reverse=True):
-        if characters >= BATCH_CHARACTERS or len(batch) == BATCH_SENTENCES:
+        if characters >= enough or len(batch) == BATCH_SENTENCES:
             yield batch
             batch, characters = [], 0
         batch.append(sentence)
