@@ -17,6 +17,7 @@ from svmsle.cli.arguments import UsageError
 from svmsle.cli.reading import Doubts, Rows, layout_of, read_rows
 from svmsle.errors import abridged
 from svmsle.features.featuriser import Familiarity, Progress, Source
+from svmsle.formats.documents import BATCH_BYTES
 from svmsle.formats.files import STANDARD_OUTPUT, whole_file
 from svmsle.formats.tables.table import name_key
 from svmsle.learning import storage
@@ -28,7 +29,8 @@ from svmsle.reports.explanation_lines import explanation_lines
 from svmsle.reports.reading_bar import ReadingBar, reading_bar
 from svmsle.reports.tables import table_writer
 
-BATCH_BYTES = 2 << 20
+# A table's cells take many times the memory of the text that they come from.
+TABLE_BATCH_BYTES = BATCH_BYTES // 4
 # With n-grams alone, one reader cannot feed more workers than these batches occupy.
 _MOST_BATCHES_AWAY = 16
 
@@ -113,7 +115,8 @@ class Explaining:
             bar.begin(waiting[0].table.progress)
             return Task(rows.source, rows.table.ids, rows.truth)
 
-        batches = read_rows(self._options, self._classifier, (), self._is_table, BATCH_BYTES)
+        batch_bytes = TABLE_BATCH_BYTES if self._is_table else BATCH_BYTES
+        batches = read_rows(self._options, self._classifier, keep_all_columns=self._is_table, batch_bytes=batch_bytes)
         first = next(batches)  # A wrong file is refused before Ray is started.
         tasks = map(task_for, chain([first], batches))
         for outcome in self._mapper(bar, stack)(tasks):

@@ -1,6 +1,7 @@
 """Explanations as JSON Lines, and as the columns of a table."""
 
 from collections.abc import Iterable, Sequence
+from io import BytesIO
 from typing import Any, NamedTuple
 
 from svmsle.learning.explanations import Explanation, Sentence
@@ -24,7 +25,9 @@ class Cells(NamedTuple):
 
 
 def json_lines(explanations: Iterable[Explanation], classes: Sequence[Any], extras: Extras) -> bytes:
-    return b"".join([json_line(_record(explanation, len(classes) > 2, extras)) for explanation in explanations])
+    lines = BytesIO()  # Not a list: each of orjson's results holds kilobytes, however short it is.
+    lines.writelines(json_line(_record(explanation, len(classes) > 2, extras)) for explanation in explanations)
+    return lines.getvalue()
 
 
 def _record(explanation: Explanation, has_many_classes: bool, extras: Extras) -> dict[str, Any]:
