@@ -102,7 +102,7 @@ print("done")
 @pytest.mark.slow
 def test_ray_spreads_in_order_and_early_and_raises_what_a_worker_raised():
     pytest.importorskip("ray")
-    assert process(*isolated(), sys.executable, "-c", SPREADING).out == "done\n"
+    assert process(*isolated(), sys.executable, "-c", SPREADING).out.count("done\n") == 1
 
 
 def test_the_recipe_can_be_applied_again_and_opens_no_dashboard():

@@ -64,25 +64,24 @@ def test_a_local_ray_gives_the_same_bytes_and_messages(text_model, tmp_path, opt
 def test_a_killed_worker_loses_nothing(text_model, tmp_path):
     data = write_csv(tmp_path / "a.csv", [["text"], *([text] for text in reviews()[0] * 20)])
     _, expected = local(data, text_model, tmp_path / "local.jsonl")
-    command = [*isolated(), *EXPLAIN, data, text_model, tmp_path / "out.jsonl", "--ray"]
+    command = [*isolated(), *EXPLAIN, data, text_model, "--format", "jsonl", "--ray"]
+    output = tmp_path / "out.jsonl"
 
     def kill_a_busy_worker():
-        with suppress(psutil.Error, FileNotFoundError):
-            if not any(draft.stat().st_size for draft in tmp_path.glob(".out*.part")):
-                return False
+        with suppress(psutil.Error):
             for child in psutil.Process(running.pid).children(recursive=True):
                 if "ray::_in_worker" in "".join(child.cmdline()):
                     child.kill()
                     return True
         return False
 
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as running:
-        while not kill_a_busy_worker():
+    with open(output, "wb") as file, subprocess.Popen(command, stdout=file, stderr=subprocess.PIPE) as running:
+        while not (output.stat().st_size and kill_a_busy_worker()):
             assert running.poll() is None, "the run ended before a worker could be killed"
             time.sleep(0.005)
         errors = running.communicate(timeout=300)[1]
     assert running.returncode == 0, errors
-    assert (tmp_path / "out.jsonl").read_bytes() == expected
+    assert output.read_bytes() == expected
 
 
 @pytest.mark.slow

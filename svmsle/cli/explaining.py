@@ -1,10 +1,11 @@
 """The work of `svmsle explain`: batches are read in order, explained here or on Ray, and written in order."""
 
 import os
+import sys
 from argparse import Namespace
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -134,6 +135,8 @@ class Explaining:
         from svmsle.experiments.ray_executor import OnRay
 
         options = RayOptions(self._options.ray)
+        # Ray prints its notice of a dead worker, which must not land among explanations on standard output.
+        stack.enter_context(redirect_stdout(sys.stderr))
         stack.enter_context(connected(options))
         spread = OnRay(options).spread
         if getattr(self._classifier.featuriser, "encoder", None):
