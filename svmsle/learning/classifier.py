@@ -16,7 +16,7 @@ from svmsle.engine.jit import Mask
 from svmsle.engine.model import Model
 from svmsle.engine.settings import Settings
 from svmsle.engine.space import Weights
-from svmsle.features.featuriser import Documents, Familiarity, Featuriser, Word
+from svmsle.features.featuriser import Documents, Familiarity, Featurised, Featuriser, Word
 from svmsle.learning.explainers import QUOTA, Choice, Evidence, Explainer
 from svmsle.learning.explanations import Details, Explanation
 from svmsle.learning.labels import Classes, Targets
@@ -71,9 +71,9 @@ class Classifier:
     def side_names(self) -> tuple[Any, ...]:
         return ("down", "up") if self.scheme.is_rating else self.classes.names
 
-    def judge(self, documents: Documents) -> Judgement:
-        """`documents` come from the featuriser's `read`."""
-        corpus, familiarity = self.featuriser.transform(documents)
+    def judge(self, documents: Documents, featurised: Featurised | None = None) -> Judgement:
+        """`documents` come from the featuriser's `read`, and `featurised`, if the caller has it, from `transform`."""
+        corpus, familiarity = featurised or self.featuriser.transform(documents)
         reading = Reading.of([model.score(corpus) for model in self.models])
         verdicts = self.rule.apply(reading.margins, familiarity.has_evidence)
         return Judgement(documents, corpus, familiarity, reading, verdicts)
