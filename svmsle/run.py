@@ -2,7 +2,6 @@
 
 import signal
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -16,11 +15,12 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from svmsle.cli.messages import exit_status, noting_compilation, say
-from svmsle.errors import ConvergenceWarning, InputError
+from svmsle.errors import InputError
 from svmsle.experiments.config import Config
 from svmsle.experiments.executors import Executor, Serial
+from svmsle.experiments.hydra_fixes import mended_hydra
 from svmsle.reports import terminal
-from svmsle.reports.comparison import comparison_table
+from svmsle.reports.comparison import Row, Table, class_table, explanation_table, label_table
 from svmsle.reports.safety import printable
 
 PROGRAM = "svmsle.run"
@@ -34,7 +34,7 @@ class Invocation:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._connection: tuple[Any, ...] | None = None
-        self._combined: list[dict[str, Any]] = []
+        self._combined: list[Row] = []
         self._sweep_folder: Path | None = None
         self._status = 0
 
@@ -47,22 +47,21 @@ class Invocation:
         if self._sweep_folder and self._combined:
             from svmsle.experiments.experiment import write_table
 
-            write_table(self._sweep_folder / "summary.csv", self._combined)
+            write_table(self._sweep_folder / "summary.csv", self._combined, left_out=())
             print("\nAll runs")
-            terminal.print_table(*comparison_table(self._combined))
+            _print_tables(label_table(self._combined), explanation_table(self._combined))
             print(printable(f"Combined table: {self._sweep_folder / 'summary.csv'}"))
         return self._status
 
     def _run(self, raw: DictConfig) -> int:
         config, hydra_config = _checked(raw), HydraConfig.get()
         folder = _lasting(hydra_config.runtime.output_dir)
-        with noting_compilation(PROGRAM), _progress() as on_progress, warnings.catch_warnings():
+        with noting_compilation(PROGRAM), _progress() as on_progress:
             from svmsle.experiments.experiment import run_experiment
 
-            warnings.simplefilter("ignore", ConvergenceWarning)  # They are counted below.
             findings = run_experiment(config, folder, lambda: self._executor(config), on_progress)
         print(printable(f"Experiment {config.name}. {findings.credit}".strip()))
-        terminal.print_table(*comparison_table(findings.summary))
+        _print_tables(*(table(findings.summary) for table in (label_table, class_table, explanation_table)))
         if findings.reused:
             print(f"Reused {findings.reused} finished trials.")
         print(printable(f"Report: {folder / 'report.html'}"))
@@ -91,6 +90,13 @@ class Invocation:
         return OnRay(config.ray)
 
 
+def _print_tables(*tables: Table) -> None:
+    for table in tables:
+        if table.rows:
+            terminal.print_table(*table)
+            print()
+
+
 def _checked(raw: DictConfig) -> Config:
     if OmegaConf.is_missing(raw, "name"):
         raise InputError("choose an experiment: +experiment=sample, movie, movie_cv, debates or custom")
@@ -117,22 +123,25 @@ def _lasting(folder: str) -> Path:
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
+def _progress() -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal, and in a log a line for each tenth."""
     with terminal.progress_bar() as bar:
         task = bar.add_task("starting", total=None)
+        tenths: dict[str, int] = {}
 
-        def update(done: int, planned: int) -> None:
-            bar.update(task, description=f"{done}/{planned} trials", completed=done, total=planned)
-            if bar.disable and (done - 1) * 10 // planned < done * 10 // planned:
-                say(PROGRAM, f"{done}/{planned} trials")
+        def update(what: str, done: int, planned: int) -> None:
+            state, tenth = f"{done}/{planned} {what}", done * 10 // planned
+            bar.update(task, description=state, completed=done, total=planned)
+            if bar.disable and tenth != tenths.get(what):
+                say(PROGRAM, state)
+            tenths[what] = tenth
 
         yield update
 
 
 def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with ExitStack() as stack:
+    with ExitStack() as stack, mended_hydra():
         invocation = Invocation(stack)
 
         @hydra.main(

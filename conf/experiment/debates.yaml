@@ -3,3 +3,13 @@
 name: debates
 data:
   corpus: debates
+features:
+  kind: bigrams
+grid:
+  size: 30
+  init: last
+  C_per_document: [0.1, 0.25, 0.6]
+  flat_C_per_document: [1, 3, 10]
+training:
+  rounds: 10
+  calibrate: false

@@ -1,5 +1,5 @@
 # @package _global_
-# Ten-fold cross-validation on the movie reviews, with weighted bigrams.
+# Ten-fold cross-validation on the movie reviews, with the defaults for text.
 name: movie_cv
 data:
   corpus: movie

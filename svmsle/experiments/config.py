@@ -1,9 +1,45 @@
-"""The schema of `conf/`. Hydra checks every config against it, so a misspelt key is an error."""
+"""The schema of `conf/`. Hydra checks every config against it, so a misspelt key is an error.
 
-from dataclasses import dataclass, field
+The options of training come from `learning.recipe`, which also checks their values.
+"""
+
+from dataclasses import dataclass, field, make_dataclass
+from operator import attrgetter
 from typing import Any
 
 from omegaconf import MISSING
+
+from svmsle.learning.recipe import OPTIONS
+
+# The options that an experiment compares, and their keys. Each takes a value or a list.
+AXES = {
+    **{name: f"grid.{name}" for name in ("mode", "init", "prior", "size", "norm", "window")},
+    "features": "features.kind",
+    "encoder": "features.encoder",
+}
+# Any option that is not named here is a key under `training`.
+KEYS = {
+    **AXES,
+    "C": "grid.C",
+    "C_per_document": "grid.C_per_document",
+    "min_count": "features.min_count",
+    "language": "data.language",
+    "lexicon": "data.lexicon",
+    "random_state": "seed",
+}
+KEYS |= {name: f"training.{name}" for name in OPTIONS if name not in KEYS and name != "class_weight"}
+
+
+def _section(name: str, *others: tuple[str, Any, Any]) -> Any:
+    """A dataclass of the options whose keys are in this section, with their defaults, and of some other keys."""
+    keys = {option: key.partition(".") for option, key in KEYS.items()}
+    own = [(key, Any, OPTIONS[option].default) for option, (section, _, key) in keys.items() if section == name]
+    return make_dataclass(name.title(), [*own, *others])
+
+
+Grid = _section("grid", ("flat_C_per_document", Any, None))
+Features = _section("features")
+Training = _section("training", ("balanced", bool, False))
 
 
 @dataclass
@@ -15,15 +51,15 @@ class Data:
     test: str | None = MISSING
     folder: str | None = MISSING
     latent: str | None = MISSING
-    text_column: str | None = MISSING
+    text_column: Any = MISSING  # A name or a list of names, which OmegaConf cannot type.
     label_column: str | None = MISSING
     group_column: str | None = MISSING
     fold_column: str | None = MISSING
     rationale_column: str | None = MISSING
     classes: list[str] | None = MISSING
     encoding: str | None = MISSING
-    language: str = MISSING
-    lexicon: str | None = MISSING
+    language: str = OPTIONS["language"].default
+    lexicon: str | None = OPTIONS["lexicon"].default
     rationales: bool = MISSING
 
 
@@ -32,34 +68,6 @@ class Protocol:
     kind: str = MISSING
     folds: int = MISSING
     validation_folds: int = MISSING
-
-
-@dataclass
-class Features:
-    kind: str = MISSING
-    min_count: int | None = MISSING
-
-
-@dataclass
-class Grid:
-    """Each axis is a value or a list of them, which OmegaConf cannot type. `plan` checks the values."""
-
-    C: Any = MISSING
-    C_per_document: Any = MISSING
-    flat_C_per_document: Any = MISSING
-    mode: Any = MISSING
-    size: Any = MISSING
-    norm: Any = MISSING
-    window: Any = MISSING
-    init: Any = MISSING
-    prior: Any = MISSING
-
-
-@dataclass
-class Training:
-    rounds: int = MISSING
-    epsilon: float = MISSING
-    balanced: bool = MISSING
 
 
 @dataclass
@@ -76,12 +84,16 @@ class Config:
     """The values and their meanings are in `conf/config.yaml`."""
 
     name: str = MISSING
-    seed: int = MISSING
+    seed: int = OPTIONS["random_state"].default
     executor: str = MISSING
     data: Data = field(default_factory=Data)
     protocol: Protocol = field(default_factory=Protocol)
-    features: Features = field(default_factory=Features)
-    grid: Grid = field(default_factory=Grid)
+    features: Features = field(default_factory=Features)  # type: ignore[valid-type]
+    grid: Grid = field(default_factory=Grid)  # type: ignore[valid-type]
     also: list[dict[str, Any]] = MISSING
-    training: Training = field(default_factory=Training)
+    training: Training = field(default_factory=Training)  # type: ignore[valid-type]
     ray: Ray = field(default_factory=Ray)
+
+    def at(self, key: str) -> Any:
+        """The value of a key such as `grid.mode`."""
+        return attrgetter(key)(self)

@@ -1,41 +1,49 @@
 """Load what a config names, as sources of examples and folds over them."""
 
 import re
+import warnings
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from svmsle.engine.blocks import Ids
 from svmsle.engine.corpus import offsets_of
-from svmsle.errors import FileError, InputError
-from svmsle.experiments import corpora, folds
-from svmsle.experiments.config import Config, Data
-from svmsle.experiments.folds import Fold, Part, Split
-from svmsle.formats.documents import Layout, read_labelled
-from svmsle.formats.files import is_text
-from svmsle.formats.labels import label_key, signs_of
-from svmsle.formats.original.data import read_corpus, read_training_corpus
+from svmsle.errors import DataWarning, FileError, InputError
+from svmsle.experiments import corpora, folds, plan
+from svmsle.experiments.config import Config
+from svmsle.experiments.folds import Assignment, Fold, Part, Split
 from svmsle.formats.original.latent import read_latent
-from svmsle.learning.examples import Examples, rationale_mask
-from svmsle.learning.options import check_language
-from svmsle.text.tokens import Texts
+from svmsle.learning import splits
+from svmsle.learning.examples import Examples
+from svmsle.learning.labels import Classes, Targets, label_key
+from svmsle.learning.plans import featuriser_for
+from svmsle.learning.reading import Columns, Labelled, counted, read_examples
 
 
 class Dataset(NamedTuple):
-    sources: list[Examples]
+    """The sources are read without an encoder."""
+
+    sources: list[Labelled]
     folds: list[Fold]
-    classes: tuple[Any, Any]
     credit: str = ""
 
+    @property
+    def classes(self) -> Classes:
+        return self.sources[0].classes
 
-class _File(NamedTuple):
-    examples: Examples
-    classes: tuple[Any, Any]
-    groups: NDArray[Any] | None = None
-    fold_numbers: NDArray[Any] | None = None
+    @property
+    def is_text(self) -> bool:
+        return self.sources[0].featuriser.is_text
+
+    def examples(self, part: Part) -> Examples:
+        """All those of the part's source."""
+        return self.sources[part.source].examples
+
+    def targets(self, part: Part) -> Targets:
+        return self.examples(part).targets[part.picks]
 
 
 def load(config: Config) -> Dataset:
@@ -47,15 +55,11 @@ def load(config: Config) -> Dataset:
         raise InputError(f"the {data.corpus} corpus has its own files; for yours, use +experiment=custom")
     if config.protocol.kind not in ("cross_validation", "authors"):
         raise InputError(f"protocol.kind must be cross_validation or authors, not {config.protocol.kind!r}")
-    dataset = loaders[data.corpus](config)
-    for fold in dataset.folds:
-        if any(np.ptp(dataset.sources[train.source].labels[train.picks]) == 0 for train, _ in fold.tuning):
-            raise InputError(f"fold {fold.name} would train on one class only; use more folds, or other groups")
-    return dataset
+    return loaders[data.corpus](config)
 
 
-def _all(source: int, examples: Examples) -> Part:
-    return Part(source, np.arange(len(examples)))
+def _all(number: int, source: Labelled) -> Part:
+    return Part(number, np.arange(len(source.examples)))
 
 
 def _sample(config: Config) -> Dataset:
@@ -63,147 +67,133 @@ def _sample(config: Config) -> Dataset:
     return _custom(replace(config, data=data))._replace(credit="Synthetic reviews from a seeded generator.")
 
 
+def _public(config: Config, texts: list[list[str]], labels: list[str], **hints: Any) -> Labelled:
+    featuriser, classes = featuriser_for(plan.base_recipe(config), is_text=True), Classes.found_in(labels)
+    return Labelled(Examples(featuriser.read(texts), classes.targets(labels), **hints), classes, featuriser, None)
+
+
 def _movie(config: Config) -> Dataset:
-    reviews, classes = corpora.reviews(), ("neg", "pos")
-    credit = "Movie reviews: Pang and Lee (ACL 2004)."
-    rationales = None
+    reviews, rationales, credit = corpora.reviews(), None, "Movie reviews: Pang and Lee (ACL 2004)."
     if config.data.rationales:
         try:
             rationales = corpora.rationales(reviews)
         except InputError as error:
             raise InputError(f"{error}; to do without rationales, add data.rationales=false 'also=[]'") from error
         credit += " Rationales: Zaidan, Eisner and Piatko (NAACL 2007)."
-    texts = Texts.of([review.sentences for review in reviews], "en")
-    examples = Examples(texts, signs_of([review.label for review in reviews], classes), rationales=rationales)
-    numbers = np.array([review.number // 100 for review in reviews])
-    return Dataset([examples], folds.from_numbers(numbers, config.protocol), classes, credit)
+    source = _public(config, [own.sentences for own in reviews], [own.label for own in reviews], rationales=rationales)
+    assignment = Assignment.named([review.number // 100 for review in reviews])
+    return Dataset([source], folds.arranged(assignment, source.examples.targets, config.protocol), credit)
 
 
-def _debates(_: Config) -> Dataset:
-    speakers, classes = corpora.speakers(), ("N", "Y")
-    texts = Texts.of([[sentence for segment in speaker.segments for sentence in segment] for speaker in speakers], "en")
-    starts = np.zeros(texts.offsets[-1], np.bool_)
-    starts[offsets_of([len(segment) for speaker in speakers for segment in speaker.segments])[:-1]] = True
-    examples = Examples(texts, signs_of([speaker.vote for speaker in speakers], classes), starts=starts)
+def _debates(config: Config) -> Dataset:
+    speakers = corpora.speakers()
+    texts = [[sentence for segment in speaker.segments for sentence in segment] for speaker in speakers]
+    segments = offsets_of([len(segment) for speaker in speakers for segment in speaker.segments])
+    starts = np.isin(np.arange(segments[-1]), segments)
+    source = _public(config, texts, [speaker.vote for speaker in speakers], starts=starts)
     train, valid, test = (
         Part(0, np.flatnonzero([speaker.part == name for speaker in speakers])) for name in corpora.DEBATE_SEGMENTS
     )
     credit = "Floor debates: Thomas, Pang and Lee (EMNLP 2006)."
-    return Dataset([examples], [Fold("0", [Split(train, valid)], None, test)], classes, credit)
+    return Dataset([source], [Fold("0", [Split(train, valid)], None, test)], credit)
 
 
 def _custom(config: Config) -> Dataset:
     data = config.data
     match data.path, data.train, data.valid, data.test, data.folder:
         case str(path), None, None, None, None:
-            whole = _read(path, data, data.latent)
-            return Dataset([whole.examples], _cut(whole, config), whole.classes)
+            whole = _read(config, path, data.latent)
+            return Dataset([whole], _cut(config, path, whole))
         case None, str(train), valid, str(test), None:
             return _given(config, train, valid, test)
         case None, None, None, None, str(folder):
             if data.latent:
                 raise InputError("data.folder has its own latent files, train.N, so data.latent does not apply")
-            return _authors_layout(Path(folder), data)
+            return _authors_layout(config, Path(folder))
     raise InputError("give data.path, or data.train and data.test (and perhaps data.valid), or data.folder")
 
 
 def _given(config: Config, train: str, valid: str | None, test: str) -> Dataset:
-    if len({is_text(path) for path in (train, valid, test) if path}) > 1:
-        raise InputError("data.train, data.valid and data.test must all be text, or all be feature files")
-    training = _read(train, config.data, config.data.latent)
-    plain = replace(config.data, group_column=None, fold_column=None)
-    sources = [
-        training.examples,
-        *(_read(path, plain, None, training.classes).examples for path in (test, valid) if path),
-    ]
-    whole, testing, *validating = (_all(*source) for source in enumerate(sources))
-    if validating:
-        return Dataset(sources, [Fold("0", [Split(whole, validating[0])], None, testing)], training.classes)
-    return Dataset(sources, _cut(training, config, testing), training.classes)
+    training = _read(config, train, config.data.latent)
+    testing = _read(config, test, like=training)
+    if valid is None:
+        return Dataset([training, testing], _cut(config, train, training, _all(1, testing)))
+    validating = _read(config, valid, like=training)
+    fold = Fold("0", [Split(_all(0, training), _all(2, validating))], None, _all(1, testing))
+    return Dataset([training, testing, validating], [fold])
 
 
-def _cut(file: _File, config: Config, test: Part | None = None) -> list[Fold]:
-    numbers, groups = file.fold_numbers, file.groups
-    if numbers is None:
-        numbers = folds.stratified(file.examples.labels, config.protocol.folds, config.seed, groups)
-    elif groups is not None and len(set(zip(groups, numbers, strict=True))) > len(set(groups)):
-        raise InputError("data.fold_column puts a group of data.group_column in more than one fold")
-    return folds.from_numbers(numbers, config.protocol, test)
+def _cut(config: Config, path: str, source: Labelled, test: Part | None = None) -> list[Fold]:
+    examples = source.examples
+    fingerprints = source.featuriser.fingerprints(examples.documents)
+    if config.data.fold_column is None:
+        units = splits.units_of(fingerprints, examples.groups)
+        assignment = Assignment.stratified(examples.targets, units, config.protocol.folds, config.seed)
+    else:
+        assignment = _from_column(path, source, config.data.fold_column)
+        if examples.groups is not None and _straddles(examples.groups, assignment.numbers):
+            raise InputError("data.fold_column puts a group of data.group_column in more than one fold")
+        if _straddles(fingerprints, assignment.numbers):
+            message = "data.fold_column puts equal texts in different folds, so the scores may be too high"
+            warnings.warn(message, DataWarning, stacklevel=2)
+    return folds.arranged(assignment, examples.targets, config.protocol, test)
 
 
-def _authors_layout(folder: Path, data: Data) -> Dataset:
-    numbers = sorted(
-        int(name[1]) for path in folder.iterdir() if (name := re.fullmatch(r"train\.(\d+)\.txt", path.name))
-    )
+def _from_column(path: str, source: Labelled, column: str) -> Assignment:
+    assert source.table is not None
+    keys = [label_key(cell) for cell in source.table.others[column]]
+    is_blank = np.array([key is None for key in keys])
+    if is_blank.any():
+        raise FileError(path, f"has nothing in the column {column!r} in {counted(source.table, is_blank)}")
+    return Assignment.named(keys)
+
+
+def _straddles(units: Ids, numbers: Ids) -> bool:
+    return len(set(zip(units.tolist(), numbers.tolist(), strict=True))) > len(np.unique(units))
+
+
+def _authors_layout(config: Config, folder: Path) -> Dataset:
+    found = (re.fullmatch(r"train\.(\d+)\.txt", path.name) for path in folder.iterdir())
+    numbers = sorted(int(name[1]) for name in found if name)
     if not numbers:
         raise FileError(
             folder, "has no train.0.txt; data.folder is for train.N.txt, valid.N.txt, train.N and test.0.txt"
         )
     has_latent = any((folder / f"train.{number}").exists() for number in numbers)
-    sources: list[Examples] = []
+    sources: list[Labelled] = []
     parts: dict[str, Part] = {}
 
-    def part(name: str, latent: str | None = None) -> Part:
+    def part(name: str, latent: str | None = None, like: Labelled | None = None) -> Part:
         if name not in parts:
-            classes = None if name.startswith("train") else (-1, 1)
-            sources.append(_read(str(folder / name), data, latent, classes).examples)
+            sources.append(_read(config, str(folder / name), latent, like))
             parts[name] = _all(len(sources) - 1, sources[-1])
         return parts[name]
 
     arranged = []
     for number in numbers:
         train = part(f"train.{number}.txt", str(folder / f"train.{number}") if has_latent else None)
-        test = part(own if (folder / (own := f"test.{number}.txt")).exists() else "test.0.txt")
-        arranged.append(Fold(str(number), [Split(train, part(f"valid.{number}.txt"))], None, test))
-    return Dataset(sources, arranged, (-1, 1))
+        valid = part(f"valid.{number}.txt", like=sources[0])
+        has_own_test = (folder / f"test.{number}.txt").exists()
+        test = part(f"test.{number if has_own_test else 0}.txt", like=sources[0])
+        arranged.append(Fold(str(number), [Split(train, valid)], None, test))
+    return Dataset(sources, arranged)
 
 
-def _read(path: str, data: Data, latent: str | None, classes: tuple[Any, Any] | None = None) -> _File:
-    """Read a file to train on or, given the classes, to evaluate on."""
-    if is_text(path):
-        read = _read_text(path, data, classes)
-    elif any(
-        (data.text_column, data.label_column, data.group_column, data.fold_column, data.rationale_column, data.classes)
-    ):
-        raise FileError(path, "is a feature file, so it has no columns or classes to choose")
-    else:
-        read = _File(Examples.of(read_corpus(path, labelled=True) if classes else read_training_corpus(path)), (-1, 1))
-    if latent is None:
-        return read
-    return read._replace(examples=replace(read.examples, given=read_latent(latent, read.examples.documents.offsets)))
-
-
-def _read_text(path: str, data: Data, classes: tuple[Any, Any] | None) -> _File:
-    columns = tuple(filter(None, (data.group_column, data.fold_column)))
-    marked = (data.rationale_column,) if data.rationale_column else ()
-    # Documents that are only evaluated on need no rationales.
-    required, optional = (columns, marked) if classes else (columns + marked, ())
-    layout = Layout(data.text_column, data.label_column, data.encoding, required, optional, only_classes=data.classes)
-    documents, labels, classes = read_labelled(path, layout, classes)
-    texts = Texts.of(documents.texts, check_language(data.language))
-
-    def keys(column: str | None) -> NDArray[Any] | None:
-        if column is None:
-            return None
-        values = [label_key(cell) for cell in documents.others[column]]
-        if None in values:
-            raise FileError(path, f"row {documents.places[values.index(None)]} has nothing in the column {column!r}")
-        return np.array(values)
-
-    rationales = None
-    if data.rationale_column in documents.others:
-        entries = [_rationales(cell) for cell in documents.others[data.rationale_column]]
-        try:
-            rationales = rationale_mask(entries, texts.offsets, texts.sentences)
-        except InputError as error:
-            raise FileError(path, str(error)) from error
-    return _File(
-        Examples(texts, labels, rationales=rationales), classes, keys(data.group_column), keys(data.fold_column)
+def _read(config: Config, path: str, latent: str | None = None, like: Labelled | None = None) -> Labelled:
+    """Read a file to train on or, `like` that one, to evaluate on."""
+    data = config.data
+    texts = data.text_column if isinstance(data.text_column, list) else [data.text_column]
+    columns = Columns(
+        text_columns=tuple(str(name) for name in texts if name is not None),
+        label_column=data.label_column,
+        group_column=data.group_column,
+        rationale_column=data.rationale_column,
+        other_columns=(data.fold_column,) if data.fold_column and like is None else (),
+        classes=data.classes,
+        encoding=data.encoding,
     )
-
-
-def _rationales(cell: Any) -> Any:
-    """A cell holds a list, or indexes as people type them, or one quoted passage."""
-    if isinstance(cell, str | int | float) and re.fullmatch(r"[\d\s,;.\[\]]*", str(cell)):
-        return [float(index) for index in re.findall(r"\d+(?:\.\d+)?", str(cell))]
-    return cell
+    source = read_examples(path, columns, plan.base_recipe(config), like)
+    if latent is None:
+        return source
+    guess = read_latent(latent, source.examples.documents.offsets)
+    return source._replace(examples=replace(source.examples, given=guess))

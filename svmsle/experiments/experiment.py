@@ -1,7 +1,8 @@
 """One experiment, from its config to the files in its output folder."""
 
+import warnings
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -9,24 +10,23 @@ from urllib.parse import quote
 import numpy as np
 import orjson
 
-from svmsle.engine.corpus import Corpus
-from svmsle.engine.settings import Mode
-from svmsle.errors import InputError
+from svmsle.errors import DataWarning, InputError
 from svmsle.experiments import datasets, plan, provenance, results, trials
 from svmsle.experiments.config import Config
 from svmsle.experiments.datasets import Dataset
 from svmsle.experiments.executors import Executor
-from svmsle.experiments.plan import Setting
-from svmsle.experiments.protocol import Choice, run_protocol
-from svmsle.experiments.runner import Runner
+from svmsle.experiments.protocol import Choices, run_protocol
+from svmsle.experiments.runner import Progress, Runner, Trial
 from svmsle.formats.files import check_writable, write_bytes
-from svmsle.learning.classifier import Classifier
+from svmsle.learning import storage
+from svmsle.learning.explanations import Explanation
 from svmsle.reports.comparison import Row
 from svmsle.reports.experiment import report_html
-from svmsle.reports.records import Explanation
 from svmsle.reports.safety import csv_bytes
 
 _EXAMPLES = 6
+# The report needs these, but in a file they would repeat other columns.
+_FOR_DISPLAY = ("setting", "given_C")
 
 
 class Findings(NamedTuple):
@@ -38,89 +38,103 @@ class Findings(NamedTuple):
 
 
 def run_experiment(
-    config: Config,
-    folder: Path,
-    open_executor: Callable[[], Executor],
-    on_progress: Callable[[int, int], None] = lambda done, planned: None,
+    config: Config, folder: Path, open_executor: Callable[[], Executor], on_progress: Progress
 ) -> Findings:
     folder.mkdir(parents=True, exist_ok=True)
     check_writable(folder / "summary.csv")
-    plan.compared(config, "last")  # A mistake in the grid is reported before the data is read.
+    plan.compared(config)  # A mistake in the grid is reported before the data is read.
     dataset = datasets.load(config)
-    compared = plan.compared(config, "given" if any(source.given for source in dataset.sources) else "last")
-    dataset = _with_hints(dataset, {setting.init for setting in compared}, config)
-    runner = Runner(dataset, folder / "trials", open_executor, on_progress)
-    record = {
-        "config": asdict(config),
-        "seed": config.seed,
-        "versions": provenance.versions(),
-        "data_sha256": runner.data_digest,
-        "source_sha256": provenance.source_digest(),
-    }
+    settings = plan.compared(config, dataset.is_text, has_latent=dataset.sources[0].examples.given is not None)
+    dataset = _with_hints(dataset, {setting.axes["init"] for setting in settings}, config.data.lexicon)
+    runner = Runner(dataset, folder, open_executor, on_progress)
+    for setting in settings:
+        runner.encode(setting.recipes[0])
+    record = _start_record(config, runner, folder)
+
+    choices = run_protocol(runner, settings)
+    for note in sorted({note for result in runner.results.values() for note in result.notes}):
+        warnings.warn(note, DataWarning, stacklevel=2)
+    baseline = runner.baseline(plan.base_recipe(config).ordinal) if dataset.is_text else None
+    rows = results.trial_rows(runner, choices, settings)
+    summary = results.summary_rows(runner, choices, baseline, config.seed)
+    write_table(folder / "trials.csv", rows)
+    write_table(folder / "summary.csv", summary)
+    for own in choices.values():
+        for choice in own:
+            _save_model(runner, choice.trial, folder)
+    failures = sorted(_failure(dataset, trial, error) for trial, error in runner.failures.items())
+    examples = _examples(runner, choices, folder)
+    page = report_html(config.name, dataset.credit, summary, rows, examples, failures, record)
+    write_bytes(folder / "report.html", page.encode())
+    return Findings(summary, failures, runner.reused, sum(not row["converged"] for row in rows), dataset.credit)
+
+
+def write_table(path: Path, rows: list[Row], left_out: tuple[str, ...] = _FOR_DISPLAY) -> None:
+    """The rows of a sweep can have different classes, and so different columns."""
+    columns = dict.fromkeys(name for row in rows for name in row if name not in left_out) or plan.MODEL_AXES
+    write_bytes(path, csv_bytes(columns, (map(row.get, columns) for row in rows)))
+
+
+def _with_hints(dataset: Dataset, inits: set[Any], lexicon: str | None) -> Dataset:
+    """Make sure at once that every first guess can be made. A worker may not have the lexicon's file."""
+    sources = list(dataset.sources)
+    for number in {fold.train.source for fold in dataset.folds}:
+        examples, featuriser = sources[number].examples, sources[number].featuriser
+        for init, remedy in ("given", "data.latent"), ("rationales", "data.rationale_column"):
+            if init in inits and getattr(examples, init) is None:
+                raise InputError(f"the first guess {init!r} needs {remedy}, or a corpus that comes with them")
+        if "lexicon" in inits:
+            polarity = featuriser.lexicon_polarity(examples.documents, lexicon)
+            sources[number] = sources[number]._replace(examples=replace(examples, lexicon=polarity))
+    return dataset._replace(sources=sources)
+
+
+def _start_record(config: Config, runner: Runner, folder: Path) -> dict[str, Any]:
     # An earlier run's results must not pass for this one's. Its trials stay, and can make them again.
     for pattern in "summary.csv", "trials.csv", "report.html", "models/mode-*/fold*.npz", "models/mode-*/fold*.model":
         for path in folder.glob(pattern):
             path.unlink()
+    record = {
+        "config": asdict(config),
+        "seed": config.seed,
+        "versions": provenance.versions(),
+        "encoders": [encoder for encoder in runner.encoders.values() if encoder],
+        "data_sha256": runner.data_digest,
+        "source_sha256": provenance.source_digest(),
+    }
     write_bytes(folder / "run.json", orjson.dumps(record, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
-
-    choices, settings = run_protocol(runner, compared), list(compared)
-    rows, summary = results.trial_rows(runner, choices, settings), results.summary_rows(runner, choices, config.seed)
-    write_table(folder / "trials.csv", rows)
-    write_table(folder / "summary.csv", summary)
-    models = {choice: _save_model(runner, choice, folder) for own in choices.values() for choice in own}
-    failures = sorted(
-        f"fold {dataset.folds[trial.fold].name}, {trial.setting.name(settings)}, "
-        f"C {trial.recipe.C or f'{trial.recipe.C_per_document} per document'}: {type(error).__name__}: {error}"
-        for trial, error in runner.failures.items()
-    )
-
-    def named(table: list[Row]) -> list[Row]:
-        return [{"setting": Setting(*(row[axis] for axis in Setting._fields)).name(settings), **row} for row in table]
-
-    examples = _examples(runner, choices, models, settings)
-    page = report_html(config.name, dataset.credit, named(summary), named(rows), examples, failures, record)
-    write_bytes(folder / "report.html", page.encode())
-    return Findings(named(summary), failures, runner.reused, sum(not row["converged"] for row in rows), dataset.credit)
+    return record
 
 
-def write_table(path: Path, rows: list[Row]) -> None:
-    write_bytes(path, csv_bytes(rows[0] if rows else Setting._fields, (row.values() for row in rows)))
+def _failure(dataset: Dataset, trial: Trial, error: Exception) -> str:
+    place = f"fold {dataset.folds[trial.fold].name}, {trial.setting.name}"
+    if trial.recipe.C:
+        place += f", C {trial.recipe.C}"
+    elif trial.recipe.C_per_document:
+        place += f", C {trial.recipe.C_per_document} per document"
+    return f"{place}: {type(error).__name__}: {error}"
 
 
-def _with_hints(dataset: Dataset, inits: set[Any], config: Config) -> Dataset:
-    """Make sure now that every first guess can be made, not in each trial."""
-    training = {split.train.source for fold in dataset.folds for split in fold.tuning}
-    for init, hint, remedy in ("given", "given", "data.latent"), ("rationales", "rationales", "data.rationale_column"):
-        if init in inits and any(getattr(dataset.sources[source], hint) is None for source in training):
-            raise InputError(f"the first guess {init!r} needs {remedy}, or a corpus that comes with them")
-    if "lexicon" not in inits:
-        return dataset
-    sources = [
-        source.with_lexicon(config.data.lexicon) if number in training else source
-        for number, source in enumerate(dataset.sources)
-    ]
-    return dataset._replace(sources=sources)
+def _model_path(dataset: Dataset, trial: Trial, folder: Path) -> Path:
+    name = quote(dataset.folds[trial.fold].name, safe="")  # It can be any text of the user's.
+    return folder / "models" / trial.setting.folder / f"fold{name}.{'npz' if dataset.is_text else 'model'}"
 
 
-def _save_model(runner: Runner, choice: Choice, folder: Path) -> Path:
-    suffix = "model" if isinstance(runner.dataset.sources[0].documents, Corpus) else "npz"
-    name = quote(runner.dataset.folds[choice.trial.fold].name, safe="")  # It can be any text of the user's.
-    path = folder / "models" / choice.trial.setting.slug / f"fold{name}.{suffix}"
+def _save_model(runner: Runner, trial: Trial, folder: Path) -> None:
+    path = _model_path(runner.dataset, trial, folder)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_bytes(path, trials.read_model_bytes(runner.path(choice.trial)))
-    return path
+    write_bytes(path, trials.read_model_bytes(runner.path(trial)))
 
 
-def _examples(
-    runner: Runner, choices: dict[Setting, list[Choice]], models: dict[Choice, Path], settings: list[Setting]
-) -> tuple[str, list[Explanation]]:
+def _examples(runner: Runner, choices: Choices, folder: Path) -> tuple[str, list[Explanation]]:
     """Evenly spaced test documents, under the setting that did best on validation."""
-    extracting = [setting for setting in choices if setting.mode != Mode.FLAT]
+    extracting = [setting for setting in choices if not setting.is_flat]
     if not extracting:
         return "", []
-    best = max(extracting, key=lambda setting: sum(choice.valid_accuracy for choice in choices[setting]))
+    best = max(extracting, key=lambda setting: sum(choice.valid_accuracy or 0 for choice in choices[setting]))
     test = runner.dataset.folds[0].test
+    source = runner.sources[best.axes["encoder"]][test.source]
     picks = np.unique(test.picks[np.linspace(0, len(test.picks) - 1, _EXAMPLES).astype(int)])
-    shown = runner.dataset.sources[test.source][picks]
-    classifier = Classifier.load(models[choices[best][0]])
-    return best.name(settings), classifier.explain(shown.documents, (picks + 1).tolist(), shown.labels)
+    shown, ids = source.examples[picks], [source.table.ids[at] if source.table else at + 1 for at in picks.tolist()]
+    classifier = storage.load(_model_path(runner.dataset, choices[best][0].trial, folder))
+    return best.name, classifier.explain(classifier.judge(shown.documents), ids, shown.targets)

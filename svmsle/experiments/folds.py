@@ -4,49 +4,65 @@ import re
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from svmsle.engine.corpus import Labels
+from svmsle.engine.blocks import Ids
 from svmsle.engine.settings import check_whole
 from svmsle.errors import InputError
 from svmsle.experiments.config import Protocol
+from svmsle.learning import splits
+from svmsle.learning.labels import Targets
 
 
 class Part(NamedTuple):
     """Some documents of one of a dataset's sources."""
 
     source: int
-    picks: NDArray[np.int64]
+    picks: Ids
 
 
 class Split(NamedTuple):
     train: Part
-    valid: Part | None
+    valid: Part
 
 
 class Fold(NamedTuple):
-    """Settings are chosen on the `tuning` splits. Without a `refit`, the one tuning model is tested."""
+    """Choices are made on the `tuning` splits. Without a part to `refit` on, the one tuning model is tested."""
 
     name: str
     tuning: list[Split]
-    refit: Split | None
+    refit: Part | None
     test: Part
 
+    @property
+    def train(self) -> Part:
+        """What the tested model learns from."""
+        return self.refit or self.tuning[0].train
 
-def stratified(labels: Labels, count: int, seed: int, groups: NDArray[Any] | None = None) -> NDArray[np.int64]:
-    """Each document's fold."""
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-    check_whole("protocol.folds", count, 3, 1000)
-    if (fewest := min(np.sum(labels > 0), np.sum(labels < 0))) < count:
-        raise InputError(f"{count} folds need {count} documents of each class, and one has {fewest}")
-    if groups is not None and (distinct := len(np.unique(groups))) < count:
-        raise InputError(f"{count} folds need {count} groups, and there are {distinct}")
-    splitter = (StratifiedKFold if groups is None else StratifiedGroupKFold)(count, shuffle=True, random_state=seed)
-    numbers = np.empty(len(labels), np.int64)
-    for number, (_, members) in enumerate(splitter.split(labels, labels, groups)):
-        numbers[members] = number
-    return numbers
+class Assignment(NamedTuple):
+    """The folds' names, and the number of each document's fold. A negative number is never held out."""
+
+    names: list[str]
+    numbers: Ids
+
+    @classmethod
+    def stratified(cls, targets: Targets, units: Ids, count: int, seed: int) -> "Assignment":
+        check_whole("protocol.folds", count, 3, 1000)
+        # A rare rating need not be in every fold, but two classes must.
+        if (fewest := np.sort(splits.units_by_class(targets, units))[-2]) < count:
+            raise InputError(
+                f"{count} folds need {count} different documents, or groups, in each of two classes, "
+                f"and one has {fewest}; lower protocol.folds"
+            )
+        return cls(list(map(str, range(count))), splits.assign_folds(targets, units, count, seed))
+
+    @classmethod
+    def named(cls, keys: list[Any]) -> "Assignment":
+        """From the name of each document's fold."""
+        distinct = set(keys)
+        names = sorted(distinct, key=_in_order if any(isinstance(key, str) for key in distinct) else None)
+        numbers = {name: number for number, name in enumerate(names)}
+        return cls(list(map(str, names)), np.array([numbers[key] for key in keys]))
 
 
 def _in_order(name: object) -> list[Any]:
@@ -54,26 +70,31 @@ def _in_order(name: object) -> list[Any]:
     return [int(piece) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", str(name))]
 
 
-def from_numbers(numbers: NDArray[Any], protocol: Protocol, test: Part | None = None) -> list[Fold]:
-    """Arrange the folds of source 0, given each document's fold. With `test`, they only serve for tuning."""
-    names = sorted(np.unique(numbers).tolist(), key=_in_order if numbers.dtype.kind == "U" else None)
-    if len(names) < 3:
-        raise InputError(f"an experiment needs at least 3 folds, and there are {len(names)}")
-    inner = check_whole("protocol.validation_folds", protocol.validation_folds, 1, len(names) - 1)
+def arranged(assignment: Assignment, targets: Targets, protocol: Protocol, test: Part | None = None) -> list[Fold]:
+    """The folds of source 0. With `test`, they only serve for tuning. A document with no label can only train."""
+    names, numbers = assignment
+    count = len(names)
+    if count < 3:
+        raise InputError(f"an experiment needs at least 3 folds, and there are {count}")
+    inner = check_whole("protocol.validation_folds", protocol.validation_folds, 1, count - 1)
 
-    def only(name: object) -> Part:
-        return Part(0, np.flatnonzero(numbers == name))
+    def only(number: int) -> Part:
+        picks = np.flatnonzero((numbers == number) & (targets >= 0))
+        if not len(picks):
+            raise InputError(f"fold {names[number]} has no document with a label; use fewer folds, or other groups")
+        return Part(0, picks)
 
-    def without(*left_out: object) -> Part:
-        return Part(0, np.flatnonzero(~np.isin(numbers, np.array(left_out))))
-
-    def refitted(name: object, validating: list[Any], held: list[Any], test: Part) -> Fold:
-        tuning = [Split(without(*held, valid), only(valid)) for valid in validating[:inner]]
-        return Fold(str(name), tuning, Split(without(*held), None), test)
+    def without(*left_out: int) -> Part:
+        return Part(0, np.flatnonzero(~np.isin(numbers, left_out)))
 
     if test:
-        return [refitted(0, names, [], test)]
+        return [Fold("0", [Split(without(valid), only(valid)) for valid in range(inner)], without(), test)]
     if protocol.kind == "authors":
-        *others, last = names
-        return [Fold(str(name), [Split(without(name, last), only(name))], None, only(last)) for name in others]
-    return [refitted(name, (names * 2)[place + 1 :], [name], only(name)) for place, name in enumerate(names)]
+        last = count - 1
+        return [Fold(names[own], [Split(without(own, last), only(own))], None, only(last)) for own in range(last)]
+    folds = []
+    for own, name in enumerate(names):
+        following = [(own + step) % count for step in range(1, inner + 1)]
+        tuning = [Split(without(own, valid), only(valid)) for valid in following]
+        folds.append(Fold(name, tuning, without(own), only(own)))
+    return folds

@@ -1,59 +1,99 @@
-"""Choose C and the round on validation documents, for each fold and setting, and refit where the fold asks."""
+"""For each fold and setting, the one model that is tested."""
 
 from dataclasses import replace
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
+from svmsle.errors import InputError
+from svmsle.experiments.folds import Fold
 from svmsle.experiments.plan import Setting
 from svmsle.experiments.runner import Runner, Trial
 from svmsle.learning import selection
-from svmsle.learning.fitting import Recipe
+from svmsle.learning.recipe import Recipe
+from svmsle.learning.rules import Verdicts
 
 
 class Choice(NamedTuple):
-    """`trial` is the one whose model, at `round`, is tested."""
+    """The trial whose model is tested, and the accuracy on the documents that chose it, if any did."""
 
     trial: Trial
-    round: int
-    valid_accuracy: float
+    valid_accuracy: float | None
 
 
-def run_protocol(runner: Runner, compared: dict[Setting, list[Recipe]]) -> dict[Setting, list[Choice]]:
+Choices = dict[Setting, list[Choice]]
+
+
+def is_tuned(fold: Fold, setting: Setting) -> bool:
+    """Otherwise `fit` gets the whole training part, and makes its own choices."""
+    return fold.refit is None or setting.has_choice
+
+
+def run_protocol(runner: Runner, settings: list[Setting]) -> Choices:
     """A choice for each fold. A C that failed in any fold is passed over, and so is a setting with none left."""
     folds = runner.dataset.folds
-    runner.run(
-        [
-            Trial(number, split, setting, recipe)
-            for number, fold in enumerate(folds)
-            for split in range(len(fold.tuning))
-            for setting, recipes in compared.items()
-            for recipe in recipes
-        ]
-    )
+    tuning = [
+        Trial(number, split, setting, recipe)
+        for number, fold in enumerate(folds)
+        for split in range(len(fold.tuning))
+        for setting in settings
+        if is_tuned(fold, setting)
+        for recipe in setting.recipes
+    ]
+    _check_classes(runner, tuning)
+    runner.run(tuning)
 
-    failed = {trial.recipe for trial in runner.failures}
-    choices = {
-        setting: [_choose(runner, number, setting, sound) for number in range(len(folds))]
-        for setting, recipes in compared.items()
-        if (sound := [recipe for recipe in recipes if recipe not in failed])
+    failed, choices = {trial.recipe for trial in runner.failures}, Choices()
+    for setting in settings:
+        if sound := [recipe for recipe in setting.recipes if recipe not in failed]:
+            choices[setting] = [_choose(runner, number, setting, sound) for number in range(len(folds))]
+    refits = [own[number].trial for number, fold in enumerate(folds) if fold.refit for own in choices.values()]
+    _check_classes(runner, refits)
+    runner.run(refits)
+    return {
+        setting: [_completed(runner, choice) for choice in own]
+        for setting, own in choices.items()
+        if all(choice.trial in runner.results for choice in own)
     }
-    runner.run([own[number].trial for number, fold in enumerate(folds) if fold.refit for own in choices.values()])
-    return {setting: own for setting, own in choices.items() if all(choice.trial in runner.results for choice in own)}
+
+
+def _check_classes(runner: Runner, planned: list[Trial]) -> None:
+    dataset = runner.dataset
+    for trial in planned:
+        present = np.isin(np.arange(len(dataset.classes)), dataset.targets(runner.parts(trial)[0]))
+        if not present.all():
+            raise InputError(
+                f"fold {dataset.folds[trial.fold].name} would train without the class "
+                f"{dataset.classes.names[present.argmin()]!r}; use more folds or other groups, or leave the class out"
+            )
 
 
 def _choose(runner: Runner, number: int, setting: Setting, recipes: list[Recipe]) -> Choice:
-    fold, sources = runner.dataset.folds[number], runner.dataset.sources
-    parts = [split.valid for split in fold.tuning if split.valid]
-    labels = np.concatenate([sources[part.source].labels[part.picks] for part in parts])
-    candidates = []
+    fold = runner.dataset.folds[number]
+    if not is_tuned(fold, setting):
+        return Choice(Trial(number, None, setting, recipes[0]), None)
+    # Each candidate is a trial to test, and its verdicts on each tuning split.
+    candidates: dict[Trial, list[Verdicts]] = {}
     for recipe in recipes:
-        runs = [runner.results[Trial(number, split, setting, recipe)].valid.margins for split in range(len(parts))]
-        for place in range(max(map(len, runs))):
-            # A run that stopped early would have gone on giving its last model.
-            margins = np.concatenate([run[min(place, len(run) - 1)] for run in runs])
-            candidates.append((selection.merit(margins, labels, recipe.weights_for(labels)), recipe, place + 1))
-    (accuracy, _), recipe, rounds = max(candidates, key=lambda candidate: candidate[0])
-    if fold.refit:
-        return Choice(Trial(number, None, setting, replace(recipe, rounds=rounds)), rounds, accuracy)
-    return Choice(Trial(number, 0, setting, recipe), rounds, accuracy)
+        runs = [runner.results[Trial(number, split, setting, recipe)] for split in range(len(fold.tuning))]
+        if fold.refit is None:  # `fit` has chosen the round on the same documents, and has kept that model.
+            candidates[Trial(number, 0, setting, recipe)] = [runs[0].valid[runs[0].round - 1].verdicts]
+            continue
+        for rounds in range(1, max(len(run.valid) for run in runs) + 1):
+            refit = Trial(number, None, setting, replace(recipe, rounds=rounds))
+            candidates[refit] = [selection.at_round(run.valid, rounds).verdicts for run in runs]
+
+    parts = [runner.dataset.targets(split.valid) for split in fold.tuning]
+    targets = np.concatenate(parts)
+    weights = 1 / np.bincount(targets)[targets] if recipes[0].class_weight else None
+    joined = [Verdicts(*map(np.concatenate, zip(*own, strict=True))) for own in candidates.values()]
+    best = list(candidates)[selection.choose(joined, targets, weights)]
+    return Choice(best, fmean(map(selection.accuracy, candidates[best], parts)))
+
+
+def _completed(runner: Runner, choice: Choice) -> Choice:
+    """Without tuning, the validation documents are those that `fit` held out."""
+    if choice.valid_accuracy is not None:
+        return choice
+    return choice._replace(valid_accuracy=runner.results[choice.trial].valid_accuracy)

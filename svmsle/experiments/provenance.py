@@ -2,14 +2,15 @@
 
 import dataclasses
 import hashlib
+import json
 import platform
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 
 import svmsle
 
@@ -29,7 +30,7 @@ def digest(*values: Any) -> str:
             for member in value:
                 feed(member)
         else:
-            hashed.update(orjson.dumps([value]))
+            hashed.update(json.dumps([value]).encode())
 
     feed(values)
     return hashed.hexdigest()
@@ -37,12 +38,11 @@ def digest(*values: Any) -> str:
 
 @cache
 def versions() -> dict[str, str]:
-    libraries = ("numpy", "scipy", "numba", "highspy", "scikit-learn", "regex", "hydra-core", "ray")
-    return {
-        "svmsle": svmsle.__version__,
-        "python": platform.python_version(),
-        **{name: version(name) for name in libraries},
-    }
+    found = {"svmsle": svmsle.__version__, "python": platform.python_version()}
+    for name in "numpy", "scipy", "numba", "highspy", "scikit-learn", "regex", "hydra-core", "ray":
+        with suppress(PackageNotFoundError):  # Ray is not made for every platform.
+            found[name] = version(name)
+    return found
 
 
 @cache

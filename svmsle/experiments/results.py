@@ -5,80 +5,104 @@ from statistics import fmean, median, stdev
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from svmsle.engine.corpus import gather, sum_ranges
 from svmsle.engine.jit import Mask
-from svmsle.engine.settings import Mode
-from svmsle.engine.space import Vector
+from svmsle.experiments.datasets import Dataset
 from svmsle.experiments.folds import Part
-from svmsle.experiments.plan import Setting
-from svmsle.experiments.protocol import Choice
+from svmsle.experiments.plan import FEATURISER_AXES, MODEL_AXES, Setting
+from svmsle.experiments.protocol import Choice, Choices, is_tuned
 from svmsle.experiments.runner import Runner, Trial
-from svmsle.reports.comparison import Row
+from svmsle.experiments.trials import Answers
+from svmsle.learning.evaluation import Agreement, answers, evaluate
+from svmsle.learning.labels import Targets
+from svmsle.learning.selection import RoundSummary
+from svmsle.reports.comparison import BASELINE, CLASS_MEASURES, Row
 
 _PERMUTATIONS = 9_999
 
 
-def trial_rows(runner: Runner, choices: dict[Setting, list[Choice]], settings: list[Setting]) -> list[Row]:
+def trial_rows(runner: Runner, choices: Choices, settings: list[Setting]) -> list[Row]:
     """A row for each fold, setting, value of C and round, in an order that does not depend on the executor."""
-    chosen = {(choice.trial, _place(runner, choice)) for own in choices.values() for choice in own}
+    chosen = {choice.trial: choice for own in choices.values() for choice in own}
 
     def order(trial: Trial) -> tuple[Any, ...]:
-        return trial.fold, settings.index(trial.setting), trial.split is None, trial.split, runner.results[trial].C
+        C = trial.recipe.C or trial.recipe.C_per_document
+        return trial.fold, settings.index(trial.setting), trial.split is None, trial.split, C
 
-    rows = []
-    for trial in sorted(runner.results, key=order):
-        result, (_, valid, test) = runner.results[trial], runner.parts(trial)
-        for place, summary in enumerate(result.rounds):
-            rows.append(
-                {
-                    "fold": runner.dataset.folds[trial.fold].name,
-                    "split": "refit" if trial.split is None else trial.split,
-                    **trial.setting._asdict(),
-                    "C": result.C,
-                    "C_per_document": None if trial.recipe.C else trial.recipe.C_per_document,
-                    **{name: value for name, value in summary._asdict().items() if name != "stage"},
-                    "valid_f1": valid and _f1([_overlap(runner, valid, result.valid.chosen[place])]),
-                    "test_accuracy": test and _correct(runner, test, result.test.margins[place]).mean(),
-                    "converged": result.converged[place],
-                    "chosen": (trial, place) in chosen,
-                }
-            )
-    return rows
+    return [
+        _trial_row(runner, trial, summary, chosen.get(trial))
+        for trial in sorted(runner.results, key=order)
+        for summary in runner.results[trial].history
+        # After tuning, the documents that `fit` holds out choose neither C nor the round.
+        if summary.stage == "final" or not is_tuned(runner.dataset.folds[trial.fold], trial.setting)
+    ]
 
 
-def summary_rows(runner: Runner, choices: dict[Setting, list[Choice]], seed: int) -> list[Row]:
-    """A row for each setting, over the models that the folds chose."""
-    tests = [fold.test for fold in runner.dataset.folds]
-    correct = {
-        setting: [
-            _correct(runner, test, runner.results[choice.trial].test.margins[_place(runner, choice)])
-            for test, choice in zip(tests, own, strict=True)
-        ]
-        for setting, own in choices.items()
+def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: Choice | None) -> Row:
+    dataset, result, (_, valid, test) = runner.dataset, runner.results[trial], runner.parts(trial)
+    is_final, place = summary.stage == "final", summary.round - 1
+    has_answers = is_final and summary.style == result.style
+    tested = choice if has_answers and summary.round == result.round else None
+    valid_f1 = test_accuracy = None
+    if has_answers and valid:
+        agreement = _agreement(dataset, valid, result.valid[place])
+        valid_f1 = agreement.f1 if agreement.marked else None
+    if has_answers and test:
+        test_accuracy = float(np.mean(answers(result.test[place].verdicts) == dataset.targets(test)))
+    split = "refit" if trial.split is None else trial.split
+    return {
+        "setting": trial.setting.name,
+        "given_C": trial.recipe.C or trial.recipe.C_per_document,
+        "fold": dataset.folds[trial.fold].name,
+        "split": split if is_final else summary.stage,
+        **{axis: trial.setting.axes[axis] for axis in MODEL_AXES},
+        "C": result.C if has_answers else trial.recipe.C,
+        "C_per_document": trial.recipe.C_per_document,
+        **{name: value for name, value in summary._asdict().items() if name not in ("stage", "converged", "style")},
+        "valid_accuracy": tested.valid_accuracy if tested else summary.valid_accuracy,
+        "valid_f1": valid_f1,
+        "test_accuracy": test_accuracy,
+        "converged": summary.converged,
+        "chosen": tested is not None,
+        **{axis: trial.setting.axes[axis] for axis in FEATURISER_AXES},
+        "style": summary.style,
     }
-    baseline, rows = correct.get(Setting(int(Mode.FLAT))), []
+
+
+def summary_rows(runner: Runner, choices: Choices, baseline: list[Targets] | None, seed: int) -> list[Row]:
+    """A row for each setting, over the models that the folds chose. Each also has the baseline's measures."""
+    dataset, rows = runner.dataset, []
+    predicted = {
+        setting: [answers(_kept(runner, choice, "test").verdicts) for choice in own] for setting, own in choices.items()
+    }
+    tests = [fold.test for fold in dataset.folds]
     for setting, own in choices.items():
-        accuracies = [float(flags.mean()) for flags in correct[setting]]
-        f1, measured_on = _explanation_f1(runner, own)
-        is_compared = baseline is not None and setting.mode != Mode.FLAT
-        rows.append(
-            {
-                **setting._asdict(),
-                "runs": len(own),
-                "C": median(runner.results[choice.trial].C for choice in own),
-                "round": median(choice.round for choice in own),
-                "valid_accuracy": fmean(choice.valid_accuracy for choice in own),
-                "test_accuracy": fmean(accuracies),
-                "test_accuracy_std": stdev(accuracies) if len(own) > 1 else None,
-                "test_accuracy_by_segment": _by_segment(runner, tests, correct[setting]),
-                "p_value": paired_p_value(tests, correct[setting], baseline or [], seed) if is_compared else None,
-                "explanation_f1": f1,
-                "explanation_f1_on": measured_on,
-                "models": f"models/{setting.slug}",
-            }
-        )
+        ordinal, correct = setting.recipes[0].ordinal, _correct(dataset, predicted[setting])
+        flat = _flat_peer(setting, list(choices))
+        agreement, measured_on = _total_agreement(runner, own)
+        valid = [choice.valid_accuracy for choice in own if choice.valid_accuracy is not None]
+        row = {
+            "setting": setting.name,
+            **{axis: setting.axes[axis] for axis in MODEL_AXES},
+            "runs": len(own),
+            "C": median(runner.results[choice.trial].C for choice in own),
+            "round": median(runner.results[choice.trial].round for choice in own),
+            "valid_accuracy": fmean(valid) if valid else None,
+            **_accuracies(dataset, correct),
+            "p_value": paired_p_value(tests, correct, _correct(dataset, predicted[flat]), seed) if flat else None,
+            "explanation_f1": agreement.f1 if measured_on else None,
+            "explanation_f1_on": measured_on,
+            "models": f"models/{setting.folder}",
+            **{axis: setting.axes[axis] for axis in FEATURISER_AXES},
+        }
+        for measure in "precision", "recall", "f1_of_random", "f1_of_all":
+            row[f"explanation_{measure}"] = getattr(agreement, measure) if measured_on else None
+        row |= _pooled(dataset, predicted[setting], ordinal)
+        if baseline:
+            theirs = _accuracies(dataset, _correct(dataset, baseline)) | _pooled(dataset, baseline, ordinal)
+            row |= {BASELINE + name: value for name, value in theirs.items() if name != "commonest_share"}
+        rows.append(row)
     return rows
 
 
@@ -99,49 +123,72 @@ def paired_p_value(tests: list[Part], first: list[Mask], second: list[Mask], see
     return float((extreme.sum() + 1) / (_PERMUTATIONS + 1))
 
 
-def _place(runner: Runner, choice: Choice) -> int:
-    return runner.results[choice.trial].kept - 1
+def _kept(runner: Runner, choice: Choice, part: str) -> Answers:
+    result = runner.results[choice.trial]
+    return getattr(result, part)[result.round - 1]
 
 
-def _correct(runner: Runner, part: Part, margins: Vector) -> Mask:
-    return (margins > 0) == (runner.dataset.sources[part.source].labels[part.picks] > 0)
+def _flat_peer(setting: Setting, among: list[Setting]) -> Setting | None:
+    """The mode 0 setting that has the same features."""
+    for other in among:
+        is_alike = all(other.axes[axis] == setting.axes[axis] for axis in FEATURISER_AXES)
+        if is_alike and other.is_flat and not setting.is_flat:
+            return other
+    return None
 
 
-def _by_segment(runner: Runner, tests: list[Part], correct: list[Mask]) -> float | None:
-    """Accuracy when each segment counts once, with its document's prediction."""
-    accuracies = []
-    for test, flags in zip(tests, correct, strict=True):
-        source = runner.dataset.sources[test.source]
-        if source.starts is None:
-            return None
-        accuracies.append(np.average(flags, weights=sum_ranges(source.starts, source.documents.offsets)[test.picks]))
-    return fmean(accuracies)
+def _correct(dataset: Dataset, predicted: list[Targets]) -> list[Mask]:
+    return [own == dataset.targets(fold.test) for fold, own in zip(dataset.folds, predicted, strict=True)]
 
 
-def _overlap(runner: Runner, part: Part, chosen: Mask) -> NDArray[np.int64]:
-    """Twice the sentences both extracted and marked, and the sum of the two counts, in documents with rationales."""
-    source = runner.dataset.sources[part.source]
-    if source.rationales is None or not len(chosen):
-        return np.zeros(2, np.int64)
-    rows, offsets = gather(source.documents.offsets, part.picks)
-    marked = source.rationales[rows]
-    counted = chosen & np.repeat(sum_ranges(marked, offsets) > 0, np.diff(offsets))
-    return np.array([2 * np.sum(counted & marked), counted.sum() + marked.sum()])
+def _accuracies(dataset: Dataset, correct: list[Mask]) -> Row:
+    """Means over the runs. By segment, each segment counts once, with its document's prediction."""
+    accuracies, by_segment = [float(flags.mean()) for flags in correct], []
+    for fold, flags in zip(dataset.folds, correct, strict=True):
+        examples = dataset.examples(fold.test)
+        if examples.starts is not None:
+            segments = sum_ranges(examples.starts, examples.documents.offsets)[fold.test.picks]
+            by_segment.append(np.average(flags, weights=segments))
+    return {
+        "test_accuracy": fmean(accuracies),
+        "test_accuracy_std": stdev(accuracies) if len(accuracies) > 1 else None,
+        "test_accuracy_by_segment": fmean(by_segment) if by_segment else None,
+    }
 
 
-def _f1(overlaps: list[NDArray[np.int64]]) -> float | None:
-    shared, total = np.sum(overlaps, axis=0)
-    return float(shared / total) if total else None
+def _pooled(dataset: Dataset, predicted: list[Targets], ordinal: bool) -> Row:
+    """The commands' measures, over all the runs' test predictions together."""
+    truth = np.concatenate([dataset.targets(fold.test) for fold in dataset.folds])
+    found = evaluate(truth, np.concatenate(predicted), dataset.classes.names, ordinal)
+    row = {
+        "macro_f1": found.macro_f1.value,
+        "commonest_share": found.commonest_share,
+        "mean_absolute_error": found.mean_absolute_error.value if found.mean_absolute_error else None,
+        "kappa": found.kappa.value if found.kappa else None,
+    }
+    for name, scores in found.classes.items():
+        row |= {f"{measure}_{name}": getattr(scores, measure).value for measure in CLASS_MEASURES}
+    return row
 
 
-def _explanation_f1(runner: Runner, choices: list[Choice]) -> tuple[float | None, str | None]:
+def _agreement(dataset: Dataset, part: Part, given: Answers) -> Agreement:
+    examples = dataset.examples(part)
+    if examples.rationales is None or not len(given.sentences):
+        return Agreement()
+    rows, offsets = gather(examples.documents.offsets, part.picks)
+    return Agreement.of(given.sentences, examples.rationales[rows], offsets)
+
+
+def _total_agreement(runner: Runner, choices: list[Choice]) -> tuple[Agreement, str | None]:
     """On the test documents if they have rationales, and else on the validation documents."""
-    overlaps: dict[str, list[NDArray[np.int64]]] = {"test": [], "validation": []}
+    on_test, on_valid = [], [Agreement()]
     for choice in choices:
-        result, (_, valid, test) = runner.results[choice.trial], runner.parts(choice.trial)
-        for name, part, answers in ("test", test, result.test), ("validation", valid, result.valid):
-            overlaps[name] += [_overlap(runner, part, answers.chosen[_place(runner, choice)])] if part else []
-    for name, found in overlaps.items():
-        if found and (f1 := _f1(found)) is not None:
-            return f1, name
-    return None, None
+        _, valid, test = runner.parts(choice.trial)
+        assert test is not None
+        on_test.append(_agreement(runner.dataset, test, _kept(runner, choice, "test")))
+        if valid:
+            on_valid.append(_agreement(runner.dataset, valid, _kept(runner, choice, "valid")))
+    for name, parts in ("test", on_test), ("validation", on_valid):
+        if (total := Agreement.total(parts)).marked:
+            return total, name
+    return Agreement(), None

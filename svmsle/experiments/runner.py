@@ -1,7 +1,9 @@
 """Run the trials that a folder does not have yet, and save each as it ends."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +16,13 @@ from svmsle.experiments.folds import Part
 from svmsle.experiments.plan import Setting
 from svmsle.experiments.trials import TrialResult
 from svmsle.formats.files import write_bytes
-from svmsle.learning.fitting import Recipe
+from svmsle.learning.labels import Targets
+from svmsle.learning.plans import featuriser_for
+from svmsle.learning.reading import Labelled
+from svmsle.learning.recipe import Recipe
+
+# What is being counted, how many are done, and how many are planned.
+Progress = Callable[[str, int, int], None]
 
 
 class Trial(NamedTuple):
@@ -27,77 +35,134 @@ class Trial(NamedTuple):
 
 
 class Runner:
-    """`open_executor` is called only if there is work. `on_progress` gets the trials done and planned."""
+    """`open_executor` is called only if there is work. `sources` has the dataset's, as each encoder reads them."""
 
     def __init__(
-        self,
-        dataset: Dataset,
-        folder: Path,
-        open_executor: Callable[[], Executor],
-        on_progress: Callable[[int, int], None],
+        self, dataset: Dataset, folder: Path, open_executor: Callable[[], Executor], on_progress: Progress
     ) -> None:
         self.dataset = dataset
+        self.sources: dict[Any, list[Labelled]] = {None: dataset.sources}
         self.results: dict[Trial, TrialResult] = {}
         self.failures: dict[Trial, Exception] = {}
         self.reused = 0
         self._folder, self._open_executor, self._on_progress = folder, open_executor, on_progress
-        self._source_digests = [provenance.digest(replace(source, lexicon=None)) for source in dataset.sources]
-        self._lexicon_digest = provenance.digest(*(source.lexicon for source in dataset.sources))
-        self._shared: dict[int, Any] = {}
-        folder.mkdir(parents=True, exist_ok=True)
+        self._source_digests = [provenance.digest(replace(own.examples, lexicon=None)) for own in dataset.sources]
+        self._lexicon_digest = provenance.digest(*(own.examples.lexicon for own in dataset.sources))
+        self.encoders: dict[Any, dict[str, Any] | None] = {None: None}
+        self._shared: dict[tuple[Any, int], Any] = {}
 
     @property
     def data_digest(self) -> str:
         return provenance.digest(self._source_digests, self.dataset.classes)
 
+    def encode(self, recipe: Recipe) -> None:
+        """Give every sentence its vector from the recipe's encoder, so that no trial needs the network."""
+        if recipe.encoder in self.sources:
+            return
+        featuriser: Any = featuriser_for(recipe, is_text=True)
+
+        def spread(function: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
+            return self._open_executor().spread(function, batches)
+
+        def encoded(source: Any) -> Labelled:
+            texts = source.examples.documents.texts.sentences.sources
+            documents = featuriser.read(texts, partial(self._on_progress, "sentences encoded"), spread)
+            return source._replace(examples=replace(source.examples, documents=documents), featuriser=featuriser)
+
+        self.sources[recipe.encoder] = list(map(encoded, self.dataset.sources))
+        self.encoders[recipe.encoder] = featuriser.encoder.describe()
+
     def parts(self, trial: Trial) -> tuple[Part, Part | None, Part | None]:
         """The documents that it trains, validates and tests on."""
         fold = self.dataset.folds[trial.fold]
-        split = fold.refit if trial.split is None else fold.tuning[trial.split]
-        assert split is not None
-        return split.train, split.valid, fold.test if trial.split is None or fold.refit is None else None
+        if trial.split is None:
+            return fold.train, None, fold.test
+        return *fold.tuning[trial.split], None if fold.refit else fold.test
 
     def path(self, trial: Trial) -> Path:
-        """Named by all that the result depends on, so that nothing stale is ever reused."""
-        parts = tuple(part and (self._source_digests[part.source], part.picks) for part in self.parts(trial))
-        lexicon = self._lexicon_digest if trial.recipe.init == "lexicon" else None
-        code = provenance.source_digest(), provenance.versions()
-        return self._folder / f"{provenance.digest(parts, self.dataset.classes, lexicon, trial.recipe, code)[:32]}.npz"
+        recipe = trial.recipe
+        lexicon = self._lexicon_digest if recipe.init == "lexicon" else None
+        return self._path("trials", self.parts(trial), recipe, lexicon, self.encoders[recipe.encoder])
 
     def run(self, planned: list[Trial]) -> None:
         """Trials of one split must be next to each other."""
-        missing = [trial for trial in planned if not self._reuse(trial)]
-        done = len(planned) - len(missing)
-        self.reused += done
+        paths = {trial: self.path(trial) for trial in planned}
+        self.results |= _finished(paths, trials.read_result)
+        missing = [trial for trial in planned if trial not in self.results]
+        self.reused += len(planned) - len(missing)
         if not missing:
             return
-        executor = self._open_executor()
-        self._on_progress(done, len(planned))
-        for trial, content in executor.finish(self._jobs(executor, missing)):
-            if isinstance(content, Exception):
-                self.failures[trial] = content
+        for trial, error in self._saved("trials", self._jobs(missing), paths, len(missing)):
+            if error:
+                self.failures[trial] = error
             else:
-                write_bytes(path := self.path(trial), content)
-                self.results[trial] = trials.read_result(path)
-            self._on_progress(done := done + 1, len(planned))
+                self.results[trial] = trials.read_result(paths[trial])
 
-    def _reuse(self, trial: Trial) -> bool:
-        try:
-            self.results[trial] = trials.read_result(self.path(trial))
-        except (FileNotFoundError, FileError):
-            return False
-        return True
+    def baseline(self, ordinal: bool) -> list[Targets]:
+        """The tf-idf baseline's predictions for each fold, from the documents that train the tested model."""
+        folds = dict(enumerate(self.dataset.folds))
+        paths = {number: self._path("baselines", (fold.train, fold.test), ordinal) for number, fold in folds.items()}
+        found = _finished(paths, trials.read_baseline)
 
-    def _jobs(self, executor: Executor, missing: list[Trial]) -> Iterator[Job]:
-        def shared(source: int) -> Any:
-            if source not in self._shared:
-                self._shared[source] = executor.share(self.dataset.sources[source])
-            return self._shared[source]
+        def job(number: int) -> Job:
+            train, test = folds[number].train, folds[number].test
+            sources = self._share(None, train), self._share(None, test)
+            return Job(number, trials.run_baseline, (ordinal, train.picks, test.picks, *sources))
 
-        for _, group in groupby(missing, key=lambda trial: (trial.fold, trial.split)):
-            together = list(group)
-            parts = self.parts(together[0])
-            picks, sources = [part and part.picks for part in parts], [part and shared(part.source) for part in parts]
-            features = executor.start(trials.build_features, together[0].recipe, self.dataset.classes, picks, *sources)
+        missing = [number for number in folds if number not in found]
+        if missing:
+            for _, error in self._saved("baselines", map(job, missing), paths, len(missing)):
+                if error:
+                    raise error
+        return [trials.read_baseline(path) for path in paths.values()]
+
+    def _path(self, kind: str, parts: tuple[Part | None, ...], *rest: Any) -> Path:
+        """Named by all that the result depends on, so that nothing stale is ever reused."""
+        data = tuple((self._source_digests[part.source], part.picks) if part else None for part in parts)
+        code = provenance.source_digest(), provenance.versions()
+        return self._folder / kind / f"{provenance.digest(data, self.dataset.classes, rest, code)[:32]}.npz"
+
+    def _saved(
+        self, kind: str, jobs: Iterable[Job], paths: dict[Any, Path], count: int
+    ) -> Iterator[tuple[Any, Exception | None]]:
+        """Run `count` jobs and write their files. Gives each one's key as it ends, and its error if it failed."""
+        (self._folder / kind).mkdir(exist_ok=True)
+        executor, done = self._open_executor(), len(paths) - count
+        self._on_progress(kind, done, len(paths))
+        for key, content in executor.finish(jobs):
+            if isinstance(content, Exception):
+                yield key, content
+            else:
+                write_bytes(paths[key], content)
+                yield key, None
+            done += 1
+            self._on_progress(kind, done, len(paths))
+
+    def _share(self, encoder: Any, part: Part | None) -> Any:
+        if part is None:
+            return None
+        key = encoder, part.source
+        if key not in self._shared:
+            self._shared[key] = self._open_executor().share(self.sources[encoder][part.source]._replace(table=None))
+        return self._shared[key]
+
+    def _jobs(self, missing: list[Trial]) -> Iterator[Job]:
+        for _, together in groupby(missing, key=lambda trial: (trial.fold, trial.split)):
+            priors: dict[Recipe | None, Any] = {None: None}
             for trial in together:
-                yield Job(trial, trials.run_trial, (trial.recipe, features))
+                parts = self.parts(trial)
+                picks = tuple(part.picks if part else None for part in parts)
+                sources = [self._share(trial.recipe.encoder, part) for part in parts]
+                flat = trials.shared_prior(trial.recipe, has_validation=trial.split is not None)
+                if flat not in priors:
+                    priors[flat] = self._open_executor().start(trials.fit_prior, flat, picks[0], sources[0])
+                yield Job(trial, trials.run_trial, (trial.recipe, priors[flat], picks, *sources))
+
+
+def _finished(paths: dict[Any, Path], read: Callable[[Path], Any]) -> dict[Any, Any]:
+    """The results whose files are there and whole."""
+    found = {}
+    for key, path in paths.items():
+        with suppress(FileNotFoundError, FileError):
+            found[key] = read(path)
+    return found

@@ -1,96 +1,150 @@
-"""What a worker does: build one split's features, and train one recipe on them.
+"""What a worker does, and the files that hold its results.
 
-A trial gets the test documents without their labels. It returns margins, which the driver scores.
+A worker looks at the test documents but not at their labels. It returns predictions, which the driver scores.
 """
 
-from collections.abc import Iterator
+import warnings
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from svmsle.engine.corpus import Corpus
+from svmsle.engine.blocks import Ids
 from svmsle.engine.jit import Mask
-from svmsle.engine.model import Prediction
-from svmsle.engine.space import Vector
+from svmsle.engine.settings import Mode
+from svmsle.errors import DataWarning
+from svmsle.features.featuriser import Documents
 from svmsle.formats import npz
 from svmsle.formats.files import FilePath
+from svmsle.learning import selection, storage
+from svmsle.learning.baseline import baseline_predictions
+from svmsle.learning.classifier import Classifier
 from svmsle.learning.examples import Examples
-from svmsle.learning.fitting import Featurised, Outcome, Recipe, best_of
-from svmsle.reports.records import RoundSummary
+from svmsle.learning.fitting import Stage, fit
+from svmsle.learning.labels import Targets
+from svmsle.learning.reading import Labelled
+from svmsle.learning.recipe import Recipe
+from svmsle.learning.rules import Verdicts
+from svmsle.learning.selection import RoundSummary
 
-FORMAT, VERSION = "svmsle trial", 1
-
-
-class Features(NamedTuple):
-    train: Featurised
-    valid: Examples | None
-    test: Corpus | None
+TRIAL, BASELINE, VERSION = "svmsle trial", "svmsle baseline", 2
 
 
 class Answers(NamedTuple):
-    """A row for each round: the documents' margins, and which sentences were extracted."""
+    """What one round's model makes of some documents, and which sentences explain its labels. Mode 0 has none."""
 
-    margins: Vector
-    chosen: Mask
+    verdicts: Verdicts
+    sentences: Mask
 
 
 class TrialResult(NamedTuple):
-    """`kept` is the round whose model the trial's file holds, if it was tested."""
+    """`fit` kept the model of this style, C and round. `valid` and `test` have every round of that style."""
 
-    rounds: list[RoundSummary]
+    history: list[RoundSummary]
+    style: str
     C: float
-    converged: list[bool]
-    kept: int
-    valid: Answers
-    test: Answers
+    round: int
+    valid_accuracy: float | None
+    notes: list[str]
+    valid: list[Answers]
+    test: list[Answers]
 
 
-def build_features(
-    recipe: Recipe, classes: tuple[Any, Any], picks: list[NDArray[np.int64] | None], *sources: Examples | None
-) -> Features:
-    """`picks` and `sources` are for the training, validation and test parts. The last two may be None."""
-    train, valid, test = (
-        source[part] if source and part is not None else None for source, part in zip(sources, picks, strict=True)
-    )
-    assert train is not None
-    training = Featurised.of(train, recipe, classes)
-    unlabelled = training.blank.features(test.documents).labelled(np.zeros(len(test))) if test else None
-    return Features(training, valid and training.apply(valid), unlabelled)
+def run_trial(
+    recipe: Recipe,
+    prior: Classifier | None,
+    picks: tuple[Ids, Ids | None, Ids | None],
+    train_source: Labelled,
+    valid_source: Labelled | None,
+    test_source: Labelled | None,
+) -> bytes:
+    """The content of the trial's file. `picks` are those of the three sources, and `prior` is a fitted flat prior."""
+    train_picks, valid_picks, test_picks = picks
+    train, valid, test = train_source.examples[train_picks], None, None
+    if recipe.init != "rationales":
+        train = replace(train, rationales=None)
+    if valid_source and valid_picks is not None:
+        valid = Examples(valid_source.examples.documents[valid_picks], valid_source.examples.targets[valid_picks])
+    if test_source and test_picks is not None:
+        test = test_source.examples.documents[test_picks]
+
+    with warnings.catch_warnings(record=True, action="always") as raised:  # The driver reports them.
+        own = replace(recipe, prior=prior) if prior else recipe
+        result = fit(train, train_source.classes, train_source.featuriser, own, valid, every_round=True)
+    kept, held_out, accuracy = replace(result.classifier, recipe=recipe), result.held_out, None
+    if held_out:
+        accuracy = selection.accuracy(held_out.verdicts, (valid or train).targets[held_out.rows])
+    record = {
+        "history": [summary._asdict() for summary in result.history],
+        "style": kept.origin.style,
+        "C": kept.origin.C,
+        "round": kept.origin.rounds,
+        "valid_accuracy": accuracy,
+        "notes": sorted({str(note.message) for note in raised if note.category is DataWarning}),
+    }
+    arrays: npz.Arrays = {}
+    if valid is not None:
+        arrays |= _answers("valid", result.stages, valid.documents)
+    if test is not None:
+        arrays |= _answers("test", result.stages, test)
+        arrays["model"] = np.frombuffer(storage.native_bytes(kept), np.uint8)
+    return npz.pack(TRIAL, VERSION, record, arrays)
 
 
-def run_trial(recipe: Recipe, features: Features) -> bytes:
-    """The content of the trial's file."""
-    summaries: list[tuple[Any, ...]] = []
-    converged: list[bool] = []
-    answers: dict[str, list[Prediction]] = {"valid": [], "test": []}
-
-    def recorded() -> Iterator[Outcome]:
-        for outcome in features.train.outcomes(recipe, features.valid):
-            summaries.append(tuple(outcome.summary))
-            converged.append(outcome.converged)
-            answers["valid"] += [outcome.valid] if outcome.valid else []
-            answers["test"] += [outcome.classifier.model.predict(features.test)] if features.test else []
-            yield outcome
-
-    best = best_of(recorded(), features.valid, recipe)
-    arrays: npz.Arrays = {"model": np.frombuffer(best.classifier.native_bytes() if features.test else b"", np.uint8)}
-    for part, predictions in answers.items():
-        arrays[f"{part}_margins"] = np.array([prediction.margins for prediction in predictions])
-        arrays[f"{part}_chosen"] = np.array([prediction.extractions.chosen for prediction in predictions])
-    C = (best.classifier.parameters or {})["C"]
-    return npz.pack(
-        FORMAT, VERSION, {"rounds": summaries, "C": C, "converged": converged, "kept": best.summary.round}, arrays
-    )
+def _answers(part: str, stages: list[Stage], documents: Documents) -> npz.Arrays:
+    """An array for each field of the verdicts and one for the sentences, with a row for each round."""
+    featurised, rounds = stages[0].classifier.featuriser.transform(documents), []
+    for stage in stages:
+        judgement = stage.classifier.judge(documents, featurised)
+        _, choice = stage.classifier.choose_sentences(judgement, judgement.verdicts.labels)
+        rounds.append({**judgement.verdicts._asdict(), "sentences": choice.supports})
+    return {f"{part}_{name}": np.array([own[name] for own in rounds]) for name in rounds[0]}
 
 
 def read_result(path: FilePath) -> TrialResult:
-    with npz.unpack(path, FORMAT, VERSION) as (record, arrays):
-        valid, test = (Answers(arrays[f"{part}_margins"], arrays[f"{part}_chosen"]) for part in ("valid", "test"))
-        rounds = [RoundSummary(*row) for row in record["rounds"]]
-        return TrialResult(rounds, record["C"], record["converged"], record["kept"], valid, test)
+    with npz.unpack(path, TRIAL, VERSION) as (record, arrays):
+
+        def answers(part: str) -> list[Answers]:
+            return [
+                Answers(Verdicts(*(arrays[f"{part}_{name}"][place] for name in Verdicts._fields)), sentences)
+                for place, sentences in enumerate(arrays.get(f"{part}_sentences", ()))
+            ]
+
+        history = [RoundSummary(**summary) for summary in record["history"]]
+        kept = {name: record[name] for name in ("style", "C", "round", "valid_accuracy", "notes")}
+        return TrialResult(history, **kept, valid=answers("valid"), test=answers("test"))
 
 
 def read_model_bytes(path: FilePath) -> bytes:
-    with npz.unpack(path, FORMAT, VERSION) as (_, arrays):
+    with npz.unpack(path, TRIAL, VERSION) as (_, arrays):
         return arrays["model"].tobytes()
+
+
+def shared_prior(recipe: Recipe, has_validation: bool) -> Recipe | None:
+    """The recipe of a flat prior that the trials of one split can share, or None if each must fit its own.
+
+    Where `fit` holds documents out, a shared prior would have seen them. Where it chooses a style, or labels more
+    documents, the prior depends on the trial.
+    """
+    holds_out = not has_validation and (recipe.calibrate or recipe.rounds is None)
+    if recipe.prior != "flat" or holds_out or recipe.features == "auto" or recipe.self_train:
+        return None
+    shared = ("class_weight", "ordinal", "features", "encoder", "min_count", "language", "epsilon")
+    return Recipe(mode=int(Mode.FLAT), calibrate=False, **{name: getattr(recipe, name) for name in shared})
+
+
+def fit_prior(recipe: Recipe, picks: Ids, source: Labelled) -> Classifier:
+    train = replace(source.examples[picks], rationales=None)
+    return fit(train, source.classes, source.featuriser, recipe).classifier
+
+
+def run_baseline(ordinal: bool, train_picks: Ids, test_picks: Ids, train: Any, test: Any) -> bytes:
+    """The content of the baseline's file, for two sources of text."""
+    examples, new = train.examples[train_picks], test.examples.documents[test_picks]
+    labels = baseline_predictions(examples.documents, examples.targets, new, ordinal)
+    return npz.pack(BASELINE, VERSION, {}, {"labels": labels})
+
+
+def read_baseline(path: FilePath) -> Targets:
+    with npz.unpack(path, BASELINE, VERSION) as (_, arrays):
+        return arrays["labels"]

@@ -9,11 +9,14 @@ from typing import Any
 
 import orjson
 
-from svmsle.reports.comparison import Row, comparison_table
-from svmsle.reports.html import strong_score, templates
-from svmsle.reports.records import Explanation
+from svmsle.learning.explanations import Explanation
+from svmsle.learning.selection import at_round
+from svmsle.reports.comparison import Row, class_table, explanation_table, label_table
+from svmsle.reports.html import documents_html, templates
 
 Curves = dict[str, dict[float, float]]
+
+_ACCURACY = "validation accuracy (%)"
 
 
 def report_html(
@@ -25,19 +28,18 @@ def report_html(
     failures: list[str],
     record: dict[str, Any],
 ) -> str:
-    header, rows = comparison_table(summary)
     return (
         templates()
         .get_template("experiment.html")
         .render(
             title=f"Experiment: {name}",
             credit=credit,
-            header=header,
-            rows=rows,
-            plots=_plots([row for row in trials if row["valid_accuracy"] is not None]),
+            labels=label_table(summary),
+            classes=class_table(summary),
+            explanations=explanation_table(summary),
+            plots=_plots([row for row in trials if row["split"] != "refit"]),
             example_setting=examples[0],
-            examples=examples[1],
-            strongest=strong_score(examples[1]),
+            examples=documents_html(examples[1]) if examples[1] else None,
             failures=failures,
             record=orjson.dumps(record, option=orjson.OPT_INDENT_2).decode(),
         )
@@ -55,32 +57,33 @@ def _plots(rows: list[Row]) -> list[tuple[str, str]]:
     """Captions and pictures, from validation figures only."""
     if not rows:
         return []
-    C = "C_per_document" if rows[0]["C_per_document"] else "C"
+    has_styles = len({(row["setting"], row["style"]) for row in rows}) > len({row["setting"] for row in rows})
+    has_ratios = any(row["C_per_document"] for row in rows)
     runs: defaultdict[tuple[Any, ...], list[Row]] = defaultdict(list)
     for row in rows:
-        runs[row["setting"], row[C], row["fold"], row["split"]].append(row)
+        curve = f"{row['setting']} ({row['style']})" if has_styles else row["setting"]
+        runs[curve, row["given_C"] or 0, row["fold"], row["split"]].append(row)
     by_C = _means((key[0], key[1], 100 * max(row["valid_accuracy"] for row in run)) for key, run in runs.items())
     best = {setting: max(curve, key=curve.__getitem__) for setting, curve in by_C.items()}
     longest = max(map(len, runs.values()))
 
     def by_round(column: str, scale: int) -> Curves:
-        # A run that stopped early keeps its last value.
         return _means(
-            (setting, place + 1, scale * run[min(place, len(run) - 1)][column])
+            (setting, number, scale * at_round(run, number)[column])
             for (setting, value, *_), run in runs.items()
             if value == best[setting]
-            for place in range(longest)
+            for number in range(1, longest + 1)
         )
 
     accuracy, objective = by_round("valid_accuracy", 100), by_round("objective", 1)
-    return [
-        (
-            "Accuracy against C, at each run's best round",
-            _plot(by_C, C.replace("_", " "), "validation accuracy (%)", xscale="log"),
-        ),
-        ("Accuracy against round, at each setting's best C", _plot(accuracy, "round", "validation accuracy (%)")),
+    plots = [
+        ("Accuracy against round, at each setting's best C", _plot(accuracy, "round", _ACCURACY)),
         ("Objective against round, at each setting's best C", _plot(objective, "round", "objective", yscale="log")),
     ]
+    if with_C := {setting: curve for setting, curve in by_C.items() if best[setting]}:
+        picture = _plot(with_C, "C per document" if has_ratios else "C", _ACCURACY, xscale="log")
+        plots.insert(0, ("Accuracy against C, at each run's best round", picture))
+    return plots
 
 
 def _plot(curves: Curves, across: str, up: str, **scales: str) -> str:
