@@ -13,8 +13,8 @@ from svmsle.engine.corpus import Offsets, offsets_of
 from svmsle.engine.jit import Columns, ColumnsOut, kernel
 from svmsle.formats.spelling import plain
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Yi}\p{Line_Break=Complex_Context}ー]"
-_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Yi}\p{Line_Break=Complex_Context}ー]"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]"
 # A word with its apostrophes, or else any one character: of an unspaced script, punctuation or an emoji.
 TOKEN = regex.compile(rf"{_LETTER}+(?:'{_LETTER}+)*|[^\s\p{{Cc}}]", regex.VERSION1)
 
