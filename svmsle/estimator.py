@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +26,9 @@ from svmsle.learning.recipe import OPTIONS, Options, Recipe
 from svmsle.learning.selection import RoundSummary
 from svmsle.reports.notebook import Explanation, Explanations
 from svmsle.reports.progress import encoding_progress
+
+if TYPE_CHECKING:
+    from svmsle.reports.themes import Themes
 
 
 @dataclass(repr=False, eq=False)
@@ -152,6 +155,28 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             for explanation in explanations:
                 explanation.margin = -explanation.margin
         return Explanations(explanations)
+
+    def themes(self, X: Any, by: ArrayLike | None = None) -> Themes:
+        """Group the sentences that speak for each class, in all documents, into the reasons that recur.
+
+        Parameters
+        ----------
+        X : list of str, or list of lists of str
+            The documents.
+        by : array-like, optional
+            A value for each document, such as its product or month, to compare the themes' shares by.
+
+        Returns
+        -------
+        list of Theme
+        """
+        from svmsle.learning.themes import ThemeFinder  # Clustering is slow to import.
+        from svmsle.reports.themes import Themes
+
+        finder, judgement = ThemeFinder(self._classifier()), self._judge(X)
+        values = None if by is None else _column("by", by, len(judgement.documents), object).tolist()
+        finder.add(judgement)
+        return Themes(*finder.themes(values))
 
     def save(self, path: FilePath) -> None:
         """Write one `.npz` file at exactly this path. The commands read it too."""

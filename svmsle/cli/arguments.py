@@ -180,6 +180,7 @@ def evaluate(parser: Parser) -> None:
 
 
 EXPLANATION_FORMATS = ("html", "jsonl", "csv", "xlsx", "parquet", "txt")
+THEME_FORMATS = ("html", "csv", "xlsx", "parquet", "txt")
 
 
 def _ray_address(text: str) -> str:
@@ -210,6 +211,20 @@ def explain(parser: Parser) -> None:
     _id_column(_reading_options(parser))
 
 
+def themes(parser: Parser) -> None:
+    """Group the sentences that speak for each class into the reasons that recur."""
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a table, a folder, a .txt file, or - for standard input")
+    add("model", metavar="MODEL", help="a model trained on text")
+    add(
+        "output", metavar="OUTPUT", nargs="?",
+        help="a .html, .csv, .xlsx, .parquet or .txt file (default: the terminal)",
+    )  # fmt: skip
+    add("--format", choices=THEME_FORMATS, help="use this format, whatever OUTPUT is called")
+    add("--by", metavar="COLUMN", help="compare the values of this column, such as products or months")
+    _reading_options(parser)
+
+
 def featurize(parser: Parser) -> None:
     """Turn text into the original's feature and latent files."""
     add = parser.add_argument
@@ -238,7 +253,7 @@ def inspect(parser: Parser) -> None:
 
 
 COMMANDS = {
-    command.__name__: command for command in (train, evaluate, explain, inspect, featurize, learn, classify, infer)
+    command.__name__: command for command in (train, evaluate, explain, themes, inspect, featurize, learn, classify, infer)
 }
 
 

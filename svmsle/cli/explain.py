@@ -12,7 +12,9 @@ from svmsle.formats.files import STANDARD_OUTPUT, check_writable, is_stream, sta
 def explain(options: Namespace) -> None:
     output = STANDARD_OUTPUT if options.output in (None, "-") else options.output
     check_writable(output, options.data, options.model)
-    kind = _kind(options, output)
+    kind = output_kind(options, output, EXPLANATION_FORMATS)
+    if options.by_sentence and kind not in ("csv", "xlsx", "parquet"):
+        raise UsageError(f"--by-sentence is for tables, not {kind}; write a .csv, .xlsx or .parquet file")
 
     from svmsle.engine.cache import KernelCache
 
@@ -29,13 +31,11 @@ def explain(options: Namespace) -> None:
         print(f"Accuracy: {accuracy}", file=sys.stdout if kind == "txt" else status_stream(output))
 
 
-def _kind(options: Namespace, output: str) -> str:
+def output_kind(options: Namespace, output: str, kinds: tuple[str, ...]) -> str:
     kind = options.format or ("txt" if is_stream(output) else Path(output).suffix.lower().removeprefix("."))
-    if kind not in EXPLANATION_FORMATS:
-        *endings, last = (f".{name}" for name in EXPLANATION_FORMATS)
+    if kind not in kinds:
+        *endings, last = (f".{name}" for name in kinds)
         raise UsageError(f"{output} does not end in {', '.join(endings)} or {last}; rename it, or give --format")
-    if options.by_sentence and kind not in ("csv", "xlsx", "parquet"):
-        raise UsageError(f"--by-sentence is for tables, not {kind}; write a .csv, .xlsx or .parquet file")
     if kind in ("xlsx", "parquet") and output == STANDARD_OUTPUT and os.isatty(1):
         raise UsageError(f"{kind} cannot be shown in a terminal; name an OUTPUT file")
     return kind
