@@ -12,6 +12,7 @@ from helpers import SAMPLE
 from svmsle import SVMsle
 from svmsle.reports.html import documents_html, notebook_html, page_html, templates
 from svmsle.reports.notebook import Explanation
+from svmsle.reports.themes import themes_page
 
 HOSTILE = [
     "The lid leaks </script></noscript><script>document.title = 'run'</script> <!-- everywhere.",
@@ -262,3 +263,15 @@ def test_documents_keep_their_styles_in_another_page(visit, reviews):
     page = visit(template.render(title="Report", shown=documents_html(reviews)))
     lines = page.locator("mark").evaluate_all("all => all.map(one => getComputedStyle(one).borderBottomStyle)")
     assert set(lines) == {"solid", "dashed"}
+
+
+@pytest.mark.slow
+def test_the_themes_page_draws_each_share(visit, model):
+    texts = shop("shop_reviews.csv")[0][:300]
+    themes = model.themes(texts, by=["</th><i>", "b"] * 150)
+    page = visit(themes_page(themes, "Themes"), viewport={"width": 320, "height": 600})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    assert page.locator("i").count() == 0
+    widths = page.locator("summary rect").evaluate_all("all => all.map(one => one.getBoundingClientRect().width)")
+    largest = max(theme.share for theme in themes)
+    assert [width / max(widths) for width in widths] == pytest.approx([one.share / largest for one in themes], abs=0.01)

@@ -253,7 +253,8 @@ def inspect(parser: Parser) -> None:
 
 
 COMMANDS = {
-    command.__name__: command for command in (train, evaluate, explain, themes, inspect, featurize, learn, classify, infer)
+    command.__name__: command
+    for command in (train, evaluate, explain, themes, inspect, featurize, learn, classify, infer)
 }
 
 

@@ -10,23 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.engine.blocks import Ids
+from svmsle.engine.blocks import Ids, Vector
 from svmsle.engine.settings import Mode
 from svmsle.errors import InputError
 from svmsle.features.projection import Vectors
 from svmsle.features.text import TextDocuments, TextFeaturiser
 from svmsle.learning.classifier import Classifier, Judgement
-from svmsle.learning.labels import in_order
+from svmsle.learning.labels import label_key
 from svmsle.learning.themes_grouping import Group, groups_of
 from svmsle.learning.themes_terms import Terms
 from svmsle.text.tokens import Texts
 
 _MOST_THEMES = 10
-_EXAMPLES = 3
+_EXAMPLES, _CANDIDATES = 3, 500
 _LONGEST_EXAMPLE = 200  # Characters.
 _MOST_PHRASES = 3
 # A further phrase joins a name if this share of the theme's sentences has it.
-_NAMING_SHARE = 0.2
+_NAMING_SHARE = 0.25
 _NO_SIDE = -1
 
 
@@ -72,6 +72,7 @@ class ThemeFinder:
         self._classifier, self._featuriser = classifier, classifier.featuriser
         self._sentences: list[list[str]] = []
         self._sides: list[Ids] = [np.zeros(0, np.int64)]
+        self._scores: list[Vector] = [np.zeros(0)]
         self._vectors: list[Vectors] = []
 
     def add(self, judgement: Judgement) -> None:
@@ -82,6 +83,7 @@ class ThemeFinder:
         sides = np.select([choice.supports, choice.opposes], [own, choice.rivals], _NO_SIDE)
         self._sentences += documents.texts.sentences
         self._sides.append(sides)
+        self._scores.append(np.where(choice.supports, choice.scores, choice.rival_scores))
         if self._featuriser.projection and documents.vectors is not None:
             self._vectors.append(self._featuriser.projection.apply(documents.vectors[sides != _NO_SIDE]))
 
@@ -90,15 +92,15 @@ class ThemeFinder:
         texts = Texts.of(self._sentences, self._featuriser.language)
         terms, sentences = Terms.of(texts), list(chain.from_iterable(self._sentences))
         owners = np.repeat(np.arange(len(texts)), np.diff(texts.offsets))
-        sides = np.concatenate(self._sides)
+        sides, scores = np.concatenate(self._sides), np.concatenate(self._scores)
         vectors = np.concatenate(self._vectors) if self._vectors else None
         values = [] if by is None else list(map(_plain, by))
         sizes = _sizes_of(values)
 
-        themes = []
+        themes, quoted = [], set[str]()
         for side, speaks_for in enumerate(self._classifier.side_names):
             own_vectors = None if vectors is None else vectors[sides[sides != _NO_SIDE] == side]
-            groups = groups_of(terms, np.flatnonzero(sides == side), own_vectors)
+            groups = groups_of(terms, np.flatnonzero(sides == side), scores[sides == side], own_vectors)
             givers = [np.unique(owners[group.sentences]).tolist() for group in groups]
             ranked = sorted(zip(groups, givers, strict=True), key=lambda pair: -len(pair[1]))
             for group, documents in ranked[:_MOST_THEMES]:
@@ -106,7 +108,8 @@ class ThemeFinder:
                     break
                 counts = Counter(values[document] for document in documents) if values else Counter()
                 shares = {value: counts[value] / size for value, size in sizes.items()}
-                name, examples = _name(group, terms), _examples(group, terms, sentences)
+                name, examples = _name(group, terms), _examples(group, terms, sentences, quoted)
+                quoted.update(examples)
                 share = len(documents) / len(texts)
                 themes.append(Theme(speaks_for, name, len(documents), share, examples, shares, documents))
         return themes, sizes
@@ -122,10 +125,14 @@ def _plain(cell: Any) -> Any:
 
 
 def _sizes_of(values: Sequence[Any]) -> dict[Any, int]:
-    """How many documents have each value, in order and with None last."""
+    """How many documents have each value: numbers in order, then words, then None."""
+
+    def order(value: Any) -> tuple[bool, bool, Any]:
+        key = label_key(value)
+        return key is None, isinstance(key, str), key or 0
+
     counts = Counter(values)
-    named = in_order([value for value in counts if value is not None])
-    return {value: counts[value] for value in (*named, None) if value in counts}
+    return {value: counts[value] for value in sorted(counts, key=order)}
 
 
 def _name(group: Group, terms: Terms) -> str:
@@ -141,12 +148,12 @@ def _name(group: Group, terms: Terms) -> str:
     return ", ".join(phrases)
 
 
-def _examples(group: Group, terms: Terms, sentences: list[str]) -> list[str]:
-    """Typical sentences that differ from each other. One of a single term, or a long one, is a last resort."""
-    rows = group.sentences.tolist()[:500]
+def _examples(group: Group, terms: Terms, sentences: list[str], quoted: set[str]) -> list[str]:
+    """Typical sentences that differ. One that is terse, long or quoted already is a last resort."""
+    rows = group.sentences.tolist()[:_CANDIDATES]
     indices, indptr = terms.presence.indices, terms.presence.indptr
     said = {row: set(indices[indptr[row] : indptr[row + 1]].tolist()) for row in rows}
-    rows.sort(key=lambda row: len(said[row]) < 2 or len(sentences[row]) > _LONGEST_EXAMPLE)
+    rows.sort(key=lambda row: len(said[row]) < 2 or len(sentences[row]) > _LONGEST_EXAMPLE or sentences[row] in quoted)
     chosen: list[int] = []
     for row in rows:
         if all(len(said[row] & said[other]) <= len(said[row] | said[other]) / 2 for other in chosen):
