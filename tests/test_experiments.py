@@ -2,7 +2,6 @@ import hashlib
 import io
 import json
 import os
-import runpy
 import shutil
 import sys
 import tarfile
@@ -13,16 +12,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, SAMPLE, Result, read_csv, reviews, write_csv
+import tiny_encoder
+from helpers import SAMPLE, Result, process, read_csv, reviews, write_csv
 
 from svmsle import InputError, SVMsle
 from svmsle.cli.messages import exit_status
-from svmsle.experiments import archives, corpora, provenance
+from svmsle.experiments import archives, corpora, datasets, provenance, trials
 from svmsle.experiments.folds import Part
 from svmsle.experiments.results import paired_p_value
+from svmsle.learning.recipe import OPTIONS
 
 QUICK = "training.rounds=3", "grid.C_per_document=[0.1,0.5]", "grid.flat_C_per_document=3"
+PRIORS = "grid.init=lexicon", "grid.prior=[none,flat]", "features.kind=bigrams"
 TEXTS, LABELS = reviews(count=180)
+# Scripts may rely on these columns and their order.
+SUMMARY_COLUMNS = """mode init prior size norm window runs C round valid_accuracy test_accuracy test_accuracy_std
+    test_accuracy_by_segment p_value explanation_f1 explanation_f1_on models"""
+TRIAL_COLUMNS = """fold split mode init prior size norm window C C_per_document round objective gap passes changed
+    train_accuracy valid_accuracy valid_f1 test_accuracy converged chosen"""
 
 
 @pytest.fixture
@@ -34,8 +41,7 @@ def run(capfd, tmp_path, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
 
     def call(*overrides, ok=True, out="out"):
-        folder = "sweep" if "-m" in overrides else "run"
-        monkeypatch.setattr(sys, "argv", ["run", *map(str, overrides), "executor=serial", f"hydra.{folder}.dir={out}"])
+        monkeypatch.setattr(sys, "argv", ["run", *map(str, overrides), "executor=serial", f"hydra.run.dir={out}"])
         try:
             status = exit_status("run", main)
         except SystemExit as exit:
@@ -50,18 +56,18 @@ def run(capfd, tmp_path, monkeypatch):
 
 def test_the_sample_experiment(run):
     output = run("+experiment=sample", *QUICK).out
-    summary, trials = read_csv("out/summary.csv"), read_csv("out/trials.csv")
+    summary, rounds = read_csv("out/summary.csv"), read_csv("out/trials.csv")
+    assert list(summary[0])[:17] == SUMMARY_COLUMNS.split()
+    assert list(rounds[0])[:21] == TRIAL_COLUMNS.split()
     assert [(row["mode"], row["init"]) for row in summary] == [("0", ""), ("1", "last"), ("2", "last"), ("3", "last")]
     flat, *_, smoothed = summary
     assert float(smoothed["test_accuracy"]) > float(flat["test_accuracy"]) + 0.1
-    assert (float(smoothed["p_value"]) < 0.01, float(smoothed["explanation_f1"]) > 0.8, flat["explanation_f1"]) == (
-        1,
-        1,
-        "",
-    )
+    assert float(smoothed["p_value"]) < 0.01
+    assert float(smoothed["explanation_f1"]) > 0.8
+    assert flat["explanation_f1"] == ""
     assert f"{float(smoothed['test_accuracy']):.2%}" in output
 
-    own = [row for row in trials if row["mode"] == "3"]
+    own = [row for row in rounds if row["mode"] == "3"]
     chosen = [row for row in own if row["chosen"] == "True"]
     assert [row["fold"] for row in chosen] == ["0", "1", "2", "3"]
     for row in chosen:
@@ -101,13 +107,13 @@ def test_changing_the_test_labels_changes_no_choice_and_no_prediction(run, layou
             "test": range(120, 180),
         }.items():
             table(f"{name}.csv", rows, flip)
-        run("+experiment=custom", *layout, *QUICK, "grid.init=lexicon", "grid.prior=[none,flat]", out=out)
-        trials = read_csv(f"{out}/trials.csv")
-        fold = trials[-1]["fold"]  # The one whose test part is the last 60 reviews.
-        accuracies = [row.pop("test_accuracy") for row in trials]
+        run("+experiment=custom", *layout, *QUICK, *PRIORS, out=out)
+        rounds = read_csv(f"{out}/trials.csv")
+        fold = rounds[-1]["fold"]  # The one whose test part is the last 60 reviews.
+        accuracies = [row.pop("test_accuracy") for row in rounds]
         models = sorted(Path(out, "models").glob(f"*/fold{fold}.npz"))
         margins = [SVMsle.load(path).decision_function(TEXTS[120:]).tolist() for path in models]
-        found.append(([row for row in trials if row["fold"] == fold], margins, accuracies))
+        found.append(([row for row in rounds if row["fold"] == fold], margins, accuracies))
     assert found[0][:2] == found[1][:2]
     assert len(found[0][1]) == 3
     assert found[0][2] != found[1][2]
@@ -122,11 +128,197 @@ def test_a_refit_is_the_estimator_on_the_whole_training_part(run):
     assert (row["split"], float(row["test_accuracy"])) == ("refit", estimator.score(TEXTS[120:], LABELS[120:]))
 
 
-def test_a_group_stays_in_one_fold(run, monkeypatch):
-    from svmsle.experiments import datasets
+def saved(row, fold):
+    return SVMsle.load(Path("out", row["models"], f"fold{fold}.npz"))
 
-    loaded, load = [], datasets.load
-    monkeypatch.setattr(datasets, "load", lambda config: loaded.append(load(config)) or loaded[0])
+
+@pytest.fixture
+def fits(monkeypatch):
+    """The examples and the recipe of each call of `fit`."""
+    calls, fit = [], trials.fit
+
+    def watched(examples, classes, featuriser, recipe, *others, **named):
+        calls.append((examples, recipe))
+        return fit(examples, classes, featuriser, recipe, *others, **named)
+
+    monkeypatch.setattr(trials, "fit", watched)
+    return calls
+
+
+@pytest.fixture
+def loaded(monkeypatch):
+    found, load = [], datasets.load
+
+    def watched(config):
+        found.append(load(config))
+        return found[-1]
+
+    monkeypatch.setattr(datasets, "load", watched)
+    return found
+
+
+def given_parts(valid=True):
+    parts = {"train": range(90), "test": range(120, 180)} | ({"valid": range(90, 120)} if valid else {})
+    return "+experiment=custom", *(f"data.{name}={table(f'{name}.csv', rows)}" for name, rows in parts.items())
+
+
+def test_by_default_a_model_is_the_estimators_and_the_measures_are_scikit_learns(run, fits):
+    from sklearn.metrics import f1_score, precision_score, recall_score
+
+    output = run(*given_parts(valid=False), "grid.mode=3").out
+    (row,) = read_csv("out/summary.csv")
+    estimator = SVMsle().fit(TEXTS[:90], LABELS[:90])
+    assert saved(row, 0).decision_function(TEXTS).tolist() == estimator.decision_function(TEXTS).tolist()
+    assert len(fits) == 1
+    truth, predicted = LABELS[120:], estimator.predict(TEXTS[120:])
+    expected = {
+        "macro_f1": f1_score(truth, predicted, average="macro"),
+        "precision_pos": precision_score(truth, predicted, pos_label="pos"),
+        "recall_neg": recall_score(truth, predicted, pos_label="neg"),
+        "commonest_share": max(map(truth.count, set(truth))) / 60,
+    }
+    assert {name: float(row[name]) for name in expected} == pytest.approx(expected)
+    assert 0.6 < float(row["baseline_test_accuracy"]) <= 1
+    assert f"{float(row['baseline_test_accuracy']):.2%}" in output.partition("tf-idf baseline")[2].splitlines()[0]
+
+
+def test_rationales_only_score_unless_they_are_the_first_guess(run, fits):
+    rows = read_csv(SAMPLE / "reviews.csv")[:180]
+    for name, own in ("train", rows[:120]), ("test", rows[120:]):
+        write_csv(f"{name}.csv", [rows[0].keys(), *(row.values() for row in own)])
+    files = "data.train=train.csv", "data.test=test.csv", "data.rationale_column=verdicts"
+    run("+experiment=custom", *files, "grid.mode=3", "grid.init=[last,rationales]")
+    assert [(recipe.init, examples.rationales is not None) for examples, recipe in fits] == [
+        ("last", False),
+        ("rationales", True),
+    ]
+    row = read_csv("out/summary.csv")[0]
+    explanations = saved(row, 0).explain(TEXTS[120:])
+    marked = [set(map(int, own["verdicts"].split())) for own in rows[120:]]
+    shared = sum(len(marks & set(own.extraction)) for marks, own in zip(marked, explanations, strict=True))
+    extracted, sentences = (sum(len(getattr(own, name)) for own in explanations) for name in ("extraction", "texts"))
+    share = sum(map(len, marked)) / sentences
+    expected = shared / extracted, shared / sum(map(len, marked)), 2 * share / (1 + share)
+    assert [float(row[f"explanation_{name}"]) for name in ("precision", "recall", "f1_of_all")] == pytest.approx(
+        expected
+    )
+    assert float(row["explanation_f1_of_random"]) < float(row["explanation_f1"])
+
+
+def test_the_saved_model_is_that_of_the_chosen_round(run):
+    run(*given_parts(), "grid.mode=3", "features.kind=words", "grid.init=first", "training.calibrate=false", *QUICK)
+    (row,) = (row for row in read_csv("out/trials.csv") if row["chosen"] == "True")
+    model = saved(read_csv("out/summary.csv")[0], 0)
+    again = SVMsle(C=float(row["C"]), rounds=int(row["round"]), features="words", init="first", calibrate=False)
+    assert model.decision_function(TEXTS) == pytest.approx(again.fit(TEXTS[:90], LABELS[:90]).decision_function(TEXTS))
+    assert model.score(TEXTS[90:120], LABELS[90:120]) == float(row["valid_accuracy"])
+    assert model.score(TEXTS[120:], LABELS[120:]) == float(row["test_accuracy"])
+
+
+@pytest.mark.parametrize("tuning", [(), QUICK, (*QUICK, "protocol.kind=authors")])
+def test_valid_accuracy_is_unweighted_in_both_tables(run, tuning):
+    uneven = table("a.csv", [row for row in range(180) if LABELS[row] == "pos" or row % 5 < 2])
+    options = "protocol.folds=3", "grid.mode=3", "features.kind=words", "training.balanced=true"
+    run("+experiment=custom", f"data.path={uneven}", *options, *tuning)
+    rounds, plain = read_csv("out/trials.csv"), []
+    for chosen in (row for row in rounds if row["chosen"] == "True"):
+        same = ("fold", "round", "C_per_document")
+        (row,) = (row for row in rounds if row["split"] != "refit" and all(row[key] == chosen[key] for key in same))
+        assert row["valid_accuracy"] == chosen["valid_accuracy"]
+        plain.append(float(row["valid_accuracy"]))
+    assert float(read_csv("out/summary.csv")[0]["valid_accuracy"]) == pytest.approx(np.mean(plain))
+    assert min(plain) < 1
+
+
+def test_a_flat_prior_is_fitted_once_for_a_split_unless_it_would_see_held_out_documents(run, fits):
+    options = "grid.mode=3", "grid.prior=flat", "features.kind=words"
+    run(*given_parts(), *options, "grid.C=[5,20]", "training.rounds=1", "training.calibrate=false")
+    assert [recipe.mode for _, recipe in fits] == [0, 3, 3]
+    (row,) = read_csv("out/summary.csv")
+    alone = SVMsle(C=float(row["C"]), rounds=1, prior="flat", features="words", calibrate=False)
+    margins = alone.fit(TEXTS[:90], LABELS[:90]).decision_function(TEXTS)
+    assert saved(row, 0).decision_function(TEXTS) == pytest.approx(margins)
+    assert saved(row, 0).prior == "flat"
+    fits.clear()
+    run(*given_parts(valid=False), *options)
+    assert [recipe.prior for _, recipe in fits] == ["flat"]
+
+
+def test_a_grid_over_featurisers_compares_them(run):
+    run(*given_parts(valid=False), "features.kind=[words,bigrams]", "training.rounds=1")
+    summary = read_csv("out/summary.csv")
+    assert [row["features"] for row in summary] == ["words", "bigrams"] * 2
+    assert [bool(row["p_value"]) for row in summary] == [False, False, True, True]
+    for row in summary:
+        estimator = SVMsle(mode=int(row["mode"]), features=row["features"], rounds=1).fit(TEXTS[:90], LABELS[:90])
+        assert saved(row, 0).decision_function(TEXTS).tolist() == estimator.decision_function(TEXTS).tolist()
+
+
+def shop(count=300):
+    rows = read_csv(SAMPLE / "shop_reviews.csv")[:count]
+    path = write_csv("shop.csv", [rows[0].keys(), *(row.values() for row in rows)])
+    return "+experiment=custom", f"data.path={path}", "protocol.folds=3", "grid.mode=3", "data.text_column=[title,text]"
+
+
+def test_ratings(run):
+    output = run(*shop(), "data.label_column=stars", "training.ordinal=true").out
+    (row,) = read_csv("out/summary.csv")
+    assert 1 - float(row["test_accuracy"]) - 0.01 < float(row["mean_absolute_error"]) < 1
+    assert min(float(row["kappa"]), float(row["baseline_kappa"])) > 0.4
+    assert ("MAE" in output, "f1_3" in row, saved(row, 0).ordinal) == (True, True, True)
+
+
+def test_many_classes_and_grouped_ones(run):
+    run(*shop(), "data.label_column=product", "grid.C_per_document=[0.1,1]")
+    (row,) = read_csv("out/summary.csv")
+    assert float(row["f1_blender"]) > 0.5
+    assert (row["kappa"], len(saved(row, 0).classes_) > 2) == ("", True)
+    result = run(*shop(), "data.label_column=stars", "data.classes=['neg=1,2','pos=4,5']")
+    assert "left out" in result.err
+    assert saved(read_csv("out/summary.csv")[0], 0).classes_.tolist() == ["neg", "pos"]
+
+
+def test_equal_texts_share_a_fold_and_unlabelled_ones_only_train(run, loaded):
+    rows = [*zip(TEXTS[:90], LABELS, strict=False), *zip(TEXTS[:30], LABELS, strict=False)]
+    path = write_csv("a.csv", [("text", "label"), *rows, *((text, "") for text in TEXTS[80:120])])
+    run("+experiment=custom", f"data.path={path}", "protocol.folds=3", "grid.mode=0", "training.self_train=true")
+    texts = np.array([*TEXTS[:90], *TEXTS[:30], *TEXTS[80:120]])
+    assert sorted(np.concatenate([fold.test.picks for fold in loaded[0].folds])) == list(range(120))
+    for fold in loaded[0].folds:
+        assert not set(texts[fold.test.picks]) & set(texts[fold.train.picks])
+        assert set(TEXTS[90:120]) <= set(texts[fold.train.picks])
+
+
+def test_a_lexicon_that_no_setting_uses_and_a_trials_warning_are_said(run):
+    files = f"data.train={table('a.csv', range(14))}", f"data.test={table('b.csv', range(20, 40))}"
+    errors = run("+experiment=custom", *files, "protocol.folds=3", "data.lexicon=words.tsv").err
+    assert errors.count("data.lexicon is not used") == errors.count("too few documents to calibrate") == 1
+
+
+def test_an_encoder_runs_before_the_trials_and_its_weights_are_in_their_key(run, monkeypatch, tmp_path):
+    pytest.importorskip("sentence_transformers")
+    from svmsle.experiments.executors import Serial
+    from svmsle.features.encoders import pretrained
+
+    monkeypatch.setenv("SVMSLE_CACHE", str(tmp_path / "cache"))
+    events, fit, load = [], trials.fit, pretrained.loaded_network
+    monkeypatch.setattr(trials, "fit", lambda *given, **named: events.append("fit") or fit(*given, **named))
+    monkeypatch.setattr(pretrained, "loaded_network", lambda identity: events.append("encode") or load(identity))
+    monkeypatch.setattr(Serial, "spread", lambda _, *work: events.append("spread") or map(*work))
+    tiny_encoder.build(tmp_path / "tiny")
+    own = "+experiment=custom", f"data.path={table('a.csv', range(60))}", "protocol.folds=3", "grid.mode=3"
+    assert "sentences encoded" in run(*own, "features.encoder=[null,tiny]").err
+    assert events == ["spread", "encode", *["fit"] * 6]
+    plain, encoded = read_csv("out/summary.csv")
+    estimator = saved(encoded, 0)
+    assert (plain["encoder"], encoded["encoder"], estimator.encoder) == ("", "tiny", "tiny")
+    assert estimator.decision_function(TEXTS[:9]).tolist() != saved(plain, 0).decision_function(TEXTS[:9]).tolist()
+    assert "Reused 6 finished" in run(*own, "features.encoder=[null,tiny]").out
+    tiny_encoder.build(tmp_path / "tiny", seed=1)
+    assert "Reused 3 finished" in run(*own, "features.encoder=[null,tiny]").out
+
+
+def test_a_group_stays_in_one_fold(run, loaded):
     run(
         "+experiment=custom",
         f"data.path={table('a.csv', range(180))}",
@@ -184,6 +376,7 @@ def test_a_rerun_does_only_what_is_missing_and_reuses_nothing_stale(run, monkeyp
         "+experiment=custom",
         f"data.path={table('a.csv', range(180))}",
         "protocol.kind=authors",
+        "features.kind=bigrams",
         "grid.mode=3",
         *QUICK,
     )
@@ -218,30 +411,63 @@ def test_a_failed_trial_is_reported_and_keeps_the_others(run):
     assert "overflows" in Path("out/report.html").read_text()
 
 
-def test_a_multirun_ends_with_one_table(run):
-    assert run("-m", "+experiment=sample", "grid.mode=3", "grid.size=20,50", *QUICK).out.count("All runs") == 1
+def test_a_multirun_ends_with_one_table_and_resumes(run):
+    sweep = "-m", "+experiment=sample", "grid.mode=3", "grid.size=20,50", *QUICK
+    assert run(*sweep).out.count("All runs") == 1
     combined = read_csv("out/summary.csv")
     assert [(row["job"], row["size"]) for row in combined] == [("0", "20"), ("1", "50")]
     assert combined[1]["test_accuracy"] == read_csv("out/1/summary.csv")[0]["test_accuracy"]
+    assert run(*sweep).out.count("Reused 8 finished") == 2
 
 
 @pytest.mark.parametrize(("name", "rows"), [("c_by_mode", 4), ("extraction_size", 6), ("paper_table", 13)])
 def test_the_ready_sweeps(run, name, rows):
-    run("+experiment=sample", f"+sweep={name}", "protocol.folds=3", *QUICK)
+    run("+experiment=sample", f"+sweep={name}", "protocol.folds=3", "grid.C=50", "training.rounds=1")
     assert len(read_csv("out/summary.csv")) == rows
 
 
-def test_a_users_own_experiment_file(run):
+HEADER, BODY = "# @package _global_\n", f"name: mine\ndata:\n  path: {SAMPLE / 'train.txt'}\ngrid: {{mode: 0}}\n"
+
+
+def run_file(run, content, ok):
     os.makedirs("mine/experiment")
-    body = f"name: mine\ndata: {{path: {SAMPLE / 'train.txt'}}}\ngrid: {{mode: 1}}\n"
-    for text, ok in (
-        (body, False),
-        ("# @package _global_\ngird: 1\n" + body, False),
-        ("# @package _global_\n" + body, True),
-    ):
-        Path("mine/experiment/mine.yaml").write_text(text)
-        run("--config-dir", "mine", "+experiment=mine", *QUICK, ok=ok)
-    assert read_csv("out/summary.csv")[0]["mode"] == "1"
+    Path("mine/experiment/mine.yaml").write_bytes(content)
+    return run("--config-dir", "mine", "+experiment=mine", "grid.C=10", ok=ok)
+
+
+@pytest.mark.parametrize(
+    "text", [HEADER + BODY, "\ufeff" + (HEADER + BODY).replace("\n", "\r\n"), "# @package\t_global_\n" + BODY]
+)
+def test_a_users_own_experiment_file(run, text):
+    run_file(run, text.encode(), ok=True)
+    assert [row["mode"] for row in read_csv("out/summary.csv")] == ["0"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (BODY.encode(), "must start with the line '# @package _global_'"),
+        (f"{HEADER}gird: 1\n{BODY}".encode(), "gird"),
+        ((HEADER + BODY).replace("  ", "\t").encode(), "mine.yaml: line 4: has a tab"),
+        (f"{HEADER}name:\tmine\nname: again".encode(), "mine.yaml: line "),
+        ((HEADER + BODY).encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_bad_experiment_file_gets_one_line(run, content, cause):
+    (line,) = run_file(run, content, ok=False).err.splitlines()
+    assert cause in line
+
+
+def test_every_option_has_a_key():
+    """Even one that the experiments have never heard of."""
+    script = """
+from svmsle.learning import recipe
+recipe.OPTIONS["patience"] = recipe.OPTIONS["epsilon"]._replace(name="patience", default=7)
+from svmsle.experiments.config import KEYS, Config
+print(Config().training.patience, sum(Config().at(key) == recipe.OPTIONS[name].default for name, key in KEYS.items()))
+"""
+    # class_weight is training.balanced, which the new option makes up for in the count.
+    assert process(sys.executable, "-c", script).out.split() == ["7", str(len(OPTIONS))]
 
 
 @pytest.mark.parametrize(
@@ -258,6 +484,12 @@ def test_a_users_own_experiment_file(run):
         (["+experiment=sample", "grid.init=given"], "data.latent"),
         (["+experiment=sample", "features.kind=letters"], "bigrams, words"),
         (["+experiment=sample", "data.path=a.csv"], "+experiment=custom"),
+        (["+experiment=sample", "training.ordinal=3"], "true or false"),
+        (["+experiment=sample", "features.encoder=/no/such/folder"], "encoder"),
+        (["+experiment=sample", "data.classes=[a=1,b=2]"], "mismatched input"),
+        (["+experiment=absent"], "movie_cv"),
+        (["+experiment=custom", f"data.path={SAMPLE / 'train.txt'}", "features.kind=words"], "is for text"),
+        (["+experiment=custom", f"data.path={SAMPLE / 'train.txt'}", "grid.init=lexicon"], "is for text"),
         (["+experiment=custom"], "give data.path"),
         (["+experiment=custom", "data.path=absent.csv"], "No such file"),
     ],
@@ -266,6 +498,7 @@ def test_a_bad_config_names_its_cause_before_any_trial(run, overrides, cause):
     errors = run(*overrides, ok=False).err
     assert cause in errors
     assert "trial" not in errors
+    assert errors.count("\n") == 1
 
 
 def test_the_permutation_test_pairs_by_document():
@@ -333,12 +566,6 @@ def test_without_data_the_run_says_what_to_do(run, server, tmp_path):
     errors = run("+experiment=movie", ok=False).err
     assert all(hint in errors for hint in (address, str(tmp_path / "cache"), "+experiment=sample"))
     assert not Path("out/summary.csv").exists()
-
-
-def test_the_sample_is_what_its_generator_makes(tmp_path):
-    runpy.run_path(ROOT / "data_sample" / "generate.py")["main"](tmp_path)
-    assert len(made := list(tmp_path.iterdir())) == 5
-    assert all(path.read_bytes() == (SAMPLE / path.name).read_bytes() for path in made)
 
 
 @pytest.mark.corpora

@@ -14,10 +14,17 @@ from pathlib import Path
 
 import psutil
 import pytest
+import tiny_encoder
 from helpers import LOOPBACK_ONLY, ROOT, SCRIPTS, hear_ctrl_c, isolated, process
 
 RUN = [sys.executable, "-m", "svmsle.run"]
-SWEEP = ["+experiment=sample", "grid.mode=[0,1,3]", "training.epsilon=0.002", "training.rounds=4"]
+SWEEP = [
+    "+experiment=sample",
+    "grid.mode=[0,3]",
+    "grid.prior=[none,flat]",
+    "training.epsilon=0.002",
+    "training.rounds=4",
+]
 
 
 def tables(folder):
@@ -98,6 +105,24 @@ def test_a_multirun_shares_one_ray_and_survives_a_failed_trial(serial, tmp_path)
     result = process(*isolated(), *RUN, "-m", *SWEEP, sweep, f"hydra.sweep.dir={tmp_path}", ok=False)
     assert result.err.count("InputError: the objective overflows") == 4
     assert tables(tmp_path / "1") == serial
+
+
+# Stands in for PyTorch, in every process of a run that must not need it.
+NO_TORCH = "raise ImportError('PyTorch was imported')"
+
+
+@pytest.mark.slow
+def test_workers_encode_once_and_trials_need_no_pytorch(tmp_path):
+    pytest.importorskip("sentence_transformers")
+    own = "+experiment=sample", "grid.mode=3", "grid.C=50", f"features.encoder={tiny_encoder.build(tmp_path / 'tiny')}"
+    environment = os.environ | {"SVMSLE_CACHE": str(tmp_path / "cache")}
+    first = process(*isolated(), *RUN, *own, f"hydra.run.dir={tmp_path / 'ray'}", env=environment)
+    assert "sentences encoded" in first.err
+    (tmp_path / "torch.py").write_text(NO_TORCH)
+    environment["PYTHONPATH"] = os.pathsep.join([str(tmp_path), str(ROOT)])
+    second = process(*RUN, *own, "executor=serial", f"hydra.run.dir={tmp_path / 'serial'}", env=environment)
+    assert "sentences encoded" not in second.err
+    assert tables(tmp_path / "ray") == tables(tmp_path / "serial")
 
 
 TWO_NODES = """
