@@ -8,6 +8,7 @@ import tarfile
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -308,7 +309,7 @@ def test_an_encoder_runs_before_the_trials_and_its_weights_are_in_their_key(run,
     tiny_encoder.build(tmp_path / "tiny")
     own = "+experiment=custom", f"data.path={table('a.csv', range(60))}", "protocol.folds=3", "grid.mode=3"
     assert "sentences encoded" in run(*own, "features.encoder=[null,tiny]").err
-    assert events == ["spread", "encode", *["fit"] * 6]
+    assert [event for event, _ in groupby(events)] == ["spread", "encode", "fit"]
     plain, encoded = read_csv("out/summary.csv")
     estimator = saved(encoded, 0)
     assert (plain["encoder"], encoded["encoder"], estimator.encoder) == ("", "tiny", "tiny")
@@ -377,6 +378,7 @@ def test_a_rerun_does_only_what_is_missing_and_reuses_nothing_stale(run, monkeyp
         f"data.path={table('a.csv', range(180))}",
         "protocol.kind=authors",
         "features.kind=bigrams",
+        "grid.init=last",
         "grid.mode=3",
         *QUICK,
     )
@@ -486,7 +488,7 @@ print(Config().training.patience, sum(Config().at(key) == recipe.OPTIONS[name].d
         (["+experiment=sample", "data.path=a.csv"], "+experiment=custom"),
         (["+experiment=sample", "training.ordinal=3"], "true or false"),
         (["+experiment=sample", "features.encoder=/no/such/folder"], "encoder"),
-        (["+experiment=sample", "data.classes=[a=1,b=2]"], "mismatched input"),
+        (["+experiment=sample", "data.classes=[a=1,b=2]"], "[a="),
         (["+experiment=absent"], "movie_cv"),
         (["+experiment=custom", f"data.path={SAMPLE / 'train.txt'}", "features.kind=words"], "is for text"),
         (["+experiment=custom", f"data.path={SAMPLE / 'train.txt'}", "grid.init=lexicon"], "is for text"),

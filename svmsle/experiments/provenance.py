@@ -13,15 +13,18 @@ from typing import Any
 import numpy as np
 
 import svmsle
+from svmsle.engine.blocks import Block
 
 
 def digest(*values: Any) -> str:
-    """A SHA-256 over arrays, dataclasses, tuples and plain data."""
+    """A SHA-256 over arrays, dataclasses, blocks, tuples and plain data."""
     hashed = hashlib.sha256()
 
     def feed(value: Any) -> None:
         if dataclasses.is_dataclass(value):
             feed(tuple(getattr(value, field.name) for field in dataclasses.fields(value)))
+        elif isinstance(value, Block):
+            feed(value.parts)
         elif isinstance(value, np.ndarray):
             hashed.update(f"{value.dtype}{value.shape}".encode())
             hashed.update(np.ascontiguousarray(value).data)

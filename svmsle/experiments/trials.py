@@ -139,7 +139,7 @@ def fit_prior(recipe: Recipe, picks: Ids, source: Labelled) -> Classifier:
 
 
 def run_baseline(ordinal: bool, train_picks: Ids, test_picks: Ids, train: Any, test: Any) -> bytes:
-    """The content of the baseline's file, for two sources of text."""
+    """The content of the baseline's file. `train` and `test` are sources of text."""
     examples, new = train.examples[train_picks], test.examples.documents[test_picks]
     labels = baseline_predictions(examples.documents, examples.targets, new, ordinal)
     return npz.pack(BASELINE, VERSION, {}, {"labels": labels})
