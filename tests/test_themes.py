@@ -220,6 +220,13 @@ def test_users_text_stays_text(cli, saved):
     assert read_csv("themes.csv")[0]["group"].startswith("'=cmd")
 
 
+def test_only_doubts_about_the_texts_are_mentioned(cli, saved):
+    data = write_csv("data.csv", [("text", "label"), ("Delivery was late.", "foreign"), ("ᚠᚢᚦ", "1")])
+    result = cli("themes", data, saved)
+    assert "no evidence" in result.err and "foreign" not in result.err
+    assert result.out == "No reason recurs in these documents.\n"
+
+
 def test_mistakes_in_the_command_are_named(cli, saved):
     assert "colour" in cli("themes", SHOP, saved, "--by", "colour", ok=False).err
     assert "does not end in" in cli("themes", SHOP, saved, "themes.pdf", ok=False).err

@@ -52,10 +52,8 @@ def groups_of(terms: Terms, sentences: Ids, scores: Vector, vectors: Vectors | N
         return []
     if vectors is None:
         rarity = np.log1p(len(sentences) / np.maximum(counts, 1))
-        points, distance = (
-            normalize(presence.multiply(rarity * np.sqrt(weights + _LEAST_WEIGHT)).tocsr()),
-            _WORD_DISTANCE,
-        )
+        weighted = presence.multiply(rarity * np.sqrt(weights + _LEAST_WEIGHT)).tocsr()
+        points, distance = normalize(weighted), _WORD_DISTANCE
     else:
         points, distance = normalize(vectors - vectors.mean(axis=0, dtype=np.float64)), _VECTOR_DISTANCE
     uses = presence[:, keys]
