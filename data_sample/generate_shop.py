@@ -90,8 +90,16 @@ def review(draw: random.Random) -> Review:
 
 
 def reviews() -> list[Review]:
+    """No two have the same text: a repeat gets more filler."""
     draw = random.Random(SEED)
-    return [review(draw) for _ in range(TRAINING + NEW)]
+    drawn = [review(draw) for _ in range(TRAINING + NEW)]
+    distinct: dict[str, Review] = {}
+    for one in drawn:
+        text = one.text
+        while text in distinct:
+            text = f"{one.text} {worded(draw, WORDING['filler']['asides'], one.product)}"
+        distinct[text] = one._replace(text=text)
+    return list(distinct.values())
 
 
 def main(folder: Path) -> None:

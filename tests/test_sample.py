@@ -19,8 +19,7 @@ def test_the_sample_is_what_its_generators_make(tmp_path):
 def test_shop_reviews_are_varied_and_quote_their_own_reasons():
     with open(SAMPLE / "shop_reviews.csv", encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert len({row["id"] for row in rows}) == len(rows)
-    assert len({row["text"] for row in rows}) > 0.97 * len(rows)
+    assert len({row["id"] for row in rows}) == len({row["text"] for row in rows}) == len(rows)
     stars = Counter(row["stars"] for row in rows)
     assert stars["5"] > 3 * stars["2"] > 0
     marked = [row for row in rows if row["reasons"]]
