@@ -42,7 +42,7 @@ def texts_of(sentences):
 def small_batches(monkeypatch):
     def shrink():
         monkeypatch.setattr(explaining, "BATCH_BYTES", 2000)
-        monkeypatch.setattr(explaining, "TABLE_BATCH_BYTES", 2000)
+        monkeypatch.setattr(explaining, "SMALL_BATCH_BYTES", 2000)
 
     return shrink
 

@@ -30,8 +30,8 @@ from svmsle.reports.explanation_lines import explanation_lines
 from svmsle.reports.reading_bar import ReadingBar, reading_bar
 from svmsle.reports.tables import table_writer
 
-# A table's cells take many times the memory of the text that they come from.
-TABLE_BATCH_BYTES = BATCH_BYTES // 4
+# For tables, whose cells take many times the memory of their text, and for Ray, where many batches are under way.
+SMALL_BATCH_BYTES = BATCH_BYTES // 4
 # With n-grams alone, one reader cannot feed more workers than these batches occupy.
 _MOST_BATCHES_AWAY = 16
 
@@ -90,6 +90,7 @@ class Explaining:
         target = _target(classifier, options.label)
         self._renderer = Renderer(classifier, kind, target, options.words, options.by_sentence, colour)
         self._is_table = kind in ("csv", "xlsx", "parquet")
+        self._has_encoder = getattr(classifier.featuriser, "encoder", None) is not None
         self._doubts = Doubts(options.data, classifier)
         self.labelled = self.right = self.unjudged = 0
 
@@ -116,7 +117,9 @@ class Explaining:
             bar.begin(waiting[0].table.progress)
             return Task(rows.source, rows.table.ids, rows.truth)
 
-        batch_bytes = TABLE_BATCH_BYTES if self._is_table else BATCH_BYTES
+        # An encoder's last bits depend on the batches, so they are cut alike with and without Ray.
+        sends_batches = self._options.ray is not None and not self._has_encoder
+        batch_bytes = SMALL_BATCH_BYTES if self._is_table or sends_batches else BATCH_BYTES
         batches = read_rows(self._options, self._classifier, keep_all_columns=self._is_table, batch_bytes=batch_bytes)
         first = next(batches)  # A wrong file is refused before Ray is started.
         tasks = map(task_for, chain([first], batches))
@@ -139,7 +142,7 @@ class Explaining:
         stack.enter_context(redirect_stdout(sys.stderr))
         stack.enter_context(connected(options))
         spread = OnRay(options).spread
-        if getattr(self._classifier.featuriser, "encoder", None):
+        if self._has_encoder:
             # Encoding is nearly all of the work. The rest stays here, beside the cache of vectors.
             return partial(map, partial(self._renderer, on_progress=bar.within, spread=spread))
         return partial(spread, self._renderer, most_ahead=_MOST_BATCHES_AWAY)
