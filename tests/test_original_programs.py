@@ -244,15 +244,21 @@ def test_the_console_scripts_work_in_pipes(tmp_path):
 
 
 def test_commands_on_feature_files_import_nothing_heavy(tmp_path):
-    for command in ["train", TRAIN, "model"], ["learn", "-c", 1, TRAIN, LATENT], ["classify", TEST, "model"]:
+    for command in (
+        ["train", SAMPLE / "train.txt", "model"],
+        ["learn", "-c", 1, TRAIN, LATENT],
+        ["classify", TEST, "model"],
+    ):
         imports = process(SCRIPTS / "python", "-X", "importtime", "-m", "svmsle", *command, cwd=tmp_path).err
         assert re.search(r"\| +numba\n", imports)
-        assert not re.search(r"\| +(ray|hydra|sklearn|matplotlib|pandas|sentencex)\n", imports)
+        assert not re.search(
+            r"\| +(ray|hydra|sklearn|matplotlib|pandas|sentencex|scipy.sparse|scipy.optimize|svmsle.text)\n", imports
+        )
 
 
 def test_train_equals_learn_and_infer_by_turns(cli):
     tight = "-c", 20, "-e", 1e-6
-    table = cli("train", TRAIN, "model", *tight, "--rounds", 3, "--init", LATENT, "--keep", "kept").out
+    table = cli("train", TRAIN, "model", *tight, "--rounds", 3, "--init", LATENT, "--keep", "kept", "-v").out
     assert Path("model").read_bytes() == Path("kept/model.3").read_bytes()
     latent = LATENT
     for number, row in enumerate(table.splitlines()[2:5], 1):
@@ -264,9 +270,9 @@ def test_train_equals_learn_and_infer_by_turns(cli):
 
 
 def test_train_keeps_the_best_round_on_validation_data(cli):
-    output = cli("train", TRAIN, "model", "-c", 20, "-e", 0.001, "--valid", TEST, "--keep", "kept").out.splitlines()
-    accuracies = [float(row.split()[-1].rstrip("%")) for row in output[2:-1]]
-    kept = int(re.search(r"Saved round (\d+)", output[-1])[1])
+    output = cli("train", TRAIN, "model", "-c", 20, "-e", 0.001, "--valid", TEST, "--keep", "kept", "-v").out
+    accuracies = [float(row.split()[-1].rstrip("%")) for row in output.partition("Saved")[0].splitlines()[2:]]
+    kept = int(re.search(r"Saved round (\d+)", output)[1])
     assert accuracies[kept - 1] == max(accuracies) > min(accuracies)
     cli("classify", TEST, "model", "out")
     assert Path("out").read_bytes() == Path(f"kept/predictions.{kept}").read_bytes()
@@ -281,6 +287,8 @@ def test_train_chooses_its_round_on_held_out_documents_then_uses_them_all(cli):
     assert Path("chosen").read_bytes() == Path("fixed").read_bytes()
 
 
-@pytest.mark.parametrize("flags", [["--text-column", "x"], ["--language", "de"], ["--init", "lexicon"]])
+@pytest.mark.parametrize(
+    "flags", ["--text-column x", "--language en", "--init lexicon", "--ordinal", "--self-train", "--encoder"]
+)
 def test_a_text_option_on_a_feature_file_is_an_error(cli, flags):
-    assert "is for text" in cli("train", TRAIN, "model", *flags, ok=False).err
+    assert "is for text" in cli("train", TRAIN, "model", *flags.split(), ok=False).err

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from rich.progress import Progress
 
@@ -75,8 +76,9 @@ def _refuse_for_features(options: Namespace) -> None:
 
 
 def columns_of(options: Namespace) -> Columns:
-    given = {name: value for name in READING if (value := getattr(options, name, None)) is not None}
-    return Columns(**given | {"text_columns": tuple(options.text_columns or ())})
+    given: dict[str, Any] = {name: getattr(options, name, None) for name in READING}
+    given["text_columns"] = tuple(options.text_columns or ())
+    return Columns(**given)
 
 
 def training_data(options: Namespace, recipe: Recipe, display: Display) -> Labelled:

@@ -87,8 +87,8 @@ def evaluate(
         accuracy=_estimate(accuracy),
         macro_f1=_estimate(macro_f1),
         classes={
-            name: ClassScores(*(_estimate(own[:, at]) for own in (precision, recall, f1)), int(sizes[0, at]))
-            for at, name in enumerate(names)
+            name: ClassScores(_estimate(precision[:, at]), _estimate(recall[:, at]), _estimate(f1[:, at]), size)
+            for at, (name, size) in enumerate(zip(names, sizes[0].tolist(), strict=True))
         },
         confusion=observed[:, :count],
         unanswered=observed[:, count],
@@ -175,7 +175,7 @@ def _resampled(confusion: Ids, cells: Ids, units: Ids | None) -> Ids:
     _, units, sizes = np.unique(units, return_inverse=True, return_counts=True)
     is_alone = sizes[units] == 1
     larger, own = np.unique(units[~is_alone], return_inverse=True)
-    counts = np.append(np.bincount(cells[is_alone], minlength=confusion.size), np.ones(len(larger)))
+    counts: Vector = np.append(np.bincount(cells[is_alone], minlength=confusion.size), np.ones(len(larger)))
     tables = []
     for _ in range(_RESAMPLES):
         drawn = random.multinomial(len(sizes), counts / len(sizes))

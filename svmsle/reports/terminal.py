@@ -12,11 +12,13 @@ from rich.table import Table
 from svmsle.learning.selection import RoundSummary
 from svmsle.reports.safety import printable
 
+_LOG_WIDTH = 250
+
 
 def console(file: TextIO | None = None) -> Console:
     """A console that reads no markup in what it prints, and cuts no table short in a log."""
     file = file or sys.stdout
-    return Console(file=file, markup=False, emoji=False, highlight=False, width=None if file.isatty() else 250)
+    return Console(file=file, markup=False, emoji=False, highlight=False, width=None if file.isatty() else _LOG_WIDTH)
 
 
 def percent(fraction: float | None) -> str:

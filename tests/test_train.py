@@ -1,0 +1,199 @@
+import os
+import pty
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+import tiny_encoder
+from helpers import INPUTS, REFERENCE, SAMPLE, SCRIPTS, read_jsonl, reviews, write_csv
+
+from svmsle import SVMsle
+from svmsle.cli.arguments import parse
+from svmsle.cli.main import run
+from svmsle.learning import storage
+
+TRAIN, NEW, TEXT = SAMPLE / "reviews.csv", SAMPLE / "new_reviews.csv", INPUTS / "text"
+TEXTS, LABELS = reviews("new_reviews.csv")
+
+
+def table(labels, texts=TEXTS):
+    return write_csv("a.csv", [["text", "label"], *zip(texts, labels, strict=True)])
+
+
+def test_it_agrees_with_the_estimator_and_ends_with_held_out_figures(cli):
+    output = cli("train", NEW, "model").out
+    expected = SVMsle().fit(TEXTS, LABELS).decision_function(TEXTS)
+    assert SVMsle.load("model").decision_function(TEXTS).tolist() == expected.tolist()
+    assert re.search(r"(?m)^neg +30 +30( +[\d.]+%){3}$", output)
+    assert re.search(r"accuracy: [\d.]+% \(.* to .*\); the commonest class \(neg\) has 50.0%", output)
+    assert "objective" not in output
+
+
+def test_verbosity(cli):
+    for flags in ["-v"], ["-v", 2]:
+        assert "objective" in cli("train", *flags, NEW, "model").out
+    assert cli("train", "-v", 0, NEW, "model").out == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("--classes A B DATA M", {"classes": ["A", "B"]}),
+        ("DATA --classes -1 1 M", {"classes": ["-1", "1"]}),
+        ("--classes A B C DATA -c 1 M", {"classes": ["A", "B", "C"]}),
+        ("DATA M --classes A B C", {"classes": ["A", "B", "C"]}),
+        ("-v DATA M", {"verbosity": 2}),
+        ("-v 1 DATA M", {"verbosity": 1}),
+        ("--encoder DATA M --classes A B C", {"encoder": True, "classes": ["A", "B", "C"]}),
+        ("--encoder some/name --classes A B DATA M", {"encoder": "some/name", "classes": ["A", "B"]}),
+    ],
+)
+def test_options_can_stand_anywhere(line, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("DATA").touch()
+    options = vars(parse("svmsle", ["train", *line.split()]))
+    assert options.items() >= {"data": "DATA", "model": "M", **expected}.items()
+
+
+def test_two_of_several_classes_under_other_column_names(cli):
+    rows = [["Speech", "Party"], *zip(TEXTS, LABELS, strict=True), [TEXTS[0], "other"]]
+    train = "train", write_csv("a.csv", rows), "model", "--text-column", "speech", "--label-column", "party"
+    assert "'other' in 1 row (62)" in cli(*train, ok=False).err
+    assert "its labels are: pos, neg, other" in cli(*train, "--classes", "pos", "ngeative", ok=False).err
+    assert "60 documents, classes neg and pos" in cli(*train, "--classes", "POS", "neg").out
+    for data in "a.csv", NEW:
+        assert "on 60 documents" in cli("evaluate", data, "model").out
+
+
+def test_a_column_of_ids_is_not_classes(cli):
+    assert "look like ids" in cli("train", table(range(60)), "model", ok=False).err
+
+
+def test_a_loaded_model_has_its_classes_in_scikit_learns_order(cli):
+    labels = [{"pos": "Positive", "neg": "negative"}[label] for label in LABELS]
+    cli("train", table(labels), "model")
+    model = SVMsle.load("model")
+    assert model.classes_.tolist() == ["Positive", "negative"]
+    assert model.score(TEXTS, labels) > 0.9
+
+
+def test_repeated_noise_is_not_learnt(cli):
+    result = cli("train", TEXT / "noise_repeated.csv", "model")
+    assert 30 < float(re.search(r"accuracy: ([\d.]+)%", result.out)[1]) < 70
+    assert "120 of 180 texts repeat" in result.err
+    assert "no better than always answering the commonest class" in result.err
+
+
+def test_stars_are_grouped_or_rated(cli):
+    result = cli("train", TEXT / "stars.csv", "model", "--classes", "neg=1,2", "pos=4,5")
+    assert "12 documents, classes neg and pos" in result.out
+    assert "too few documents to hold any out" in result.out
+    assert "left out 1 row" in result.err
+    stars = table([1 + number // 2 % 2 + 2 * (label == "pos") for number, label in enumerate(LABELS)])
+    assert "add --ordinal" in cli("train", stars, "model").err
+    assert re.search("mean absolute error: .*\n.*weighted kappa: ", cli("train", stars, "model", "--ordinal").out)
+
+
+def test_three_classes(cli):
+    assert "wrote no latent files" in cli("train", TEXT / "three_classes.csv", "model", "--keep", "kept").err
+    assert storage.load("kept/model.1").classes.names == ("billing", "delivery", "login")
+    cli("explain", TEXT / "three_classes.csv", "model", "out.jsonl")
+    first = read_jsonl("out.jsonl")[0]
+    assert (first["label"], first["sentences"][0]["text"]) == ("billing", "My invoice was charged twice.")
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "classes"),
+    [
+        ("label_lists.jsonl", "", "neg and pos"),
+        ("fasttext.txt", "", "neg and pos"),
+        ("no_header.tsv", "--text-column 1 --label-column 2", "0 and 1"),
+        ("nested.jsonl", "--label-column ratings.overall", "1 and 5"),
+        (
+            "nested_export.json",
+            "--text-column data.text --label-column annotations.result.value.choices",
+            "neg and pos",
+        ),
+    ],
+)
+def test_files_as_people_have_them(cli, name, flags, classes):
+    assert f"12 documents, classes {classes}" in cli("train", TEXT / name, "model", *flags.split()).out
+    assert f"12 documents, classes {classes}" in cli("evaluate", TEXT / name, "model").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([TEXT / "no_header.tsv"], "no header"),
+        ([TEXT / "file_per_class"], "class folders"),
+        ([NEW, "--valid", REFERENCE / "test.txt"], "both be text"),
+        ([NEW, "-p", REFERENCE / "flat.model"], "both be text"),
+        ([NEW, "--init", "lst"], "neither a file nor"),
+        ([NEW, "--lexicon", "words.tsv"], "only for --init lexicon"),
+    ],
+)
+def test_refusals_name_the_cause_and_write_nothing(cli, arguments, cause):
+    assert cause in cli("train", *arguments, "model", ok=False).err
+    assert os.listdir() == []
+
+
+def test_labels_stay_text_on_the_terminal(cli):
+    data = TEXT / "escapes.csv"
+    for command in (
+        ["train", data, "m"],
+        ["evaluate", data],
+        ["evaluate", data, "m", "--format", "json"],
+        ["inspect", "m"],
+    ):
+        result = cli(*command)
+        assert not re.search("[\x1b\x9b\x07\u202e]", result.out + result.err)
+        assert "[red]" in result.out
+
+
+def test_self_training_takes_the_rows_with_no_label(cli):
+    data = table(LABELS[:40] + [""] * 20)
+    assert "--self-train would learn" in cli("train", data, "model").err
+    assert "40 documents and 20 with no label" in cli("train", data, "model", "--self-train").out
+
+
+def test_kept_predictions_are_those_of_the_kept_model(cli):
+    output = cli("train", TRAIN, "model", "--valid", NEW, "--keep", "kept", "--balanced").out
+    number = re.search(r"Saved round (\d+)", output)[1]
+    assert Path("model").read_bytes() == Path(f"kept/model.{number}").read_bytes()
+    signs = [line.split()[0] for line in Path(f"kept/predictions.{number}").read_text().splitlines()]
+    assert [{"1": "pos", "-1": "neg"}[sign] for sign in signs] == SVMsle.load("model").predict(TEXTS).tolist()
+    assert "400 documents" in cli("train", TRAIN, "again", "--init", f"kept/latent.{number}", "--rounds", 1).out
+
+
+def test_a_download_is_announced_before_it_starts(capfd, monkeypatch, tmp_path):
+    pytest.importorskip("sentence_transformers")
+
+    def fetch(*_, **__):
+        raise ConnectionError("cut off")
+
+    monkeypatch.setattr("svmsle.features.encoders.hub._on_disk", lambda *_: None)
+    monkeypatch.setattr("svmsle.features.encoders.hub._fetch", fetch)
+    monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **__: None)
+    assert run(["train", "--encoder", str(NEW), str(tmp_path / "model")]) == 1
+    assert re.match(r"svmsle: downloading the encoder intfloat/e5-small-v2.*\n.*cut off", capfd.readouterr().err)
+
+
+@pytest.mark.slow
+def test_a_model_with_an_encoder_works_in_every_command(cli, monkeypatch, tmp_path):
+    pytest.importorskip("sentence_transformers")
+    monkeypatch.setenv("SVMSLE_CACHE", str(tmp_path / "cache"))
+    cli("train", "--encoder", tiny_encoder.build(tmp_path / "tiny"), NEW, "model")
+    assert re.search("encoder .*tiny\n.*only part of the score", cli("inspect", "model").out)
+    assert "on 60 documents" in cli("evaluate", NEW, "model").out
+    cli("featurize", NEW, "out", "--vocabulary", "model")
+    listed = Path("out/new_reviews.features.csv").read_text().splitlines()[-1]
+    assert "encoder axis" in listed
+    assert f" {listed.split(',')[0]}:" in Path("out/new_reviews.txt").read_text()
+
+
+def test_a_terminal_gets_a_progress_bar(tmp_path):
+    reader, writer = pty.openpty()
+    command = [SCRIPTS / "svmsle", "train", NEW, tmp_path / "model", "--init", "lexicon", "-p", "flat", "--balanced"]
+    subprocess.run(command, stderr=writer, stdout=subprocess.DEVNULL, check=True, env=os.environ | {"TERM": "xterm"})
+    assert re.search(rb"pass \d+, gap", os.read(reader, 1 << 16))
