@@ -90,6 +90,7 @@ def test_stars_are_grouped_or_rated(cli):
     assert "12 documents, classes neg and pos" in result.out
     assert "too few documents to hold any out" in result.out
     assert "left out 1 row" in result.err
+    assert "required: MODEL" in cli("train", TEXT / "stars.csv", "--classes", "a=1,2", "b=3", "c=4,5", ok=False).err
     stars = table([1 + number // 2 % 2 + 2 * (label == "pos") for number, label in enumerate(LABELS)])
     assert "add --ordinal" in cli("train", stars, "model").err
     assert re.search("mean absolute error: .*\n.*weighted kappa: ", cli("train", stars, "model", "--ordinal").out)
@@ -129,6 +130,7 @@ def test_files_as_people_have_them(cli, name, flags, classes):
         ([TEXT / "file_per_class"], "class folders"),
         ([NEW, "--valid", REFERENCE / "test.txt"], "both be text"),
         ([NEW, "-p", REFERENCE / "flat.model"], "both be text"),
+        ([NEW, "--encoder"], "put it last"),
         ([NEW, "--init", "lst"], "neither a file nor"),
         ([NEW, "--lexicon", "words.tsv"], "only for --init lexicon"),
     ],

@@ -37,6 +37,8 @@ def _class_readings(arguments: list[str]) -> Iterator[list[str]]:
         count = len(list(takewhile(_is_value, arguments[at + 1 :])))
         for kept in range(count - 1, max(count - _MOST_POSITIONALS, _FEWEST_CLASSES) - 1, -1):
             stop = at + 1 + kept
+            if "=" in arguments[stop] and not os.path.exists(arguments[stop]):  # A group, so MODEL was forgotten.
+                return
             yield [*arguments[:at], *arguments[stop:], *arguments[at:stop]]
 
 
