@@ -22,6 +22,7 @@ from svmsle.experiments import archives, corpora, datasets, provenance, trials
 from svmsle.experiments.folds import Part
 from svmsle.experiments.results import paired_p_value
 from svmsle.learning.recipe import OPTIONS
+from svmsle.reports.experiment import _plot
 
 QUICK = "training.rounds=3", "grid.C_per_document=[0.1,0.5]", "grid.flat_C_per_document=3"
 PRIORS = "grid.init=lexicon", "grid.prior=[none,flat]", "features.kind=bigrams"
@@ -41,7 +42,9 @@ def run(capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
 
-    def call(*overrides, ok=True, out="out"):
+    def call(*overrides, ok=True, out="out", draws=False):
+        # Drawing takes longer than a small experiment does.
+        monkeypatch.setattr("svmsle.reports.experiment._plot", _plot if draws else lambda *_, **__: "")
         monkeypatch.setattr(sys, "argv", ["run", *map(str, overrides), "executor=serial", f"hydra.run.dir={out}"])
         try:
             status = exit_status("run", main)
@@ -56,7 +59,7 @@ def run(capfd, tmp_path, monkeypatch):
 
 
 def test_the_sample_experiment(run):
-    output = run("+experiment=sample", *QUICK).out
+    output = run("+experiment=sample", *QUICK, draws=True).out
     summary, rounds = read_csv("out/summary.csv"), read_csv("out/trials.csv")
     assert list(summary[0])[:17] == SUMMARY_COLUMNS.split()
     assert list(rounds[0])[:21] == TRIAL_COLUMNS.split()
@@ -166,7 +169,7 @@ def given_parts(valid=True):
 def test_by_default_a_model_is_the_estimators_and_the_measures_are_scikit_learns(run, fits):
     from sklearn.metrics import f1_score, precision_score, recall_score
 
-    output = run(*given_parts(valid=False), "grid.mode=3").out
+    output = run(*given_parts(valid=False), "grid.mode=3", draws=True).out
     (row,) = read_csv("out/summary.csv")
     estimator = SVMsle().fit(TEXTS[:90], LABELS[:90])
     assert saved(row, 0).decision_function(TEXTS).tolist() == estimator.decision_function(TEXTS).tolist()
@@ -411,6 +414,13 @@ def test_a_failed_trial_is_reported_and_keeps_the_others(run):
     assert result.err.count("a trial failed: fold") == 8
     assert [row["mode"] for row in read_csv("out/summary.csv")] == ["3"]
     assert "overflows" in Path("out/report.html").read_text()
+
+
+def test_a_run_in_which_everything_fails_still_reports(run, monkeypatch):
+    monkeypatch.setattr(trials, "baseline_predictions", lambda *_: 1 / 0)
+    errors = run(*given_parts(), "grid.mode=0", "grid.C=1e308", ok=False).err
+    assert "the baseline failed" in errors
+    assert (read_csv("out/summary.csv"), "Failed trials" in Path("out/report.html").read_text()) == ([], True)
 
 
 def test_a_multirun_ends_with_one_table_and_resumes(run):

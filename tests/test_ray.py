@@ -86,6 +86,7 @@ def test_a_killed_workers_trial_is_retried(serial, under_way, tmp_path):
     assert tables(tmp_path) == serial
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_no_process_and_the_run_resumes(serial, under_way, tmp_path):
     family = psutil.Process(under_way.pid).children(recursive=True)
     os.killpg(under_way.pid, signal.SIGINT)

@@ -1,5 +1,6 @@
 """Run the trials that a folder does not have yet, and save each as it ends."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from svmsle.errors import FileError
+from svmsle.errors import DataWarning, FileError
 from svmsle.experiments import provenance, trials
 from svmsle.experiments.datasets import Dataset
 from svmsle.experiments.executors import Executor, Job
@@ -98,8 +99,8 @@ class Runner:
             else:
                 self.results[trial] = trials.read_result(paths[trial])
 
-    def baseline(self, ordinal: bool) -> list[Targets]:
-        """The tf-idf baseline's predictions for each fold, from the documents that train the tested model."""
+    def baseline(self, ordinal: bool) -> list[Targets] | None:
+        """The tf-idf baseline's predictions for each fold, unless it fails. It has the tested model's documents."""
         folds = dict(enumerate(self.dataset.folds))
         paths = {number: self._path("baselines", (fold.train, fold.test), ordinal) for number, fold in folds.items()}
         found = _finished(paths, trials.read_baseline)
@@ -110,10 +111,10 @@ class Runner:
             return Job(number, trials.run_baseline, (ordinal, train.picks, test.picks, *sources))
 
         missing = [number for number in folds if number not in found]
-        if missing:
-            for _, error in self._saved("baselines", map(job, missing), paths, len(missing)):
-                if error:
-                    raise error
+        ended = self._saved("baselines", map(job, missing), paths, len(missing)) if missing else ()
+        if errors := [error for _, error in ended if error]:
+            warnings.warn(f"the baseline failed, so it is left out: {errors[0]}", DataWarning, stacklevel=2)
+            return None
         return [trials.read_baseline(path) for path in paths.values()]
 
     def _path(self, kind: str, parts: tuple[Part | None, ...], *rest: Any) -> Path:
