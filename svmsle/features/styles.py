@@ -43,11 +43,11 @@ BROAD = Style(
     constant=0.5,
     valence=0.15,
     intensity=0.3,
-    polar_vectors=0.5,
     polarity=0.25,
     subjectivity=0.25,
 )
 # The extraction decides, which suits long texts in which most sentences are beside the point.
-FOCUSED = Style(bigrams=True, ratio_power=0.5, idf_power=0.3, idf_floor=1.0, constant=0.5, intensity=0.3)
-BROAD_ENCODED = replace(BROAD, polarity=0.3, subjectivity=0.3)
-FOCUSED_ENCODED = FOCUSED
+FOCUSED = Style(bigrams=True, ratio_power=0.5, idf_power=0.3, letters=0.55, constant=0.5, valence=0.02, intensity=0.3)
+
+BROAD_ENCODED = replace(BROAD, polar_vectors=0.35, polarity=0.3, subjectivity=0.3)
+FOCUSED_ENCODED = replace(FOCUSED, letters=0.0, valence=0.0, subjective_vectors=1.25)

@@ -15,10 +15,9 @@ from svmsle.engine.settings import Settings
 from svmsle.engine.space import NO_WEIGHTS, Weights
 from svmsle.features.featuriser import Featuriser
 from svmsle.learning.examples import Examples
+from svmsle.learning.plans import Defaults
 from svmsle.learning.schemes import Reading, Scheme, weighted_sums
 
-# The share of held-out sentences whose relevance is above the threshold.
-_RELEVANT_SHARE = 0.42
 # What subjectivity counts for beside polarity, in what readers mark.
 _SUBJECTIVITY = 2.0
 # A sentence says nothing for a side if its support is under this share of the mean size of support.
@@ -113,7 +112,7 @@ class Explainer:
 QUOTA = Explainer()
 
 
-def fit(scheme: Scheme, reading: Reading, examples: Examples, featuriser: Featuriser) -> Explainer:
+def fit(scheme: Scheme, reading: Reading, examples: Examples, featuriser: Featuriser, defaults: Defaults) -> Explainer:
     """One threshold for all documents, from the models' reading of some examples and from their rationales."""
     evidence = Evidence.of(scheme, reading)
     if not evidence.offsets[-1]:
@@ -121,7 +120,6 @@ def fit(scheme: Scheme, reading: Reading, examples: Examples, featuriser: Featur
     sides = scheme.sides_of(examples.targets, reading.margins)
     own = np.arange(evidence.offsets[-1]), np.repeat(sides, np.diff(evidence.offsets))
     explainer = Explainer(_SUBJECTIVITY, silence=_SILENT_SHARE * float(np.abs(evidence.support[own]).mean()))
-    threshold = float(np.quantile(explainer.relevance(evidence, None)[own], 1 - _RELEVANT_SHARE))
     if examples.rationales is not None:
         is_marked = sum_ranges(examples.rationales, evidence.offsets) > 0
         rows = np.flatnonzero(np.repeat(is_marked, np.diff(evidence.offsets)))
@@ -129,7 +127,10 @@ def fit(scheme: Scheme, reading: Reading, examples: Examples, featuriser: Featur
         if min(np.count_nonzero(marks), np.count_nonzero(~marks)) >= _FEWEST_MARKED:
             features = featuriser.transform(examples.documents).corpus.subjectivity
             return _taught(explainer, evidence, own, features, rows, marks)
-    return replace(explainer, threshold=threshold)
+    spread = float(explainer.relevance(evidence, None)[own].std())
+    explainer = replace(explainer, position=defaults.late_bonus * spread)
+    threshold = np.quantile(explainer.relevance(evidence, None)[own], 1 - defaults.relevant_share)
+    return replace(explainer, threshold=float(threshold))
 
 
 def _taught(

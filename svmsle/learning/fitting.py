@@ -285,7 +285,7 @@ class _Fitting:
         if self.recipe.size is not None or self.recipe.window or not self.featuriser.is_text:
             explainer = explainers.QUOTA
         else:
-            explainer = self._explainer(final, training, best, checks)
+            explainer = self._explainer(plan, final, training, best, checks)
         origin = Origin(plan.defaults.name, plan.C_for(len(final.examples)), number)
         rule = best.rule if best else self._uncalibrated_rule()
         classifier = Classifier(
@@ -295,13 +295,13 @@ class _Fitting:
         return Stage(classifier, training, validation, best.verdicts if best and validation else None)
 
     def _explainer(
-        self, final: Run, training: list[Scores], best: _Candidate | None, checks: Examples | None
+        self, plan: Plan, final: Run, training: list[Scores], best: _Candidate | None, checks: Examples | None
     ) -> explainers.Explainer:
         """Scores are inflated on training sentences, so held-out ones set it wherever they can."""
         lacks_marks = checks is not None and checks.rationales is None and self.examples.rationales is not None
         if best is None or checks is None or lacks_marks:
-            return explainers.fit(self.scheme, Reading.of(training), final.examples, final.featuriser)
-        return explainers.fit(self.scheme, best.reading, checks, final.featuriser)
+            return explainers.fit(self.scheme, Reading.of(training), final.examples, final.featuriser, plan.defaults)
+        return explainers.fit(self.scheme, best.reading, checks, final.featuriser, plan.defaults)
 
     def _summary(
         self,

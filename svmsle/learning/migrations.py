@@ -26,9 +26,11 @@ def _from_version_1(old: Record, arrays: Arrays) -> tuple[Record, Arrays]:
     blocks = [Weights(arrays[f"{name}_ids"].astype(np.int64), arrays[f"{name}_weights"]) for name in BLOCKS]
     if any(own.ids.ndim != 1 or own.ids.shape != own.values.shape for own in blocks):
         raise ValueError("the feature ids do not fit the weights")
+    settings = old["settings"]
     is_trained = not is_text or any(len(own.ids) for own in blocks)
     if not is_text:  # Version 1 scored every model as the original does.
-        blocks = list(as_the_original_scores(Model(Settings.checked(**old["settings"]), *blocks)).weights)
+        model = as_the_original_scores(Model(Settings.checked(**settings), *blocks))
+        blocks, settings = list(model.weights), model.settings.as_numbers()
     new: Arrays = {"taught_ids": np.zeros(0, np.uint32), "taught_weights": np.zeros((1, 0))}
     for name, weights in zip(BLOCKS, blocks, strict=True):
         new |= {f"{name}_ids": weights.ids, f"{name}_weights": weights.values[None]}
@@ -59,7 +61,7 @@ def _from_version_1(old: Record, arrays: Arrays) -> tuple[Record, Arrays]:
     record = {
         "classes": {"names": old["classes"], "members": None},
         "ordinal": False,
-        "settings": old["settings"] if is_trained else None,
+        "settings": settings if is_trained else None,
         "featuriser": featuriser,
         "rule": {"offsets": [0.0, 0.0], "sharpness": 3.0, "shares": None, "is_calibrated": False},
         "explainer": {"subjectivity": 1.0, "position": 0.0, "threshold": None, "silence": 0.0},

@@ -33,15 +33,20 @@ class Defaults(NamedTuple):
     init: str = "last"
     most_rounds: int = MOST_ROUNDS
     evens_classes: bool = False
+    # The share of sentences that are relevant enough to explain, and how much a late place adds to relevance.
+    relevant_share: float = 0.42
+    late_bonus: float = 0.0
 
 
 AS_GIVEN = Defaults("given", None, 0.25)
 WORDS = Defaults("words", styles.WORDS, 0.25)
 BIGRAMS = Defaults("bigrams", styles.BIGRAMS, 0.25)
 BROAD = Defaults("broad", styles.BROAD, 0.7, 1.0, "strongest", 2, evens_classes=True)
-FOCUSED = Defaults("focused", styles.FOCUSED, 0.15, evens_classes=True)
-BROAD_ENCODED = BROAD._replace(style=styles.BROAD_ENCODED, C_per_document=0.3)
-FOCUSED_ENCODED = FOCUSED._replace(style=styles.FOCUSED_ENCODED, C_per_document=0.03)
+FOCUSED = Defaults("focused", styles.FOCUSED, 0.15, evens_classes=True, late_bonus=0.6)
+BROAD_ENCODED = BROAD._replace(style=styles.BROAD_ENCODED, C_per_document=0.6, relevant_share=0.34)
+FOCUSED_ENCODED = FOCUSED._replace(
+    style=styles.FOCUSED_ENCODED, C_per_document=0.035, relevant_share=0.34, late_bonus=0.3
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ import numpy as np
 
 from svmsle.engine.blocks import Ids, Vector
 from svmsle.engine.corpus import Labels, Offsets, gather, offsets_of
-from svmsle.engine.model import Scores
+from svmsle.engine.model import Scores, labels_of
 from svmsle.learning.labels import Targets
 
 
@@ -57,7 +57,7 @@ class Scheme:
         if not self.is_scale:
             return targets
         lead = 2 * targets - (self.classes - 1)
-        return (np.where(lead == 0, margins.sum(axis=1), lead) > 0).astype(np.int64)
+        return (labels_of(np.where(lead == 0, margins.sum(axis=1), lead)) == 1).astype(np.int64)
 
 
 def weighted_sums(columns: Vector, factors: Vector) -> Vector:
