@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint api
 
 setup: .venv/ready
 
@@ -12,10 +12,12 @@ setup: .venv/ready
 
 demo: setup
 	mkdir -p outputs/demo
-	$(BIN)/svmsle train data_sample/reviews.csv outputs/demo/model.npz
-	$(BIN)/svmsle explain data_sample/new_reviews.csv outputs/demo/model.npz outputs/demo/explanations.html
-	$(BIN)/python -m svmsle.run +experiment=sample hydra.run.dir=outputs/demo
-	@echo "Open outputs/demo/explanations.html and outputs/demo/report.html in a browser."
+	$(BIN)/svmsle train data_sample/shop_reviews.csv outputs/demo/model.npz \
+		--text-column title --text-column text --label-column stars --ordinal
+	$(BIN)/svmsle explain data_sample/new_shop_reviews.csv outputs/demo/model.npz outputs/demo/explanations.html
+	$(BIN)/svmsle themes data_sample/shop_reviews.csv outputs/demo/model.npz outputs/demo/themes.html --by product
+	$(BIN)/python -m svmsle.run +experiment=sample executor=serial hydra.run.dir=outputs/demo
+	@echo "Open explanations.html, themes.html and report.html, in outputs/demo, in a browser."
 
 test: setup
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
@@ -26,3 +28,6 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/deptry .
+
+api: setup
+	$(BIN)/python docs/build_api.py > docs/api.md

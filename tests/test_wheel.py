@@ -17,13 +17,19 @@ def test_a_wheel_works_in_an_empty_environment(tmp_path):
     process(environment / "bin" / "python", "-m", "pip", "install", "--no-compile", *tmp_path.glob("svmsle-*.whl"))
     shutil.copytree(SAMPLE, work)
 
-    def run(program, *arguments):
+    def run(program, *arguments, ok=True):
         variables = {name: value for name, value in os.environ.items() if not name.startswith(("NUMBA", "PYTHON"))}
-        return process(*isolated(), environment / "bin" / program, *arguments, cwd=work, env=variables)
+        return process(*isolated(), environment / "bin" / program, *arguments, ok=ok, cwd=work, env=variables)
 
     assert "compiling" in run("svm_sle_learn", "-c", 50, "train.txt", "train.init.last25", "le modèle").err
     classified = run("svm_sle_classify", "test.txt", "le modèle")
     assert ("Zero/one-error" in classified.out, classified.err) == (True, "")
     run("svmsle", "train", "reviews.csv", "modèle.npz", "--init", "lexicon")
     assert "Accuracy" in run("svmsle", "explain", "new_reviews.csv", "modèle.npz", "page.html").out
+    ratings = ["--text-column", "title", "--text-column", "text", "--label-column", "stars", "--ordinal"]
+    assert "kappa" in run("svmsle", "train", "shop_reviews.csv", "shop.npz", *ratings).out
+    run("svmsle", "explain", "new_shop_reviews.csv", "shop.npz", "labels.xlsx")
+    run("svmsle", "themes", "shop_reviews.csv", "shop.npz", "themes.html", "--by", "product")
+    assert "delivery" in (work / "themes.html").read_text()
+    assert "[encoder]" in run("svmsle", "train", "reviews.csv", "encoded.npz", "--encoder", ok=False).err
     assert "mode 3" in run("python", "-m", "svmsle.run", "+experiment=sample", "+sweep=c_by_mode").out

@@ -23,8 +23,8 @@ def encoding_progress() -> Iterator[Callable[[int, int], None]]:
                 from rich.progress import Progress
 
                 console = Console(file=sys.stderr)
-                is_shown = console.is_terminal or console.is_jupyter
-                bars.append(stack.enter_context(Progress(console=console, transient=True, disable=not is_shown)))
+                console.quiet = not (console.is_terminal or console.is_jupyter)
+                bars.append(stack.enter_context(Progress(console=console, transient=True, disable=console.quiet)))
                 bars[0].add_task("encoding sentences")
             bars[0].update(bars[0].task_ids[0], completed=done, total=total)
 

@@ -59,10 +59,6 @@ def print_rounds(history: list[RoundSummary], file: TextIO | None = None) -> Non
 def progress_bar(shown: bool = True) -> Progress:
     """Shown on standard error, and only if that is a terminal."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    return Progress(
-        *columns,
-        console=console(sys.stderr),
-        transient=True,
-        disable=not (shown and sys.stderr.isatty()),
-        redirect_stdout=False,
-    )
+    own = console(sys.stderr)
+    own.quiet = not (shown and sys.stderr.isatty())  # Older versions of rich print a blank line for a disabled bar.
+    return Progress(*columns, console=own, transient=True, disable=own.quiet, redirect_stdout=False)
