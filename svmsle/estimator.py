@@ -79,6 +79,11 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             Documents that choose the round and the thresholds, in place of held-out ones.
         groups : array-like, optional
             Documents with the same value, such as an author, are held out together.
+
+        Returns
+        -------
+        SVMsle
+            This estimator.
         """
         recipe, source = self._recipe(), inputs.source_of(X)
         cells = inputs.labels_of(y, len(source))
@@ -112,19 +117,49 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         return self._fitted(result.classifier, result.history)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Each document's label. One in which the model knows nothing gets the commonest class."""
+        """Each document's label. One in which the model knows nothing gets the commonest class.
+
+        Parameters
+        ----------
+        X : list of str, list of lists of str, or Corpus
+            The documents.
+
+        Returns
+        -------
+        ndarray of shape (documents,)
+        """
         labels = self._judge(X).verdicts.labels
         return self.classes_[np.argsort(self._order)[labels]]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Each document's probability for each of `classes_`. The highest is that of its label."""
+        """Each document's probability for each of `classes_`. The highest is that of its label.
+
+        Parameters
+        ----------
+        X : list of str, list of lists of str, or Corpus
+            The documents.
+
+        Returns
+        -------
+        ndarray of shape (documents, classes)
+        """
         probabilities = self._judge(X).verdicts.probabilities[:, self._order]
         if not self.classifier_.rule.is_calibrated:
             warnings.warn("this model was not calibrated, so its probabilities are rough", DataWarning, stacklevel=2)
         return probabilities
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """With two classes, each document's margin for `classes_[1]`. With more, its score for each class."""
+        """With two classes, each document's margin for `classes_[1]`. With more, its score for each class.
+
+        Parameters
+        ----------
+        X : list of str, list of lists of str, or Corpus
+            The documents.
+
+        Returns
+        -------
+        ndarray of shape (documents,) or (documents, classes)
+        """
         scores = self._judge(X).verdicts.scores[:, self._order]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 

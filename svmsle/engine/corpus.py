@@ -70,10 +70,21 @@ class Corpus:
     ) -> Corpus:
         """Build a corpus from SciPy or NumPy matrices.
 
-        `polarity` has a row for each sentence, document after document, and `sentence_counts` says
-        how many rows each document has. `subjectivity` has the same rows, and defaults to `polarity`.
-        `document` has a row for each document, and defaults to the sum of its sentences' polarity
-        rows, scaled to unit length. In mode 3, its columns must mean what those of `polarity` do.
+        Parameters
+        ----------
+        polarity : matrix
+            A row for each sentence, document after document. Column j is feature id j + 1.
+        sentence_counts : array-like
+            How many rows each document has.
+        subjectivity : matrix, optional
+            The same rows. By default, `polarity`.
+        document : matrix, optional
+            A row for each document. By default, the sum of its sentences' polarity rows, scaled to unit length.
+            In mode 3, its columns must mean what those of `polarity` do.
+
+        Returns
+        -------
+        Corpus
         """
         counts = np.asarray(sentence_counts)
         if counts.ndim != 1 or counts.dtype.kind not in "iuf" or not np.all((counts >= 0) & (counts % 1 == 0)):

@@ -53,7 +53,20 @@ class _Scanned(NamedTuple):
 
 
 def read_corpus(path: FilePath, labelled: bool = False) -> Corpus:
-    """Read a data file. With `labelled`, a document that has no label is an error."""
+    """Read a feature file in the original's format.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, which may be gzipped.
+    labelled : bool
+        Whether a document that has no label is an error.
+
+    Returns
+    -------
+    Corpus
+        Its `labels` are those of the file.
+    """
     # A bytearray grows in place, so the corpus is never in memory twice.
     ids, values, ends = ([bytearray() for _ in range(3)] for _ in range(3))
     labels, counts = bytearray(), bytearray()
