@@ -1,11 +1,17 @@
-"""Time each interface beside its peer, and print a Markdown table. The corpora come from SVMSLE_DATA."""
+"""Time each interface beside its peer, and print a Markdown table.
+
+The corpora come from SVMSLE_DATA and SVMSLE_LEAGUE, and fastText from the `benchmark` extra.
+"""
 
 import argparse
 import sys
 from pathlib import Path
 
-from benchmarks.measure import measure
-from benchmarks.rows import GROUPS, Bench
+from benchmarks import feature_rows, text_rows
+from benchmarks.bench import Bench
+from benchmarks.tables import print_header, print_row
+
+GROUPS = text_rows.GROUPS | feature_rows.GROUPS
 
 
 def main() -> None:
@@ -13,18 +19,25 @@ def main() -> None:
     parser.add_argument("--original", type=Path, metavar="FOLDER", help="holds the original's two programs")
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS), help="the groups of rows to run")
     parser.add_argument(
-        "--work", type=Path, default=Path("outputs/benchmarks"), metavar="FOLDER", help="for 1 GB of inputs"
+        "--work", type=Path, default=Path("outputs/benchmarks"), metavar="FOLDER", help="for 2 GB of inputs and outputs"
     )
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(options.work.resolve(), options.original and options.original.resolve())
-    measure(sys.executable, "-c", "import svmsle.cli.featurize, svmsle.formats.original.data")  # Warms Numba's cache.
 
-    print("| Work | svmsle | Peer | The peer's figures | Speed ratio | Target |\n|---|---|---|---|---|---|")
+    print_header("Work", "svmsle", "Peer", "The peer's figures", "Comparison", "Target")
+    failed = []
     for name in options.only:
-        for work, ours, peer, theirs, target in GROUPS[name](bench):
-            ratio = f"{'' if theirs.finished else 'over '}{theirs.seconds / ours.seconds:.3g}×" if theirs else ""
-            print(f"| {work} | {ours} | {peer} | {theirs or 'not run'} | {ratio} | {target} |", flush=True)
+        try:
+            if name in text_rows.GROUPS:
+                text_rows.warm_up(bench)
+            for row in GROUPS[name](bench):
+                print_row(*row.cells())
+        except RuntimeError as error:
+            print(f"{name}: {error}", file=sys.stderr)
+            failed.append(name)
+    if failed:
+        sys.exit(f"These groups failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

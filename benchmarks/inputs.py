@@ -3,11 +3,13 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
+from benchmarks.tasks import League
 from svmsle.engine.blocks import Block, Sparse
 from svmsle.engine.corpus import Corpus, unit_rows
 from svmsle.engine.settings import Settings
@@ -101,15 +103,28 @@ def one_word(stem: Path, documents: int) -> None:
     save(stem, Corpus.from_matrices(matrix, np.ones(documents)).labelled(labels))
 
 
-def texts(stem: Path, count: int) -> None:
-    """Passages of about 1.3 kB from the reviews. They overlap, so they are of no use for measuring accuracy."""
-    documents, random, rows = reviews(), np.random.default_rng(0), []
-    for pick in random.integers(len(documents), size=count):
-        label, sentences = documents[pick]
+def passages(stem: Path, count: int, first: int = 0, last: int = 800) -> None:
+    """Overlapping passages of about 1.3 kB from some of the reviews.
+
+    The stars are made up from the label, for timing alone, and `some_labels` has a label in every fifth row.
+    """
+    documents, random, rows = reviews(first, last), np.random.default_rng(0), []
+    for row, pick in enumerate(random.integers(len(documents), size=count)):
+        sign, sentences = documents[pick]
         start, text = random.integers(len(sentences)), ""
         while len(text) < 1220:
             text, start = f"{text} {sentences[start % len(sentences)]}", start + 1
-        rows.append((text.strip(), "pos" if label > 0 else "neg"))
+        label, stars = "pos" if sign > 0 else "neg", 3 + sign * (len(sentences) % 3)
+        rows.append((text.strip(), label, stars, "" if row % 5 else label))
+    stem.with_suffix(".csv").write_bytes(csv_bytes(("text", "label", "stars", "some_labels"), rows))
+
+
+def news(stem: Path, halved: bool) -> None:
+    """The league's German news with its nine topics, or with those put into two groups."""
+    documents = League.at().corpus("german_news")
+    topics = sorted({document.label for document in documents})
+    names = {topic: f"group {number % 2}" if halved else topic for number, topic in enumerate(topics)}
+    rows = [(document.text, names[document.label]) for document in documents]
     stem.with_suffix(".csv").write_bytes(csv_bytes(("text", "label"), rows))
 
 
@@ -126,8 +141,11 @@ MAKERS: dict[str, Callable[[Path], None]] = {
     "dense": dense,
     "words50000": lambda stem: one_word(stem, 50_000),
     "words500000": lambda stem: one_word(stem, 500_000),
-    "texts2500": lambda stem: texts(stem, 2_500),
-    "texts25000": lambda stem: texts(stem, 25_000),
+    **{f"texts{count}": partial(passages, count=count) for count in (200, 1_000, 2_500, 10_000, 25_000)},
+    "unseen25000": lambda stem: passages(stem, 25_000, 800, 1000),
+    "unseen250000": lambda stem: passages(stem, 250_000, 800, 1000),
+    "news9": lambda stem: news(stem, halved=False),
+    "news2": lambda stem: news(stem, halved=True),
 }
 
 if __name__ == "__main__":

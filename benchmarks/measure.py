@@ -23,7 +23,8 @@ class Measured(NamedTuple):
         return float(re.findall(rf"{after}\s*([-+.e\d]+)", self.output)[-1])
 
     def __str__(self) -> str:
-        return f"{'' if self.finished else 'stopped at '}{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
+        time = f"{1000 * self.seconds:.3g} ms" if self.seconds < 0.1 else f"{self.seconds:.3g} s"
+        return f"{'' if self.finished else 'stopped at '}{time}, {self.megabytes:,.0f} MB"
 
 
 def measure(*command: object, repeats: int = 1, patience: int = 0, **variables: str) -> Measured:

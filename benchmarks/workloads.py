@@ -12,6 +12,8 @@ from statistics import median
 from time import perf_counter
 from typing import Any
 
+_WARM_UP = 500  # Documents. Using them first leaves imports and the loading of kernels out of the time.
+
 
 def timed(action: Callable[[], Any], repeats: int) -> Any:
     seconds = []
@@ -31,7 +33,7 @@ def solve(stem: str, C: str, mode: str = "3", epsilon: str = "0.05") -> None:
 
     corpus = read_corpus(f"{stem}.txt")
     guess, settings = read_latent(f"{stem}.latent", corpus.offsets), Settings(Mode(int(mode)))
-    objective, gap, *_ = timed(lambda: next(rounds(corpus, settings, guess, float(C), float(epsilon))), 5).certificate
+    objective, gap, *_ = timed(lambda: next(rounds(corpus, settings, guess, float(C), float(epsilon))), 3).certificate
     print(f"dval={objective - gap}\npval={objective}")
 
 
@@ -56,8 +58,8 @@ def linear_svc(stem: str, C: str, goal: str) -> None:
 
 def _table(path: str) -> tuple[list[str], list[str]]:
     with open(path, newline="", encoding="utf-8") as file:
-        _, *rows = csv.reader(file)
-    return [text for text, _ in rows], [label for _, label in rows]
+        rows = list(csv.DictReader(file))
+    return [row["text"] for row in rows], [row["label"] for row in rows]
 
 
 def _learner(name: str) -> Any:
@@ -65,6 +67,10 @@ def _learner(name: str) -> Any:
         from svmsle import SVMsle
 
         return SVMsle()
+    if name == "fasttext":
+        from benchmarks.fasttext_peer import FastText
+
+        return FastText()
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
@@ -72,14 +78,54 @@ def _learner(name: str) -> Any:
     return make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LinearSVC())
 
 
+def _timed_fit(learner: Any, texts: list[Any], labels: list[str]) -> None:
+    step = max(1, len(texts) // _WARM_UP) | 1  # An odd step, in case two classes alternate.
+    learner.fit(texts[::step], labels[::step])
+    timed(lambda: learner.fit(texts, labels), 1)
+
+
 def fit(name: str, table: str, model: str) -> None:
-    learner, (texts, labels) = _learner(name), _table(table)
-    Path(model).write_bytes(pickle.dumps(timed(lambda: learner.fit(texts, labels), 1)))
+    """svmsle's model is also saved for its commands, as .npz."""
+    learner = _learner(name)
+    _timed_fit(learner, *_table(table))
+    Path(model).write_bytes(pickle.dumps(learner))
+    if name == "svmsle":
+        learner.save(Path(model).with_suffix(".npz"))
+
+
+def fit_german(table: str) -> None:
+    _timed_fit(_learner("svmsle").set_params(language="de"), *_table(table))
+
+
+def fit_reviews(features: str) -> None:
+    from svmsle.experiments import corpora
+
+    learner, reviews = _learner("svmsle").set_params(encoder=features == "encoder"), corpora.reviews()
+    _timed_fit(learner, [review.sentences for review in reviews], [review.label for review in reviews])
 
 
 def predict(table: str, model: str) -> None:
+    import numpy as np
+
     learner, (texts, labels) = pickle.loads(Path(model).read_bytes()), _table(table)
-    print(f"Accuracy: {(timed(lambda: learner.predict(texts), 1) == labels).mean():.2%}")
+    learner.predict(texts[:_WARM_UP])
+    print(f"Accuracy: {np.mean(np.array(timed(lambda: learner.predict(texts), 1)) == labels):.2%}")
+
+
+def one_at_a_time(table: str, model: str) -> None:
+    learner, texts = pickle.loads(Path(model).read_bytes()), _table(table)[0][:_WARM_UP]
+    remaining = iter(texts)
+    if hasattr(learner, "explain"):
+        timed(lambda: learner.explain([next(remaining)])[0].sentences, len(texts))
+    else:
+        timed(lambda: learner.predict([next(remaining)]), len(texts))
+
+
+def explain_to_jsonl(table: str, model: str, output: str) -> None:
+    """The median leaves out the first run's imports, but each run opens the model and reads the table."""
+    from svmsle.cli.main import run
+
+    sys.exit(timed(lambda: run(["explain", table, model, output]), 3))
 
 
 if __name__ == "__main__":

@@ -1,44 +1,18 @@
-"""What is compared with what. Each function yields rows, and raises if the two sides did not do the same work."""
+"""The speed rows on feature files. A group raises if the two sides did not do the same work."""
 
 import filecmp
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
+from benchmarks.bench import SCRIPTS, Bench, Row, growth, require
 from benchmarks.measure import Measured, measure
 
-SCRIPTS = Path(sys.executable).parent
 C = 1000
 PATIENCE = 70  # Seconds. The original needs much longer for some inputs.
-
-
-class Row(NamedTuple):
-    work: str
-    ours: Measured
-    peer: str = ""
-    theirs: Measured | None = None
-    target: str = ""
-
-
-class Bench(NamedTuple):
-    folder: Path
-    original: Path | None
-
-    def input(self, name: str) -> Path:
-        if not any(self.folder.glob(f"{name}.latent")) and not any(self.folder.glob(f"{name}.csv")):
-            measure(sys.executable, "-m", "benchmarks.inputs", self.folder, name)
-        return self.folder / name
-
-    def workload(self, *arguments: object) -> Measured:
-        return measure(sys.executable, "-m", "benchmarks.workloads", *arguments)
-
-
-def require(condition: bool, what: str) -> None:
-    if not condition:
-        raise RuntimeError(f"the comparison is void: {what}")
 
 
 def gap(run: Measured) -> float:
@@ -76,15 +50,15 @@ def ours_learn(bench: Bench, name: str, flags: str = "", c: float = C) -> Measur
 def solve(bench: Bench) -> Iterator[Row]:
     ours, theirs = bench.workload("solve", bench.input("movies"), C), learn(bench, bench.original, "movies")
     peer = "original" + check_gaps(0.05 * C, ours, theirs)
-    yield Row("One solve in process", ours, peer, theirs, "150×")
+    yield Row("One solve in process", ours, peer, theirs, "150 times as fast")
     check_gaps(0.05 * C, whole := ours_learn(bench, "movies"), theirs)
-    yield Row("`svm_sle_learn`", whole, peer, theirs, "30×")
+    yield Row("`svm_sle_learn`", whole, peer, theirs, "30 times as fast")
 
 
 def rounds(bench: Bench) -> Iterator[Row]:
     stem, model, latent = bench.input("movies"), bench.folder / "rounds.model", bench.folder / "rounds.latent"
-    ours = measure(SCRIPTS / "svmsle", "train", f"{stem}.txt", model, "-c", C, "--rounds", 10, repeats=5)
-    gaps = [float(line.split()[2]) for line in ours.output.splitlines()[2:-1]]
+    ours = bench.command("train", f"{stem}.txt", model, "-c", C, "--rounds", 10, "-v", repeats=3)
+    gaps = [float(cell) for cell in re.findall(r"(?m)^ *\d+ +\S+ +(\S+) +\d+ ", ours.output)]
     require(len(gaps) == 10 and max(gaps) <= 0.05 * C, f"ten rounds within the gap were expected: {gaps}")
     theirs = None
     if bench.original:
@@ -95,14 +69,14 @@ def rounds(bench: Bench) -> Iterator[Row]:
             require(gap(runs[-1]) <= 0.06 * C, "a round of the original ended far from its gap")
             runs.append(measure(bench.original / "svm_sle_classify", "-l", f"{stem}.txt", model, latent))
         theirs = Measured(sum(run.seconds for run in runs), max(run.megabytes for run in runs), "")
-    yield Row("`svmsle train --rounds 10`", ours, "original", theirs, "120×")
+    yield Row("`svmsle train --rounds 10`", ours, "original", theirs, "120 times as fast")
 
 
 def classify(bench: Bench) -> Iterator[Row]:
     stem, model = bench.input("movies"), bench.folder / "classify.model"
     measure(SCRIPTS / "svm_sle_learn", "-c", C, f"{stem}.txt", f"{stem}.latent", model)
     for name, work, target in (
-        ("movies10", "10 copies (370 MB)", "4×, in less memory"),
+        ("movies10", "10 copies (370 MB)", "5 times as fast, in less memory"),
         ("movies200", "200 documents", ""),
     ):
         data, outputs = f"{bench.input(name)}.txt", (bench.folder / "ours.out", bench.folder / "theirs.out")
@@ -112,8 +86,22 @@ def classify(bench: Bench) -> Iterator[Row]:
         )
         require(not theirs or filecmp.cmp(*outputs, shallow=False), "the predictions differ")
         yield Row(f"`svm_sle_classify`, {work}", ours, "original", theirs, target)
-    floor = measure(sys.executable, "-m", "benchmarks.numba_start", repeats=7)
-    yield Row("`svm_sle_classify`, 200 documents", ours, "a bare Numba start", floor, "at most 0.15 s slower")
+
+
+def startup(bench: Bench) -> Iterator[Row]:
+    stem, model = bench.input("movies200"), bench.folder / "startup.model"
+    for program, *arguments in (
+        ("svm_sle_learn", "-c", C, f"{stem}.txt", f"{stem}.latent", model),
+        ("svm_sle_classify", f"{stem}.txt", model, bench.folder / "ours.out"),
+    ):
+        ours, plain = (measure(SCRIPTS / program, *arguments, repeats=5, SVMSLE_PLAIN_START=flag) for flag in "01")
+        yield Row(f"`{program}`, 200 documents", ours, "svmsle, without its start-up shortcuts", plain)
+
+
+def beside_original(bench: Bench, work: str, name: str, flags: str = "", target: str = "") -> Row:
+    ours, theirs = ours_learn(bench, name, flags), learn(bench, bench.original, name, flags)
+    remark = check_gaps((0.001 if "-e" in flags else 0.05) * C, ours, theirs)
+    return Row(f"`svm_sle_learn`, {work}", ours, f"original{remark}", theirs, target)
 
 
 def variety(bench: Bench) -> Iterator[Row]:
@@ -126,14 +114,16 @@ def variety(bench: Bench) -> Iterator[Row]:
         "6 documents of 20,000 sentences": ("long20000", ""),
         "the same with `-i`": ("long20000", "-i"),
         "128 dense features": ("dense", ""),
-        "a million ids": ("million", ""),
     }
     for work, (name, flags) in cases.items():
-        ours, theirs = ours_learn(bench, name, flags), learn(bench, bench.original, name, flags)
-        remark = check_gaps((0.001 if "-e" in flags else 0.05) * C, ours, theirs)
-        yield Row(f"`svm_sle_learn`, {work}", ours, f"original{remark}", theirs)
-    check_gaps(0.05 * C, spread := ours_learn(bench, "hashed"), ours)
-    yield Row("`svm_sle_learn`, the same ids hashed to 32 bits", spread, "svmsle, not hashed", ours)
+        yield beside_original(bench, work, name, flags)
+
+
+def million(bench: Bench) -> Iterator[Row]:
+    row = beside_original(bench, "a million ids", "million", target="6 times as fast")
+    yield row
+    check_gaps(0.05 * C, spread := ours_learn(bench, "hashed"), row.ours)
+    yield Row("`svm_sle_learn`, the same ids hashed to 32 bits", spread, "svmsle, not hashed", row.ours)
 
 
 def flat(bench: Bench) -> Iterator[Row]:
@@ -144,43 +134,29 @@ def flat(bench: Bench) -> Iterator[Row]:
         ours = bench.workload("solve", stem, c, 0, 0.0099 * optimum / (c - optimum))
         theirs = bench.workload("linear_svc", stem, c, 1.01 * optimum)
         require(max(ours.number("pval="), theirs.number("pval=")) <= 1.01 * optimum, "one side is over 1% off")
-        yield Row(f"Mode 0 in process, to 1%{work}", ours, "`LinearSVC`", theirs)
+        yield Row(f"Mode 0 in process, to 1%{work}", ours, "`LinearSVC`", theirs, "level")
 
 
-def text(bench: Bench) -> Iterator[Row]:
-    table, folder, peer = f"{bench.input('texts25000')}.csv", bench.folder, "tf-idf and `LinearSVC`"
-    fitted = bench.workload("fit", "peer", table, folder / "peer.pickle")
-    trained = measure(SCRIPTS / "svmsle", "train", table, folder / "text.npz")
-    yield Row("`svmsle train`, 25,000 texts", trained, peer, fitted, "0.5×")
-    yield Row("`SVMsle.fit`", bench.workload("fit", "svmsle", table, folder / "ours.pickle"), peer, fitted)
-    predicted = bench.workload("predict", table, folder / "peer.pickle")
-    in_process = bench.workload("predict", table, folder / "ours.pickle")
-    yield Row("`SVMsle.predict`", in_process, "its `predict`", predicted)
-    for kind, target in ("jsonl", "2×"), ("csv", ""), ("html", ""):
-        ours = measure(
-            SCRIPTS / "svmsle",
-            "explain",
-            table,
-            folder / "text.npz",
-            folder / f"out.{kind}",
-            repeats=3 if target else 1,
-        )
-        require(ours.number("Accuracy:") == in_process.number("Accuracy:"), "the command and the estimator differ")
-        yield Row(f"`svmsle explain` to {kind.upper()}", ours, "its `predict`", predicted, target)
-    small = measure(SCRIPTS / "svmsle", "train", f"{bench.input('texts2500')}.csv", folder / "small.npz", repeats=3)
-    yield Row("`svmsle train`, ten times the texts", trained, "svmsle, 2,500 texts", small, "at most 12× as much")
+def tenfold(bench: Bench, what: str, small: str, large: str, c: float) -> Iterator[Row]:
+    """`c` is the larger input's C. It grows with the documents, so that each of them weighs the same."""
+    whole, tenth = ours_learn(bench, large, c=c), ours_learn(bench, small)
+    check_gaps(0.05 * c, whole)
+    passes = " against ".join(f"{run.number('iterations:'):.0f}" for run in (whole, tenth))
+    yield growth(f"`svm_sle_learn`, {what} ({passes} passes)", whole, "svmsle, a tenth", tenth)
+    whole, tenth = bench.workload("solve", bench.input(large), c), bench.workload("solve", bench.input(small), C)
+    yield growth(f"One solve in process, {what}", whole, "svmsle, a tenth", tenth)
 
 
-def scaling(bench: Bench) -> Iterator[Row]:
-    pairs = {"documents": ("movies", "movies10", 10 * C), "sentences": ("long2000", "long20000", C)}
-    for what, (small, large, c) in pairs.items():
-        whole, tenth = ours_learn(bench, large, c=c), ours_learn(bench, small)
-        check_gaps(0.05 * c, whole)
-        passes = " against ".join(f"{run.number('iterations:'):.0f}" for run in (whole, tenth))
-        work = f"`svm_sle_learn`, ten times the {what} ({passes} passes)"
-        yield Row(work, whole, "svmsle, a tenth", tenth, "at most 12× as much")
-        whole, tenth = bench.workload("solve", bench.input(large), c), bench.workload("solve", bench.input(small), C)
-        yield Row(f"One solve in process, ten times the {what}", whole, "svmsle, a tenth", tenth, "at most 12× as much")
+def documents(bench: Bench) -> Iterator[Row]:
+    return tenfold(bench, "ten times the documents", "movies", "movies10", 10 * C)
+
+
+def sentences(bench: Bench) -> Iterator[Row]:
+    return tenfold(bench, "ten times the sentences", "long2000", "long20000", C)
+
+
+def one_word(bench: Bench) -> Iterator[Row]:
+    return tenfold(bench, "500,000 one-word documents", "words50000", "words500000", 10 * C)
 
 
 def first_run(bench: Bench) -> Iterator[Row]:
@@ -189,7 +165,9 @@ def first_run(bench: Bench) -> Iterator[Row]:
         command = SCRIPTS / "svm_sle_learn", "-c", C, f"{stem}.txt", f"{stem}.latent", "/dev/null"
         cold = measure(*command, NUMBA_CACHE_DIR=empty)
     require("compiling" in cold.output, "the first run does not say that it compiles")
-    yield Row("The first `svm_sle_learn`", cold, "svmsle, warm", ours_learn(bench, "movies"), "under 10 s more")
+    warm = ours_learn(bench, "movies")
+    comparison = f"{cold.seconds - warm.seconds:.1f} s more"
+    yield Row("The first `svm_sle_learn`", cold, "svmsle, warm", warm, "under 10 s more", comparison)
 
 
 def experiment(bench: Bench) -> Iterator[Row]:
@@ -200,9 +178,9 @@ def experiment(bench: Bench) -> Iterator[Row]:
             runs.append(measure(sys.executable, "-m", "svmsle.run", *overrides))
             summaries.add(Path(output, "summary.csv").read_text())
     require(len(summaries) == 1, "one and two workers give different results")
-    yield Row("`+experiment=movie`, two workers", runs[0], "svmsle, one worker", runs[1], "1.7×")
+    yield Row("`+experiment=movie`, two workers", runs[0], "svmsle, one worker", runs[1], "1.7 times as fast")
 
 
-GROUPS = {
-    group.__name__: group for group in (solve, rounds, classify, flat, text, scaling, first_run, experiment, variety)
-}
+_BESIDE_PEERS = solve, rounds, classify, flat, million, variety
+_BESIDE_ITSELF = documents, sentences, one_word, startup, first_run, experiment
+GROUPS = {group.__name__: group for group in (*_BESIDE_PEERS, *_BESIDE_ITSELF)}

@@ -1,0 +1,72 @@
+"""The scikit-learn pipelines that a careful user would try."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import regex
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import TunedThresholdClassifierCV, cross_val_predict
+from sklearn.svm import LinearSVC
+
+from benchmarks.tasks import Document, Split, labels_of, texts_of
+
+TUNED = "LinearSVC, tuned threshold"
+_TOKEN = regex.compile(r"\p{Han}|[[\p{L}\p{M}\p{N}']--\p{Han}]+|\S", regex.V1)
+
+
+class RatingRidge(BaseEstimator):
+    """Regression, cut so that out-of-fold predictions have the ratings' own shares."""
+
+    def fit(self, X: Any, y: Any) -> "RatingRidge":
+        self.ratings_, counts = np.unique(y, return_counts=True)
+        self.cuts_ = np.quantile(cross_val_predict(Ridge(), X, y), np.cumsum(counts)[:-1] / len(y))
+        self.ridge_ = Ridge().fit(X, y)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.ratings_[np.searchsorted(self.cuts_, self.ridge_.predict(X))]
+
+
+def word_features() -> TfidfVectorizer:
+    return TfidfVectorizer(tokenizer=_TOKEN.findall, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True)
+
+
+def logistic_model() -> LogisticRegression:
+    return LogisticRegression(C=10, class_weight="balanced", solver="liblinear")
+
+
+def whole_texts(documents: list[Document]) -> list[str]:
+    return [text if isinstance(text, str) else " ".join(text) for text in texts_of(documents)]
+
+
+def predictions(splits: Iterable[Split], ordinal: bool = False, only: str | None = None) -> dict[str, list[Any]]:
+    """Each pipeline's labels for the test documents of all splits. `only` names one kind of model."""
+    found = defaultdict(list)
+    for training, test in splits:
+        texts, new_texts, labels = whole_texts(training), whole_texts(test), labels_of(training)
+        letter_features = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True)
+        words, letters = (
+            (features.fit_transform(texts), features.transform(new_texts))
+            for features in (word_features(), letter_features)
+        )
+        both = [sparse.hstack(pair, format="csr") for pair in zip(words, letters, strict=True)]
+        for features, (known, new), C in ("words", words, 1), ("words and characters", both, 0.5):
+            for name, model in _models(C, len(set(labels)), ordinal).items():
+                if only in (None, name):
+                    found[f"{features}, {name}"].extend(model.fit(known, labels).predict(new))
+    return found
+
+
+def _models(C: float, classes: int, ordinal: bool) -> dict[str, Any]:
+    svm = LinearSVC(C=C, class_weight="balanced", random_state=0)
+    if ordinal:
+        return {"LinearSVC": svm, "Ridge": RatingRidge()}
+    if classes > 2:
+        return {"LinearSVC": svm}
+    tuned = TunedThresholdClassifierCV(svm, scoring="f1_macro")
+    return {"LinearSVC": svm, TUNED: tuned, "LogisticRegression": logistic_model()}
