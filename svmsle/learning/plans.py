@@ -134,7 +134,7 @@ def _text_defaults(recipe: Recipe, scheme: Scheme, documents: Documents) -> list
         return [focused]
     # The focused style starts from the last sentences, where verdicts stand but topics do not.
     is_long = np.mean(np.diff(documents.offsets)) >= LONG_DOCUMENT
-    return [broad, focused] if is_long and scheme.is_scale and recipe.mode != Mode.FLAT else [broad]
+    return [broad, focused] if is_long and scheme.is_scale else [broad]
 
 
 def _defaults_like(prior: Classifier) -> Defaults:

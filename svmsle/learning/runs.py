@@ -32,6 +32,8 @@ OnPass = Callable[[Certificate], None] | None
 
 # Self-training labels this share of the unlabelled documents: the surest of each class.
 _PSEUDO_SHARE = 0.8
+# What such a document weighs beside one with a label of the user's.
+_PSEUDO_WEIGHT = 0.3
 
 
 class Step(NamedTuple):
@@ -166,4 +168,5 @@ def _with_pseudo_labels(examples: Examples, classes: Classes, plan: Plan, on_pas
             own = np.flatnonzero(verdicts.labels == target)
             surest = own[np.argsort(-leads[own], kind="stable")[: round(_PSEUDO_SHARE * len(own))]]
             targets[unlabelled[surest]] = target
-    return replace(examples, targets=targets).labelled()
+    weights = examples.relative_weights() * np.where(examples.targets == UNLABELLED, _PSEUDO_WEIGHT, 1.0)
+    return replace(examples, targets=targets, weights=weights).labelled()
