@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,13 +10,11 @@ import numpy as np
 
 from svmsle.engine import parallel
 from svmsle.engine.blocks import Ids, Vector
-from svmsle.engine.corpus import sum_ranges
-from svmsle.engine.jit import Mask
 from svmsle.engine.model import Scores
 from svmsle.engine.training.solver import Certificate
-from svmsle.errors import DataWarning, InputError
+from svmsle.errors import InputError
 from svmsle.features.featuriser import Featuriser
-from svmsle.learning import explainers, selection, splits, storage
+from svmsle.learning import explainers, holding_out, selection, storage
 from svmsle.learning.classifier import Classifier, Origin
 from svmsle.learning.examples import Examples
 from svmsle.learning.labels import Classes
@@ -27,12 +24,6 @@ from svmsle.learning.rules import Rule, Verdicts
 from svmsle.learning.runs import Run, importance_of, run
 from svmsle.learning.schemes import Reading, Scheme
 from svmsle.learning.selection import RoundSummary
-
-FOLDS = 5
-# Folds are held out one after another until they have this many documents, and this many of the second class.
-_ENOUGH_HELD_OUT, _ENOUGH_OF_A_CLASS = 1000, 200
-# With fewer distinct documents than this in the second largest class, held-out ones would say nothing.
-_FEWEST_TO_CALIBRATE, _FEWEST_TO_CHOOSE = 10, 23
 
 
 class Observer:
@@ -93,7 +84,7 @@ def fit(
     """Learn from examples that the featuriser has read.
 
     The style, the round, the thresholds and the explainer come from `validation` if there is one, and else from
-    held-out folds, after which all the examples train the model.
+    held-out folds, after which all the examples train the model, unless they are so many that it would gain nothing.
     """
     rows = _usable_rows(examples, classes, recipe)
     examples = examples if len(rows) == len(examples) else examples[rows]
@@ -154,7 +145,8 @@ class _Fitting:
     def by_validation(self, validation: Examples) -> Fit:
         self.observer.on_stage("final")
         runs = [self._run(self.examples, plan, validation, "all") for plan in self.plans]
-        calibrates = self._can_calibrate(np.bincount(validation.targets, minlength=len(self.classes)))
+        sizes = np.bincount(validation.targets, minlength=len(self.classes))
+        calibrates = self.recipe.calibrate and holding_out.can_calibrate(sizes, warns=self.moves_thresholds)
         candidates = [
             self._candidate(plan, number, [own], validation, calibrates)
             for plan, own in zip(self.plans, runs, strict=True)
@@ -168,17 +160,18 @@ class _Fitting:
         return Fit(kept.classifier, history, HeldOut(np.arange(len(validation)), best.verdicts), stages)
 
     def by_folds(self) -> Fit:
-        folds = self._held_out_folds()
+        folds, is_plentiful = self._held_out_folds()
         if not folds:
             return self._final(self.plans[0], [], None, None, None)
         self.observer.on_stage("held-out")
         parts = [np.flatnonzero(fold & self.is_labelled) for fold in folds]
         rows = np.concatenate(parts)
-        checks = self.examples[rows]
+        checks, trains_again = self.examples[rows], self.every_round or not is_plentiful
 
         def held_out_run(job: tuple[Plan, int]) -> Run:
             plan, fold = job
-            return self._run(self.examples.where(~folds[fold]), plan, self.examples[parts[fold]], "none")
+            training, keeps = self.examples.where(~folds[fold]), "none" if trains_again else "all"
+            return self._run(training, plan, self.examples[parts[fold]], keeps)
 
         runs = parallel.map(held_out_run, [(plan, fold) for plan in self.plans[::-1] for fold in range(len(folds))])
         by_plan = [runs[start : start + len(folds)] for start in range(0, len(runs), len(folds))][::-1]
@@ -189,7 +182,11 @@ class _Fitting:
         ]
         best = self._choose(candidates, checks, favours_later=True)
         history = [self._summary("held-out", own.plan, own.round, own.runs, own, checks) for own in candidates]
-        return self._final(replace(best.plan, rounds=best.round), history, best, checks, HeldOut(rows, best.verdicts))
+        held_out = HeldOut(rows, best.verdicts)
+        if trains_again:
+            return self._final(replace(best.plan, rounds=best.round), history, best, checks, held_out)
+        stage = self._stage(best.plan, best.runs[0], best.round, best, checks)
+        return Fit(stage.classifier, history, held_out, [stage])
 
     def _final(
         self,
@@ -209,50 +206,17 @@ class _Fitting:
     def _run(self, examples: Examples, plan: Plan, checks: Examples | None, keeps: str) -> Run:
         return run(examples, self.classes, plan, checks.documents if checks else None, keeps, self.observer.on_pass)
 
-    def _held_out_folds(self) -> list[Mask]:
-        """As many as the choices need: none if there is nothing to choose, or too little to choose by."""
-        examples, recipe = self.examples, self.recipe
+    def _held_out_folds(self) -> holding_out.HeldOutFolds:
+        recipe = self.recipe
         has_choice = len(self.plans) > 1 or (recipe.rounds is None and self.plans[0].rounds > 1)
         if not (has_choice or recipe.calibrate):
-            return []
-        units = splits.units_of(self.featuriser.fingerprints(examples.documents), examples.groups)
-        sizes = splits.units_by_class(examples.targets, units)
+            return holding_out.NO_FOLDS
+        fingerprints = self.featuriser.fingerprints(self.examples.documents)
         if self.moves_thresholds:
-            # A few groups can hold many documents.
-            enough_groups = np.sort(sizes)[-2] >= 3
-            distinct = splits.units_by_class(examples.targets, self.featuriser.fingerprints(examples.documents))
-            if not self._can_calibrate(distinct * enough_groups):
-                return []
-        elif np.sort(sizes)[-2] < _FEWEST_TO_CHOOSE:
-            return []
-        numbers = splits.assign_folds(examples.targets, units, FOLDS, recipe.random_state)
-        folds: list[Mask] = []
-        for number in np.unique(numbers[self.is_labelled & (numbers >= 0)]):
-            folds.append(numbers == number)
-            if not self.moves_thresholds or self._is_enough(np.any(folds, axis=0)):
-                break
-        return folds
-
-    def _is_enough(self, held: Mask) -> bool:
-        examples = self.examples
-        counts = np.bincount(examples.targets[held & self.is_labelled], minlength=2)
-        if examples.rationales is not None:  # The explainer learns from held-out scores alone.
-            is_marked = sum_ranges(examples.rationales, examples.documents.offsets) > 0
-            if int(np.sum(is_marked & held)) < min(int(is_marked.sum()), _ENOUGH_HELD_OUT):
-                return False
-        return bool(counts.sum() >= _ENOUGH_HELD_OUT and counts.sum() - counts.max() >= _ENOUGH_OF_A_CLASS)
-
-    def _can_calibrate(self, class_sizes: Ids) -> bool:
-        if self.recipe.calibrate and np.sort(class_sizes)[-2] < _FEWEST_TO_CALIBRATE:
-            if self.moves_thresholds:
-                warnings.warn(
-                    f"there are too few documents to calibrate: that takes {_FEWEST_TO_CALIBRATE} different ones in "
-                    "each of two classes, so the threshold is not learnt and the probabilities are rough",
-                    DataWarning,
-                    stacklevel=6,
-                )
-            return False
-        return self.recipe.calibrate
+            return holding_out.folds_for_thresholds(
+                self.examples, fingerprints, self.scheme.models, recipe.random_state
+            )
+        return holding_out.fold_for_rounds(self.examples, fingerprints, recipe.random_state)
 
     def _candidate(self, plan: Plan, number: int, runs: list[Run], checks: Examples, calibrates: bool) -> _Candidate:
         reading, rule = Reading.joined([own.checked(number) for own in runs]), self._uncalibrated_rule()

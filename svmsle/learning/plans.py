@@ -132,6 +132,8 @@ def _text_defaults(recipe: Recipe, scheme: Scheme, documents: Documents) -> list
     broad, focused = (BROAD_ENCODED, FOCUSED_ENCODED) if recipe.has_encoder else (BROAD, FOCUSED)
     if recipe.mode == Mode.SENTENCES:  # With no document block, only the extraction can decide.
         return [focused]
+    if scheme.models > 2:  # A second round adds nothing to accuracy, and here it would be paid for many times.
+        broad = broad._replace(most_rounds=1)
     # The focused style starts from the last sentences, where verdicts stand but topics do not.
     is_long = np.mean(np.diff(documents.offsets)) >= LONG_DOCUMENT
     return [broad, focused] if is_long and scheme.is_scale else [broad]

@@ -90,10 +90,6 @@ def _numbered(names: Iterable[str], numbers: defaultdict[str, int]) -> NDArray[n
     return np.fromiter(map(numbers.__getitem__, names), np.uint32)
 
 
-def _digests(contents: Iterable[bytes]) -> NDArray[np.int64]:
-    return np.frombuffer(b"".join(blake2b(content, digest_size=8).digest() for content in contents), np.int64)
-
-
 @dataclass(frozen=True, eq=False)
 class Texts:
     """`tokens` index `words`. `spans` gives each sentence's tokens, and `offsets` each document's sentences.
@@ -152,8 +148,10 @@ class Texts:
 
     def fingerprints(self) -> NDArray[np.int64]:
         """A number for each document that depends only on its words and their order, in any process."""
-        of_words = _digests(word.encode() for word in self.words)
-        return _digests(of_words.take(own).tobytes() for own in self._tokens_of(np.arange(len(self)))).copy()
+        digests = b"".join([blake2b(word.encode(), digest_size=8).digest() for word in self.words])
+        fingerprints = np.empty(len(self), np.int64)
+        kernels.hash_spans(self.tokens, self.spans[self.offsets], np.frombuffer(digests, np.int64), fingerprints)
+        return fingerprints
 
     def _tokens_of(self, documents: NDArray[np.integer]) -> Sequence[NDArray[np.uint32]]:
         starts, stops = self.spans[self.offsets[documents]], self.spans[self.offsets[documents + 1]]
