@@ -40,12 +40,13 @@ def rationale_mask(
     if len(entries) != len(offsets) - 1:
         raise InputError(f"there are rationales for {len(entries):,} documents, not {len(offsets) - 1:,}")
     mask = np.zeros(offsets[-1], np.bool_)
-    for document, entry in enumerate(entries):
-        items = list(entry) if np.iterable(entry) and not isinstance(entry, str) else [entry]
-        if items := [item for item in items if isinstance(item, str) or str(item) not in ("None", "nan", "<NA>")]:
-            own = mask[offsets[document] : offsets[document + 1]]
+    marks = list(map(_items, entries))
+    are_masks = _are_masks([[item for item in items if not isinstance(item, str)] for items in marks])
+    for document, items in enumerate(marks):
+        if items:
+            own, source = mask[offsets[document] : offsets[document + 1]], sources[document] if sources else None
             try:
-                own[_marked(items, len(own), sentences[document], sources[document] if sources else None)] = True
+                own[_marked(items, len(own), sentences[document], source, are_masks)] = True
             except RationaleError as error:
                 raise RationaleError(error.cause, document) from None
     return mask
@@ -58,35 +59,53 @@ def from_cell(cell: Any) -> Any:
     return re.split(r"[\n|]", cell) if isinstance(cell, str) else cell
 
 
-def _marked(items: list[Any], count: int, sentences: list[str] | None, source: Any) -> list[int]:
+def _items(entry: Any) -> list[Any]:
+    items = list(entry) if np.iterable(entry) and not isinstance(entry, str) else [entry]
+    return [item for item in items if isinstance(item, str) or str(item) not in ("None", "nan", "<NA>")]
+
+
+def _marked(items: list[Any], count: int, sentences: list[str] | None, source: Any, are_masks: bool) -> list[int]:
     passages = [item for item in items if isinstance(item, str)]
     numbers = [item for item in items if not isinstance(item, str)]
+    is_mask = _is_mask(numbers, count, are_masks)
     if sentences is None:
         if passages:
             raise RationaleError(f"the rationale {passages[0]!r} is a passage, but the document has no text")
-        return _indexes(numbers, count, "sentences")
+        return _indexes(numbers, is_mask, count, "sentences")
     text = _Text(sentences)
     found = [index for passage in passages for index in text.quoted(passage)]
     lines = _lines(source, text) if numbers else None
     # A mask says by its length whether it is for lines or for sentences.
-    if lines is None or (_is_mask(numbers, count) and len(lines) != count):
-        return found + _indexes(numbers, count, "sentences")
-    return found + [index for line in _indexes(numbers, len(lines), "lines") for index in lines[line]]
+    if lines is None or (is_mask and len(numbers) == count != len(lines)):
+        return found + _indexes(numbers, is_mask, count, "sentences")
+    chosen = _indexes(numbers, _is_mask(numbers, len(lines), are_masks), len(lines), "lines")
+    return found + [index for line in chosen for index in lines[line]]
 
 
-def _is_mask(numbers: list[Any], count: int) -> bool:
-    """[0] and [0, 1] are indexes. No other list of 0s and 1s, one for each sentence, could be."""
-    if len(numbers) != count or not all(isinstance(item, Real | np.bool_) and item in (0, 1) for item in numbers):
+def _are_flags(numbers: list[Any]) -> bool:
+    return all(isinstance(item, Real | np.bool_) and item in (0, 1) for item in numbers)
+
+
+def _are_masks(lists: list[list[Any]]) -> bool:
+    """Whether all the documents' numbers are 0 or 1, and some are in an order that indexes would not have."""
+    return all(map(_are_flags, lists)) and any(own != sorted(set(own)) for own in lists)
+
+
+def _is_mask(numbers: list[Any], count: int, are_masks: bool) -> bool:
+    """[0], [0, 1] and [1, 0] could be a mask or indexes, so they are read as the other documents' numbers are."""
+    if not _are_flags(numbers):
         return False
-    return any(isinstance(item, bool | np.bool_) for item in numbers) or numbers not in ([0], [0, 1])
+    has_repeats = len(set(numbers)) < len(numbers)
+    if has_repeats or any(isinstance(item, bool | np.bool_) for item in numbers):
+        return True
+    return len(numbers) == count and (are_masks or numbers == [1])
 
 
-def _indexes(numbers: list[Any], count: int, unit: str) -> list[int]:
-    if _is_mask(numbers, count):
+def _indexes(numbers: list[Any], is_mask: bool, count: int, unit: str) -> list[int]:
+    if is_mask:
+        if len(numbers) != count:
+            raise RationaleError(f"the rationale is a mask of length {len(numbers)}, but there are {count} {unit}")
         return [index for index, flag in enumerate(numbers) if flag]
-    is_flags = len(numbers) > 2 and all(isinstance(item, Real) and item in (0, 1) for item in numbers)
-    if is_flags or any(isinstance(item, bool | np.bool_) for item in numbers):
-        raise RationaleError(f"the rationale is a mask of length {len(numbers)}, but there are {count} {unit}")
     for item in numbers:
         if not (isinstance(item, Real) and item in range(count)):
             raise RationaleError(f"the rationale {item!r} is not the index of one of its {count} {unit}, from 0")
