@@ -67,8 +67,12 @@ class Rule:
             has_evidence = np.ones(len(scores), np.bool_)
         elif self.shares is not None and not has_evidence.all():
             scores[~has_evidence] = np.log(self.shares) / self.sharpness
-        labels = self.precedence[scores[:, self.precedence].argmax(axis=1)]
-        return Verdicts(labels, scores, _softmax(self.sharpness * scores), has_evidence)
+        probabilities = _softmax(self.sharpness * scores)
+        # Scores so close that their probabilities round alike are a tie, so that both give the same label.
+        is_best = probabilities == probabilities.max(axis=1, keepdims=True)
+        scores = np.where(is_best, scores.max(axis=1, keepdims=True), scores)
+        labels = self.precedence[is_best[:, self.precedence].argmax(axis=1)]
+        return Verdicts(labels, scores, probabilities, has_evidence)
 
     def favouring(self, importance: Vector) -> Rule:
         return replace(self, offsets=self.offsets + np.log(importance / importance[0]) / self.sharpness)
