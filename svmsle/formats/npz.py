@@ -20,7 +20,7 @@ Arrays = dict[str, NDArray[Any]]
 
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),  # From the archive.
-    *(ValueError, LookupError, TypeError, SyntaxError, TokenError, OverflowError),  # From its content.
+    *(ValueError, LookupError, TypeError, AttributeError, SyntaxError, TokenError, OverflowError),  # From its content.
 )
 # A zip's checksums leave out its index, so the archive's comment holds one of everything before it.
 _SEAL = b"crc32 %08x"

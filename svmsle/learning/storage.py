@@ -86,8 +86,7 @@ def _restored(record: dict[str, Any], arrays: npz.Arrays) -> Classifier:
         settings = Settings.checked(**record["settings"])
         blocks = [_unpacked(block, arrays, scheme.models, featuriser.largest_id) for block in BLOCKS]
         models = tuple(Model(settings, *weights) for weights in zip(*blocks, strict=True))
-    numbers = {name: None if value is None else float(value) for name, value in record["explainer"].items()}
-    explainer = Explainer(**numbers, taught=_unpacked("taught", arrays, 1, featuriser.largest_id)[0])  # type: ignore[arg-type]
+    explainer = _restored_explainer(record["explainer"], _unpacked("taught", arrays, 1, featuriser.largest_id)[0])
     origin = Origin(**record["origin"])
     return Classifier(
         featuriser,
@@ -97,6 +96,13 @@ def _restored(record: dict[str, Any], arrays: npz.Arrays) -> Classifier:
         explainer,
         Recipe.from_json(record["recipe"]),
         origin._replace(text_columns=tuple(origin.text_columns)),
+    )
+
+
+def _restored_explainer(record: dict[str, Any], taught: Weights) -> Explainer:
+    threshold = None if record["threshold"] is None else float(record["threshold"])
+    return Explainer(
+        float(record["subjectivity"]), float(record["position"]), taught, threshold, float(record["silence"])
     )
 
 
