@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -78,7 +79,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         validation : (X, y), optional
             Documents that choose the round and the thresholds, in place of held-out ones.
         groups : array-like, optional
-            Documents with the same value, such as an author, are held out together.
+            Documents with the same value, such as an author, are held out together. None is no group.
 
         Returns
         -------
@@ -97,6 +98,8 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         )
         if validation is not None and not (isinstance(validation, tuple | list) and _is_pair(validation)):
             raise InputError("validation must be a pair of documents and their labels: validation=(X, y)")
+        if rationales is not None and (isinstance(rationales, str | Mapping) or not np.iterable(rationales)):
+            raise InputError("rationales must be a list with an entry for each document, and None where there is none")
 
         featuriser = featuriser_for(recipe, is_text=not isinstance(source, Corpus))
         with encoding_progress() as on_progress:
@@ -105,10 +108,11 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             if validation is not None:
                 own = featuriser.read(inputs.source_of(validation[0]), on_progress)
                 checks = Examples(own, inputs.targets_of(inputs.labels_of(validation[1], len(own)), classes))
+                if not len(checks.labelled()):
+                    raise InputError("validation has no labelled document")
         examples = Examples(documents, inputs.targets_of(cells, classes, strict=False), weights)
         if groups is not None:
-            names = _column("groups", groups, len(cells), object).astype(str)
-            examples = replace(examples, groups=np.unique(names, return_inverse=True)[1])
+            examples = replace(examples, groups=inputs.groups_of(_column("groups", groups, len(cells), object)))
         if rationales is not None:
             sources = None if isinstance(source, Corpus) else source
             marks = rationale_mask(list(rationales), documents.offsets, featuriser.sentences(documents), sources)
@@ -239,7 +243,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
 
     def _recipe(self) -> Recipe:
         options = {name: getattr(self, name) for name in OPTIONS}
-        if not isinstance(self.random_state, int | np.integer):
+        if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
             options["random_state"] = check_random_state(self.random_state).randint(2**31)
         return Recipe(**options)
 
@@ -269,7 +273,10 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
 
 
 def _column(name: str, values: Any, count: int, element: type) -> NDArray[Any]:
-    column: NDArray[Any] = np.asarray(values, element)
+    try:
+        column: NDArray[Any] = np.asarray(values, element)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must have one number for each document ({error})") from error
     if column.shape != (count,):
         raise InputError(f"{name} has shape {column.shape}, but there are {count:,} documents")
     return column

@@ -1,12 +1,13 @@
 """Check the X and y that Python callers give."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from svmsle.engine.blocks import Ids
 from svmsle.engine.corpus import Corpus
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.learning import labels
@@ -49,11 +50,29 @@ def labels_of(y: Any, documents: int) -> list[Any]:
     if y is None:
         raise InputError("SVMsle requires y to be passed, but the target y is None")
     # As objects, since NumPy would turn a NaN among strings into the class "nan".
-    cells = column_or_1d(np.asarray(y, object), warn=True).tolist()
+    table = np.asarray(y, object)
+    if (
+        table.ndim == 0
+        or table.shape[1:] not in ((), (1,))
+        or not all(isinstance(cell, Hashable) for cell in table.flat)
+    ):
+        raise InputError("y should be a 1d array, with one label for each document")
+    cells = column_or_1d(table, warn=True).tolist()
     if len(cells) != documents:
         raise InputError(f"there are {len(cells):,} labels for {documents:,} documents")
-    plain = (cell.item() if isinstance(cell, np.generic) else cell for cell in cells)
-    return [None if str(cell) in ("nan", "<NA>", "NaT") and not isinstance(cell, str) else cell for cell in plain]
+    return list(map(_plain, cells))
+
+
+def groups_of(cells: NDArray[Any]) -> Ids:
+    """A document with a missing value is a group of its own."""
+    firsts: dict[str, int] = {}
+    numbers = [row if _plain(cell) is None else firsts.setdefault(str(cell), row) for row, cell in enumerate(cells)]
+    return np.array(numbers, np.int64)
+
+
+def _plain(cell: Any) -> Any:
+    own = cell.item() if isinstance(cell, np.generic) else cell
+    return None if not isinstance(own, str) and str(own) in ("nan", "<NA>", "NaT") else own
 
 
 def classes_of(y: Any, cells: list[Any], counted: NDArray[np.bool_], ordinal: bool) -> Classes:

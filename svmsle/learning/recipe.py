@@ -6,7 +6,7 @@ Nothing slow is imported here, so that `--help` comes at once.
 import math
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -59,7 +59,10 @@ def _positive(metavar: str) -> Values:
 
 
 def _switch(sets: bool = True) -> Values:
-    return Values("true or false", lambda value: value in (False, True), {"action": "store_const", "const": sets})
+    def accepts(value: Any) -> bool:
+        return isinstance(value, Hashable) and value in (False, True)
+
+    return Values("true or false", accepts, {"action": "store_const", "const": sets})
 
 
 def _one_of(names: tuple[str, ...], metavar: str, unlisted: tuple[str, ...] = ()) -> Values:
