@@ -333,6 +333,8 @@ def test_a_corpus_from_any_matrix():
         (lambda: SVMsle(prior=tasks.model_of("two")).fit(CORPUS, Y), "both be text"),
         (lambda: SVMsle(random_state="x").fit(X, Y), "random_state must be"),
         (lambda: SVMsle(window=np.ones(2)).fit(X, Y), "true or false"),
+        (lambda: SVMsle().fit(sparse.eye_array(2), [0, 1]), "sparse matrix"),
+        (lambda: SVMsle().fit(X[:2], [1j, 2j]), "complex numbers"),
         (lambda: SVMsle().fit([], []), "two classes or more"),
         (lambda: SVMsle().fit(X[:2], [[1, 0], [0, 1]]), "one label for each document"),
         (lambda: SVMsle().fit(X[:2], [[1], [0, 1]]), "one label for each document"),

@@ -83,6 +83,8 @@ def classes_of(y: Any, cells: list[Any], counted: NDArray[np.bool_], ordinal: bo
         raise InputError("y mixes strings with numbers")
     if len(names) < 2:
         raise InputError(f"SVMsle needs two classes or more, but y has {len(names)} class: {abridged(names)}")
+    if any(isinstance(name, complex) for name in names):
+        raise InputError("y has complex numbers, which have no order; use strings or real numbers")
     if any(isinstance(name, float) and not np.isfinite(name) for name in names):
         raise InputError("y contains infinity")
     is_ordered = ordinal and getattr(getattr(y, "dtype", None), "ordered", False)

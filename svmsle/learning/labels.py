@@ -141,7 +141,7 @@ def refuse_ids(names: Sequence[Any], targets: Targets) -> None:
     if len(names) > 5 and len(names) > labelled / (2 if len(names) <= 20 else 4):
         raise InputError(
             f"the labels have {len(names):,} different values in {labelled:,} documents ({abridged(names, 3)}), "
-            "so they look like ids, texts or measurements and not like classes"
+            "so they look like ids, texts or continuous measurements and not like classes"
         )
 
 
