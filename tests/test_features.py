@@ -13,6 +13,7 @@ from tiny_encoder import HashingEncoder
 from svmsle import InputError
 from svmsle.features import kernels, styles
 from svmsle.features.encoders import open_encoder
+from svmsle.features.keys import sentence_keys
 from svmsle.features.projection import WHITENING, Projection
 from svmsle.features.text import TextFeaturiser
 from svmsle.features.valence import valences_of
@@ -129,6 +130,12 @@ def test_features_equal_their_definition(name, classes, least):
 def test_a_negation_turns_the_next_few_words_of_its_clause(sentence, share):
     valences = valences_of(Texts.of([["It was not", sentence]], "en"))
     assert valences.signed.tolist() == pytest.approx([0, share * english_lexicon()["good"]])
+
+
+def test_a_sentences_key_follows_its_words_and_never_changes():
+    keys = sentence_keys(Texts.of([["Thanks for reading.", "Reading for thanks."], ["THANKS  for reading ."]], "en"))
+    assert keys[0] == keys[2] != keys[1]
+    assert keys[0] == 8631277170331538183  # Saved models hold such keys.
 
 
 def test_the_english_lexicon_is_left_out_for_other_languages():

@@ -97,6 +97,10 @@ class Featuriser(ABC):
         """Equal for documents that must stay on one side of a split."""
         return np.arange(len(documents))
 
+    def sentence_keys(self, documents: Any) -> Ids:
+        """Equal for sentences of the same words."""
+        return np.arange(documents.offsets[-1])
+
     def sentences(self, documents: Any) -> Sequence[list[str] | None]:
         return [None] * len(documents)
 

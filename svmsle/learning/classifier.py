@@ -82,6 +82,7 @@ class Classifier:
         """The side that explains each document's class, and the sentences for and against it."""
         sides = self.scheme.sides_of(explained, judgement.reading.margins)
         evidence = Evidence.of(self.scheme, judgement.reading)
+        evidence = evidence.without(self.explainer.boilerplate, self.featuriser, judgement.documents)
         choice = self.explainer.choose(evidence, judgement.corpus.subjectivity, sides, self.settings)
         if not judgement.verdicts.has_evidence.all():
             known = np.repeat(judgement.verdicts.has_evidence, np.diff(evidence.offsets))

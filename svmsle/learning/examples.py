@@ -23,8 +23,8 @@ class Examples:
     """`documents` come from a featuriser's `read`, and `targets` number their classes, with -1 for no label.
 
     Documents with one number in `groups` stay on one side of every split. `given` is a first guess. The rest have
-    an entry for each sentence: its polarity by a lexicon, whether a reader marked it, and whether it starts a
-    segment of its document.
+    an entry for each sentence: its polarity by a lexicon, whether a reader marked it, whether it starts a
+    segment of its document, and whether the default first guess should pass it over as boilerplate.
     """
 
     documents: Documents
@@ -35,6 +35,7 @@ class Examples:
     lexicon: Vector | None = None
     rationales: Mask | None = None
     starts: Mask | None = None
+    boilerplate: Mask | None = None
 
     @classmethod
     def of(cls, corpus: Corpus) -> Examples:
@@ -59,6 +60,7 @@ class Examples:
             lexicon=picked(self.lexicon, rows),
             rationales=picked(self.rationales, rows),
             starts=picked(self.starts, rows),
+            boilerplate=picked(self.boilerplate, rows),
         )
 
     def where(self, keeps: Mask) -> Examples:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.engine.blocks import Block, Vector, score_parts
+from svmsle.engine.blocks import Block, Ids, Vector, score_parts
 from svmsle.engine.corpus import Offsets, gather, places, sum_ranges
 from svmsle.engine.jit import Mask
 from svmsle.engine.model import Structure
 from svmsle.engine.settings import Settings
 from svmsle.engine.space import NO_WEIGHTS, Weights
-from svmsle.features.featuriser import Featuriser
+from svmsle.features.featuriser import Documents, Featuriser
 from svmsle.learning.examples import Examples
 from svmsle.learning.plans import Defaults
 from svmsle.learning.schemes import Reading, Scheme, weighted_sums
@@ -36,6 +36,13 @@ class Evidence(NamedTuple):
     def of(cls, scheme: Scheme, reading: Reading) -> Evidence:
         subjectivity = weighted_sums(reading.subjective, np.abs(scheme.sides))
         return cls(weighted_sums(reading.polar, scheme.sides), subjectivity, reading.offsets)
+
+    def without(self, keys: Ids, featuriser: Featuriser, documents: Documents) -> Evidence:
+        """With no support and no subjectivity in the sentences that have these keys."""
+        if not (len(keys) and self.offsets[-1]):
+            return self
+        is_mute = np.isin(featuriser.sentence_keys(documents), keys)[:, None]
+        return Evidence(np.where(is_mute, 0.0, self.support), np.where(is_mute, 0.0, self.subjectivity), self.offsets)
 
     def positions(self) -> Vector:
         """From near 0 for a document's first sentence to near 1 for its last."""
@@ -60,6 +67,7 @@ class Explainer:
 
     It speaks for the side if that is above `threshold` and its support is above `silence`. With no threshold,
     the sentences are the model's own extraction, of a fixed size. `taught` weighs its subjectivity features.
+    `boilerplate` has the keys of the sentences that speak for nothing.
     """
 
     subjectivity: float = 1.0
@@ -67,6 +75,7 @@ class Explainer:
     taught: Weights = NO_WEIGHTS
     threshold: float | None = None
     silence: float = 0.0
+    boilerplate: Ids = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def relevance(self, evidence: Evidence, features: Block | None) -> Vector:
         relevance = evidence.support + self.subjectivity * evidence.subjectivity
@@ -112,14 +121,18 @@ class Explainer:
 QUOTA = Explainer()
 
 
-def fit(scheme: Scheme, reading: Reading, examples: Examples, featuriser: Featuriser, defaults: Defaults) -> Explainer:
+def fit(
+    scheme: Scheme, reading: Reading, examples: Examples, featuriser: Featuriser, defaults: Defaults, boilerplate: Ids
+) -> Explainer:
     """One threshold for all documents, from the models' reading of some examples and from their rationales."""
-    evidence = Evidence.of(scheme, reading)
+    evidence = Evidence.of(scheme, reading).without(boilerplate, featuriser, examples.documents)
     if not evidence.offsets[-1]:
         return QUOTA
     sides = scheme.sides_of(examples.targets, reading.margins)
     own = np.arange(evidence.offsets[-1]), np.repeat(sides, np.diff(evidence.offsets))
-    explainer = Explainer(_SUBJECTIVITY, silence=_SILENT_SHARE * float(np.abs(evidence.support[own]).mean()))
+    explainer = Explainer(
+        _SUBJECTIVITY, boilerplate=boilerplate, silence=_SILENT_SHARE * float(np.abs(evidence.support[own]).mean())
+    )
     if examples.rationales is not None:
         is_marked = sum_ranges(examples.rationales, evidence.offsets) > 0
         rows = np.flatnonzero(np.repeat(is_marked, np.diff(evidence.offsets)))

@@ -136,8 +136,11 @@ class Explanation:
         """Every token of a sentence, as (text, start, stop, score).
 
         The scores add up to what the sentence's n-grams give the class that it speaks for, or the explained class
-        if it is in neither list. An encoder's part of a score belongs to no word.
+        if it is in neither list. An encoder's part of a score belongs to no word. A mode 0 model scores no
+        sentences, so it gives no words.
         """
+        if not self._rows:
+            return []
         text = self.texts[index] if self.texts else None
         return self._details.find_words(self._side_of(index), self._rows[index], text)
 

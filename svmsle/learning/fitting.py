@@ -14,7 +14,7 @@ from svmsle.engine.model import Scores
 from svmsle.engine.training.solver import Certificate
 from svmsle.errors import InputError
 from svmsle.features.featuriser import Featuriser
-from svmsle.learning import explainers, holding_out, selection, storage
+from svmsle.learning import boilerplate, explainers, holding_out, selection, storage
 from svmsle.learning.classifier import Classifier, Origin
 from svmsle.learning.examples import Examples
 from svmsle.learning.labels import Classes
@@ -132,6 +132,9 @@ class _Fitting:
         self.examples, self.classes, self.featuriser, self.recipe = examples, classes, featuriser, recipe
         self.observer, self.every_round = observer, every_round
         self.scheme = Scheme(len(classes), bool(recipe.ordinal))
+        self.boilerplate, is_boilerplate = boilerplate.find(featuriser, examples)
+        if recipe.init is None:
+            self.examples = replace(examples, boilerplate=is_boilerplate)
         self.is_labelled = examples.targets >= 0
         targets, weights = examples.targets[self.is_labelled], examples.relative_weights()[self.is_labelled]
         self.plans = plans_for(
@@ -264,8 +267,10 @@ class _Fitting:
         """Scores are inflated on training sentences, so held-out ones set it wherever they can."""
         lacks_marks = checks is not None and checks.rationales is None and self.examples.rationales is not None
         if best is None or checks is None or lacks_marks:
-            return explainers.fit(self.scheme, Reading.of(training), final.examples, final.featuriser, plan.defaults)
-        return explainers.fit(self.scheme, best.reading, checks, final.featuriser, plan.defaults)
+            reading, examples = Reading.of(training), final.examples
+        else:
+            reading, examples = best.reading, checks
+        return explainers.fit(self.scheme, reading, examples, final.featuriser, plan.defaults, self.boilerplate)
 
     def _summary(
         self,

@@ -37,6 +37,8 @@ def _guess(examples: Examples, corpus: Corpus, init: str, settings: Settings, se
     elif init == "lexicon":
         assert examples.lexicon is not None
         guess = guesses.from_candidates(segments, settings, guesses.agreeing(examples.lexicon, offsets, corpus.labels))
+    elif init == "last" and examples.boilerplate is not None:
+        guess = guesses.from_candidates(segments, settings, ~examples.boilerplate)
     else:
         guess = guesses.positional(init, segments, settings, seed)
     if examples.starts is None:

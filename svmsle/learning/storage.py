@@ -54,7 +54,7 @@ def npz_bytes(classifier: Classifier) -> bytes:
         "recipe": classifier.recipe.as_json(),
         "origin": classifier.origin._asdict(),
     }
-    arrays |= _packed("taught", [explainer.taught])
+    arrays |= _packed("taught", [explainer.taught]) | {"boilerplate": explainer.boilerplate}
     for block in BLOCKS if models else ():
         arrays |= _packed(block, [getattr(model, block) for model in models])
     return npz.pack(FORMAT, VERSION, record, arrays)
@@ -86,7 +86,7 @@ def _restored(record: dict[str, Any], arrays: npz.Arrays) -> Classifier:
         settings = Settings.checked(**record["settings"])
         blocks = [_unpacked(block, arrays, scheme.models, featuriser.largest_id) for block in BLOCKS]
         models = tuple(Model(settings, *weights) for weights in zip(*blocks, strict=True))
-    explainer = _restored_explainer(record["explainer"], _unpacked("taught", arrays, 1, featuriser.largest_id)[0])
+    explainer = _restored_explainer(record["explainer"], arrays, featuriser.largest_id)
     origin = Origin(**record["origin"])
     return Classifier(
         featuriser,
@@ -99,10 +99,14 @@ def _restored(record: dict[str, Any], arrays: npz.Arrays) -> Classifier:
     )
 
 
-def _restored_explainer(record: dict[str, Any], taught: Weights) -> Explainer:
-    threshold = None if record["threshold"] is None else float(record["threshold"])
+def _restored_explainer(record: dict[str, Any], arrays: npz.Arrays, largest_id: int) -> Explainer:
     return Explainer(
-        float(record["subjectivity"]), float(record["position"]), taught, threshold, float(record["silence"])
+        subjectivity=float(record["subjectivity"]),
+        position=float(record["position"]),
+        taught=_unpacked("taught", arrays, 1, largest_id)[0],
+        threshold=None if record["threshold"] is None else float(record["threshold"]),
+        silence=float(record["silence"]),
+        boilerplate=arrays["boilerplate"].astype(np.int64).ravel(),
     )
 
 
