@@ -21,7 +21,7 @@ from svmsle.learning.schemes import Reading, Scheme, weighted_sums
 # What subjectivity counts for beside polarity, in what readers mark.
 _SUBJECTIVITY = 2.0
 # A sentence says nothing for a side if its support is under this share of the mean size of support.
-_SILENT_SHARE = 0.1
+_SILENT_SHARE = 0.05
 _FEWEST_MARKED = 5
 
 
@@ -44,10 +44,11 @@ class Evidence(NamedTuple):
         is_mute = np.isin(featuriser.sentence_keys(documents), keys)[:, None]
         return Evidence(np.where(is_mute, 0.0, self.support), np.where(is_mute, 0.0, self.subjectivity), self.offsets)
 
-    def positions(self) -> Vector:
-        """From near 0 for a document's first sentence to near 1 for its last."""
+    def places(self) -> Vector:
+        """Two columns: from near 0 for a document's first sentence to near 1 for its last, and its log length."""
         lengths = np.diff(self.offsets)
-        return (places(self.offsets) + 0.5) / np.repeat(lengths, lengths)
+        lengths = np.repeat(lengths, lengths)
+        return np.column_stack([(places(self.offsets) + 0.5) / lengths, np.log(lengths)])
 
 
 class Choice(NamedTuple):
@@ -72,6 +73,7 @@ class Explainer:
 
     subjectivity: float = 1.0
     position: float = 0.0
+    length: float = 0.0
     taught: Weights = NO_WEIGHTS
     threshold: float | None = None
     silence: float = 0.0
@@ -79,8 +81,8 @@ class Explainer:
 
     def relevance(self, evidence: Evidence, features: Block | None) -> Vector:
         relevance = evidence.support + self.subjectivity * evidence.subjectivity
-        if self.position:
-            relevance += self.position * evidence.positions()[:, None]
+        if self.position or self.length:
+            relevance += weighted_sums(evidence.places(), np.array([[self.position], [self.length]]))
         if features is not None and len(self.taught.ids):
             weights = [self.taught.at(part.ids) for part in features.parts]
             relevance += np.sum(score_parts(features.parts, weights, np.empty), axis=0)[:, None]
@@ -159,25 +161,24 @@ def _taught(
     from scipy.special import expit
     from sklearn.linear_model import LogisticRegression
 
-    scores = np.column_stack([evidence.support[own], evidence.subjectivity[own], evidence.positions()])
-    spreads = np.where(scores.std(axis=0) > 0, scores.std(axis=0), 1.0)
+    scores = np.column_stack([evidence.support[own], evidence.subjectivity[own], evidence.places()])
+    centres, spreads = scores.mean(axis=0), np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 1.0)
     words = features.rows(rows).to_matrix()
-    length = np.sqrt(np.sum(words.data.astype(np.float64) ** 2) / len(rows)) or 1.0
-    inputs = sparse.hstack([sparse.csr_array(scores[rows] / spreads), words * (_WORD_WEIGHT / length)], format="csr")
+    size = np.sqrt(np.sum(words.data.astype(np.float64) ** 2) / len(rows)) or 1.0
+    inputs = sparse.hstack([sparse.csr_array((scores[rows] - centres) / spreads), words / size], format="csr")
     learnt = LogisticRegression(solver="liblinear", intercept_scaling=10, random_state=0).fit(inputs, marks)
-    of_scores, of_words = learnt.coef_[0, :3] / spreads, learnt.coef_[0, 3:] * (_WORD_WEIGHT / length)
-    # Relevance stays in units of support. Readers who mark both sides alike leave support almost no weight.
-    unit = max(of_scores[0], 0.05 / spreads[0])
-    used = np.flatnonzero(of_words)
-    taught = Weights(features.ids[used], of_words[used] / unit)
-    explainer = replace(
-        untaught, subjectivity=float(of_scores[1] / unit), position=float(of_scores[2] / unit), taught=taught
-    )
+    of_scores, of_words = np.split(learnt.coef_[0], [len(centres)])
+    # Relevance stays in units of support, which keeps some weight even if the marks give it none.
+    of_scores[0] = max(of_scores[0], 0.05)
+    of_scores /= spreads
+    unit, used = of_scores[0], np.flatnonzero(of_words)
+    subjectivity, position, length = (of_scores[1:] / unit).tolist()
+    taught = Weights(features.ids[used], of_words[used] / size / unit)
+    explainer = replace(untaught, subjectivity=subjectivity, position=position, length=length, taught=taught)
+
+    # The threshold with the best F1 that the model's own chances lead one to expect.
     relevance = np.sort(explainer.relevance(evidence, features)[own])[::-1]
-    chances = expit(unit * relevance + learnt.intercept_[0])
+    chances = expit(unit * relevance + learnt.intercept_[0] - np.sum(of_scores * centres))
     expected_f1 = np.cumsum(chances) / (np.arange(1, len(chances) + 1) + chances.sum())
     last = int(expected_f1.argmax())
     return replace(explainer, threshold=float(relevance[last : last + 2].mean()))
-
-
-_WORD_WEIGHT = 1.0

@@ -65,7 +65,7 @@ def _from_version_1(old: Record, arrays: Arrays) -> tuple[Record, Arrays]:
         "settings": settings if is_trained else None,
         "featuriser": featuriser,
         "rule": {"offsets": [0.0, 0.0], "sharpness": 3.0, "shares": None, "is_calibrated": False},
-        "explainer": {"subjectivity": 1.0, "position": 0.0, "threshold": None, "silence": 0.0},
+        "explainer": {"subjectivity": 1.0, "position": 0.0, "length": 0.0, "threshold": None, "silence": 0.0},
         "recipe": recipe,
         "origin": {**origin, "source": parameters.get("source")},
     }

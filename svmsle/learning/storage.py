@@ -23,6 +23,7 @@ from svmsle.learning.rules import Rule
 from svmsle.learning.schemes import Scheme
 
 FORMAT, VERSION = "svmsle model", 2
+_EXPLAINER_NUMBERS = ("subjectivity", "position", "length", "threshold", "silence")
 
 
 def save(classifier: Classifier, path: FilePath) -> None:
@@ -50,7 +51,7 @@ def npz_bytes(classifier: Classifier) -> bytes:
             "shares": None if rule.shares is None else rule.shares.tolist(),
             "is_calibrated": rule.is_calibrated,
         },
-        "explainer": {name: getattr(explainer, name) for name in ("subjectivity", "position", "threshold", "silence")},
+        "explainer": {name: getattr(explainer, name) for name in _EXPLAINER_NUMBERS},
         "recipe": classifier.recipe.as_json(),
         "origin": classifier.origin._asdict(),
     }
@@ -103,6 +104,7 @@ def _restored_explainer(record: dict[str, Any], arrays: npz.Arrays, largest_id: 
     return Explainer(
         subjectivity=float(record["subjectivity"]),
         position=float(record["position"]),
+        length=float(record["length"]),
         taught=_unpacked("taught", arrays, 1, largest_id)[0],
         threshold=None if record["threshold"] is None else float(record["threshold"]),
         silence=float(record["silence"]),
