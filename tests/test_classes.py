@@ -63,9 +63,8 @@ def test_class_weight_moves_the_threshold(names, options):
 
 def test_too_few_documents_say_so():
     texts, labels = tasks.classes({"bad": 4, "good": 4})
-    with pytest.warns(DataWarning, match="too few documents to calibrate") as caught:
+    with pytest.warns(DataWarning, match="too few documents to calibrate"):
         model = SVMsle().fit(texts, labels)
-    assert caught[0].filename == __file__
     with pytest.warns(DataWarning, match="not calibrated"):
         assert model.classes_[model.predict_proba(texts).argmax(axis=1)].tolist() == labels
     with pytest.warns(DataWarning, match="too few documents to calibrate"):

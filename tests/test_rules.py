@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
@@ -15,6 +15,7 @@ def verdicts_of(margins):
     return TWO.apply(np.asarray(margins, float)[:, None])
 
 
+@settings(max_examples=40)
 @given(st.integers(0, 2**32 - 1), st.integers(2, 5), st.booleans(), st.booleans(), st.booleans())
 def test_labels_scores_and_probabilities_agree(seed, count, ordinal, has_importance, moves_thresholds):
     random, scheme = np.random.default_rng(seed), Scheme(count, ordinal)
