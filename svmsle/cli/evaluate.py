@@ -10,7 +10,7 @@ import numpy as np
 
 from svmsle.cli.arguments import UsageError, refuse
 from svmsle.cli.training import displaying, training_data, training_recipe
-from svmsle.errors import DataWarning, FileError
+from svmsle.errors import DataWarning, FileError, abridged
 from svmsle.formats.files import check_writable
 from svmsle.learning import evaluation as measures
 from svmsle.learning import splits, storage
@@ -49,7 +49,7 @@ def _score(options: Namespace) -> None:
     if not is_labelled.any():
         raise FileError(
             options.data,
-            f"has no document with one of the model's classes, {classifier.classes.names}; "
+            f"has no document with one of the model's classes ({abridged(classifier.classes.names)}); "
             "name the column of labels (--label-column), or use svmsle explain to label the documents",
         )
     truth, answers, confidences, fingerprints = (column[is_labelled] for column in columns)

@@ -81,7 +81,7 @@ def print_features(classifier: Classifier, top: int, shows_all: bool) -> None:
 
     def strongest(title: str, names: list[str], values: Vector, sign: int = 1) -> _Column:
         order = np.argsort(-sign * values, kind="stable")[: np.count_nonzero(sign * values > 0)].tolist()
-        features = ((names[place], f"{values[place]:+.3g}") for place in order if is_shown(names[place]))
+        features = ((names[place], f"{values[place]:+#.3g}".rstrip(".")) for place in order if is_shown(names[place]))
         return _Column(title, _first(features, top, (top + 1) // 2 if is_filtered else top))
 
     for title, block in _POLARITIES[mode].items():
