@@ -148,6 +148,19 @@ def test_ratings_follow_their_own_order_and_not_the_alphabet():
         assert np.array_equal(model.predict_proba(texts)[:, model.classes_.searchsorted(list(labels[:4]))], expected)
 
 
+def test_two_ratings_are_ordered_by_their_numbers_too():
+    texts, labels = tasks.task("two")
+    model = SVMsle(ordinal=True).fit(texts, ["10 points" if label == "good" else "2 points" for label in labels])
+    assert [sentence.index for sentence in model.explain(["The room was lovely."])[0].up] == [0]
+
+
+def test_validation_ratings_need_not_have_the_training_shares():
+    new, stars = tasks.ratings(400, seed=1)
+    mostly_high = [row for row, own in enumerate(stars) if own > 2 or row < 40]
+    validation = [new[row] for row in mostly_high], [stars[row] for row in mostly_high]
+    assert SVMsle(ordinal=True).fit(*tasks.task("ratings"), validation=validation).score(new, stars) > 0.75
+
+
 @pytest.mark.parametrize("kind", tasks.KINDS)
 def test_no_documents_give_no_results(kind):
     model = tasks.model_of(kind)

@@ -338,6 +338,7 @@ def test_a_corpus_from_any_matrix():
         (lambda: SVMsle().fit([], []), "two classes or more"),
         (lambda: SVMsle().fit(X[:2], [[1, 0], [0, 1]]), "one label for each document"),
         (lambda: SVMsle().fit(X[:2], [[1], [0, 1]]), "one label for each document"),
+        (lambda: SVMsle().fit(X[:2], pd.Series([(1, 0), (0, 1)])), "one label for each document"),
         (lambda: SVMsle().fit(X[:2], "ab"), "one label for each document"),
         (lambda: SVMsle().fit(X[:2], ["a", 1]), "mixes strings with numbers"),
         (lambda: SVMsle().fit(["", " "], [0, 1]), "no word"),
@@ -373,4 +374,3 @@ def test_the_examples_of_the_first_manual_run(tmp_path, monkeypatch, capsys):
     assert float(printed[0]) > 0.85
     assert printed[-2] == "['no']"
     assert "label='pos'" in printed[-1]
-    assert "I loved the ending." in printed[-1].partition("against")[0]

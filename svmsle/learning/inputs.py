@@ -1,7 +1,7 @@
 """Check the X and y that Python callers give."""
 
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -51,11 +51,8 @@ def labels_of(y: Any, documents: int) -> list[Any]:
         raise InputError("SVMsle requires y to be passed, but the target y is None")
     # As objects, since NumPy would turn a NaN among strings into the class "nan".
     table = np.asarray(y, object)
-    if (
-        table.ndim == 0
-        or table.shape[1:] not in ((), (1,))
-        or not all(isinstance(cell, Hashable) for cell in table.flat)
-    ):
+    has_collections = any(isinstance(cell, list | tuple | set | dict | np.ndarray) for cell in table.flat)
+    if table.ndim == 0 or table.shape[1:] not in ((), (1,)) or has_collections:
         raise InputError("y should be a 1d array, with one label for each document")
     cells = column_or_1d(table, warn=True).tolist()
     if len(cells) != documents:

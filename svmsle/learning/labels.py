@@ -125,10 +125,11 @@ def in_order(names: Sequence[Any], ordinal: bool = False) -> tuple[Any, ...]:
     """Numbers by value, and strings whatever their case. Ratings that are strings must start with a number."""
     if not any(isinstance(name, str) for name in names):
         return tuple(sorted(names))
-    if not ordinal or len(names) == 2:
-        return tuple(sorted(names, key=lambda name: (name.casefold(), name)))
     values = {name: float(found[0].replace(",", ".")) for name in names if (found := _LEADING_NUMBER.match(name))}
-    if len(set(values.values())) < len(names):
+    are_numbered = len(set(values.values())) == len(names)
+    if not ordinal or (len(names) == 2 and not are_numbered):
+        return tuple(sorted(names, key=lambda name: (name.casefold(), name)))
+    if not are_numbered:
         raise InputError(
             f"ratings need an order, and {abridged([repr(name) for name in names if name not in values] or names)} "
             "give none; use numbers, or list the classes from low to high (in Python, as an ordered Categorical)"

@@ -97,7 +97,9 @@ class Rule:
             return rule.favouring(self.shares**-_RARE_CLASS_FAVOUR if importance is None else importance)
         rule = self
         if moves_thresholds:
-            wanted = self.shares if importance is None else self.shares * importance
+            # Validation documents need not have the training shares, which count here as one more document.
+            counts = np.bincount(targets, weights, len(self.shares)) + self.shares
+            wanted = counts if importance is None else counts * importance
             rule = self.matched(margins, wanted / wanted.sum(), weights)
         sharpness, _ = _most_likely(votes + rule.offsets, targets, weights, shifts=False)
         return replace(rule, sharpness=sharpness, is_calibrated=True)
