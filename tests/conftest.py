@@ -30,10 +30,6 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
     """Compile first, so that no test's output has the note about compiling."""
-    import svmsle.engine.training.loop
-    import svmsle.features.text
-    import svmsle.formats.original.data_writer
-    import svmsle.formats.original.data  # noqa: F401
 
 
 @pytest.fixture

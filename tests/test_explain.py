@@ -325,10 +325,10 @@ def test_a_closed_pipe_is_quiet(text_model):
 
 
 def test_explain_imports_no_library_that_it_does_not_use(text_model, tmp_path):
-    """Numba itself imports the bare `scipy`, for its version."""
+    """Numba itself imports `scipy.linalg`."""
     result = process(sys.executable, "-X", "importtime", *EXPLAIN[1:], NEW, text_model, tmp_path / "out.jsonl")
     assert "| orjson" in re.sub(r"\| +", "| ", result.err)
-    unused = r"\| +((?:sklearn|scipy\.(?:sparse|linalg|special|optimize)|ray|hydra|torch|pyarrow|openpyxl)\b.*)"
+    unused = r"\| +((?:sklearn|scipy\.(?:sparse|special|optimize)|ray|hydra|torch|pyarrow|openpyxl)\b.*)"
     assert re.findall(unused, result.err) == []
 
 

@@ -13,7 +13,6 @@ from tiny_encoder import HashingEncoder
 from svmsle import InputError
 from svmsle.features import kernels, styles
 from svmsle.features.encoders import open_encoder
-from svmsle.features.keys import sentence_keys
 from svmsle.features.projection import WHITENING, Projection
 from svmsle.features.text import TextFeaturiser
 from svmsle.features.valence import valences_of
@@ -133,7 +132,7 @@ def test_a_negation_turns_the_next_few_words_of_its_clause(sentence, share):
 
 
 def test_a_sentences_key_follows_its_words_and_never_changes():
-    keys = sentence_keys(Texts.of([["Thanks for reading.", "Reading for thanks."], ["THANKS  for reading ."]], "en"))
+    keys = Texts.of([["Thanks for reading.", "Reading for thanks."], ["THANKS  for reading ."]], "en").sentence_keys()
     assert keys[0] == keys[2] != keys[1]
     assert keys[0] == 8631277170331538183  # Saved models hold such keys.
 

@@ -199,3 +199,42 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     command = [SCRIPTS / "svmsle", "train", NEW, tmp_path / "model", "--init", "lexicon", "-p", "flat", "--balanced"]
     subprocess.run(command, stderr=writer, stdout=subprocess.DEVNULL, check=True, env=os.environ | {"TERM": "xterm"})
     assert re.search(rb"pass \d+, gap", os.read(reader, 1 << 16))
+
+
+def titled(name="a.csv", title="title"):
+    rows = [(text.split(".")[0], text, label) for text, label in zip(TEXTS, LABELS, strict=True)]
+    return write_csv(name, [[title, "text", "stars"], *rows])
+
+
+TITLED = "--text-column", "title", "--text-column", "text", "--label-column", "stars"
+
+
+def test_a_remembered_text_column_does_not_drop_out_silently(cli):
+    cli("train", titled(), "model", *TITLED)
+    assert "has no column 'title'" in cli("explain", titled("b.csv", "headline"), "model", ok=False).err
+    assert "Accuracy" in cli("explain", "b.csv", "model", "--text-column", "text").out
+
+
+def test_our_own_predictions_are_not_taken_for_labels(cli):
+    cli("train", NEW, "model")
+    cli("explain", write_csv("new.csv", [["text"], *zip(TEXTS)]), "model", "predicted.csv")
+    assert "Accuracy" not in cli("explain", "predicted.csv", "model").out
+    assert "own predictions" in cli("train", "predicted.csv", "other", ok=False).err
+
+
+def test_slips_in_the_arguments_lose_and_leak_nothing(cli):
+    before = titled("b.csv"), Path("b.csv").read_bytes()
+    assert "would be overwritten" in cli("train", titled(), "b.csv", *TITLED, ok=False).err
+    assert Path(before[0]).read_bytes() == before[1]
+    assert "both the labels and a text" in cli("train", "a.csv", "m", *TITLED, "--text-column", "stars", ok=False).err
+    assert "60 of 60 texts are in the training data too" in cli("train", "a.csv", "m", *TITLED, "--valid", "b.csv").err
+    assert "is a table and not a model" in cli("explain", "m", "a.csv", ok=False).err
+
+
+def test_na_is_no_group_and_too_few_groups_are_named(cli):
+    def trained(groups):
+        write_csv("a.csv", [["text", "label", "author"], *zip(TEXTS, LABELS, groups, strict=True)])
+        return cli("train", "a.csv", "model", "--group-column", "author")
+
+    assert "These 60 held-out documents" in trained(["NA"] * 60).out
+    assert "too few groups" in trained(["a"] * 30 + ["b"] * 30).err

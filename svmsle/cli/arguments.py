@@ -279,8 +279,8 @@ def parse(program: str, arguments: list[str], command: str | None = None) -> arg
             return parser.parse_intermixed_args(reading)
         except UsageError as error:
             errors.append(error)
-    if "--encoder" in arguments[:-1] and "required" in str(errors[0]):
-        raise UsageError(f"{errors[0]}; --encoder takes the next word for its NAME, so put it last")
+    if "--encoder" in arguments[:-1]:
+        raise UsageError(f"{errors[0]}; note that --encoder takes the next word for its NAME, so put it last")
     raise errors[0]
 
 

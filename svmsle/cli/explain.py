@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from svmsle.cli.arguments import EXPLANATION_FORMATS, UsageError
+from svmsle.cli.explaining import Explaining
 from svmsle.formats.files import STANDARD_OUTPUT, check_writable, is_stream, status_stream
 
 
@@ -15,12 +16,6 @@ def explain(options: Namespace) -> None:
     kind = output_kind(options, output, EXPLANATION_FORMATS)
     if options.by_sentence and kind not in ("csv", "xlsx", "parquet"):
         raise UsageError(f"--by-sentence is for tables, not {kind}; write a .csv, .xlsx or .parquet file")
-
-    from svmsle.engine.cache import KernelCache
-
-    KernelCache.imports_compiler = False  # It would bring in SciPy. Kernels are loaded by the import below.
-
-    from svmsle.cli.explaining import Explaining
 
     work = Explaining(options, kind, output)
     work.write()

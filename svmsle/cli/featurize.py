@@ -76,22 +76,20 @@ def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Feat
         raise FileError(options.data, "is not a labelled table or folder; for other text, give --vocabulary")
     for own in VOCABULARY, "vocabulary.csv":
         check_writable(folder / own, options.data, options.lexicon)
-    columns, scheme = columns_of(options), Scheme(2)
-    examples, classes, unfitted, _ = read_examples(options.data, columns, recipe)
+    data, scheme = read_examples(options.data, columns_of(options), recipe), Scheme(2)
+    examples, classes = data.examples, data.classes
     if len(classes) > 2:
         raise FileError(
             options.data,
             f"has {len(classes)} classes ({abridged(classes.names)}), but the original's files hold two; "
             "choose or group them, as in --classes A B or --classes neg=1,2 pos=4,5",
         )
-    plan = plans_for(recipe, scheme, unfitted, examples.documents, len(examples), None)[0]
+    plan = plans_for(recipe, scheme, data.featuriser, examples.documents, len(examples), None)[0]
     featuriser, corpus = plan.featuriser.fit(examples.documents, examples.targets, examples.relative_weights())
-    origin = Origin(
-        plan.defaults.name, text_columns=columns.text_columns, label_column=columns.label_column, source=printable(name)
-    )
+    origin = Origin(plan.defaults.name, source=printable(name))
     vocabulary = Classifier(featuriser, classes, (), Rule.plain(scheme, classes.names), recipe=recipe, origin=origin)
     labelled = corpus.labelled(scheme.labels(examples.targets, 0))
-    return _Features(examples.documents, examples.targets, labelled, vocabulary)
+    return _Features(examples.documents, examples.targets, labelled, data.remembered_by(vocabulary))
 
 
 def _save_vocabulary(vocabulary: Classifier, folder: Path, name: str) -> None:

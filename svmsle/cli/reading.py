@@ -54,15 +54,15 @@ class FeaturisedBatch(NamedTuple):
 
 
 def judged_batches(
-    options: Namespace, classifier: Classifier, other_columns: Sequence[str] = (), keep_all_columns: bool = False
+    options: Namespace, classifier: Classifier, other_columns: Sequence[str] = (), uses_labels: bool = True
 ) -> Iterator[Batch]:
     """Every document of DATA, in order, with what the classifier makes of it."""
     with reading_bar() as progress:
         doubts = Doubts(options.data, classifier)
-        for table, truth, source in read_rows(options, classifier, other_columns, keep_all_columns):
+        for table, truth, source in read_rows(options, classifier, other_columns):
             progress.begin(table.progress)
             judgement = classifier.judge(classifier.featuriser.read(source, progress.within))
-            doubts.note(table, truth, judgement.familiarity)
+            doubts.note(table, truth if uses_labels else np.full_like(truth, UNLABELLED), judgement.familiarity)
             yield Batch(table, truth, judgement)
     doubts.warn()
 
@@ -174,7 +174,7 @@ class Doubts:
                 f"that the model knows ({units} {self._without_evidence})"
             )
         if count := self._foreign.count:
-            classes = " or ".join(map(str, self._classifier.classes.names))
+            classes = " or ".join(self._classifier.classes.described())
             self._say(
                 f"{_documents(count)} counted as unlabelled, because the labels ({self._foreign}) are not {classes}"
             )

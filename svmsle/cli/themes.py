@@ -1,6 +1,5 @@
 """`svmsle themes`."""
 
-import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 from svmsle.cli.arguments import THEME_FORMATS
 from svmsle.cli.explain import output_kind
 from svmsle.cli.reading import judged_batches
-from svmsle.errors import DataWarning
 from svmsle.formats.files import STANDARD_OUTPUT, check_writable, whole_file
 from svmsle.learning import storage
 from svmsle.learning.themes import ThemeFinder
@@ -20,9 +18,7 @@ def themes(options: Namespace) -> None:
     output = STANDARD_OUTPUT if options.output in (None, "-") else options.output
     check_writable(output, options.data, options.model)
     kind = output_kind(options, output, THEME_FORMATS)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* counted as unlabelled", DataWarning)  # Themes use no labels.
-        found = _find(options)
+    found = _find(options)
     if kind == "html":
         title = f"Themes in {'standard input' if options.data == '-' else Path(options.data).resolve().name}"
         _write(output, themes_page(found, f"{title}, by {options.by}" if options.by else title))
@@ -36,7 +32,9 @@ def themes(options: Namespace) -> None:
 def _find(options: Namespace) -> Themes:
     classifier = storage.load(options.model)
     finder, by = ThemeFinder(classifier), list[Any]()
-    for table, _, judgement in judged_batches(options, classifier, [options.by] if options.by else []):
+    for table, _, judgement in judged_batches(
+        options, classifier, [options.by] if options.by else [], uses_labels=False
+    ):
         finder.add(judgement)
         if options.by:
             by += table.others[options.by]

@@ -3,7 +3,6 @@
 import os
 import warnings
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from svmsle.cli.arguments import UsageError
@@ -11,6 +10,7 @@ from svmsle.cli.training import columns_of, displaying, training_data, training_
 from svmsle.engine.settings import Mode
 from svmsle.errors import DataWarning
 from svmsle.formats.files import check_writable, is_text, status_stream, write_bytes
+from svmsle.formats.kinds import kind_by_name
 from svmsle.formats.original import latent
 from svmsle.learning import splits, storage
 from svmsle.learning.classifier import Classifier
@@ -32,7 +32,7 @@ def train(options: Namespace) -> None:
             validation = read_examples(options.valid, columns_of(options), recipe, data, display.on_encoding)
         checks = validation.examples if validation else None
         result = fit(data.examples, data.classes, data.featuriser, recipe, checks, display, bool(options.keep))
-    _save(result.classifier, options.model, options)
+    _save(result.classifier, options.model, data)
     if options.keep:
         _keep_rounds(result, data, options)
     evaluation = _held_out_evaluation(result, validation or data)
@@ -45,16 +45,16 @@ def train(options: Namespace) -> None:
 def _check_files(options: Namespace) -> None:
     if options.valid and is_text(options.valid) != is_text(options.data):
         raise UsageError("DATA and --valid must both be text, or both be feature files")
+    if kind_by_name(options.model) and os.path.isfile(options.model):
+        raise UsageError(f"MODEL is {options.model}, a table that would be overwritten; give a name such as model.npz")
     if options.keep:
         os.makedirs(options.keep, exist_ok=True)
         check_writable(Path(options.keep, "model.1"))
     check_writable(options.model, options.data, options.valid, options.lexicon, options.init)
 
 
-def _save(classifier: Classifier, path: str | Path, options: Namespace) -> None:
-    columns = columns_of(options)
-    origin = classifier.origin._replace(text_columns=columns.text_columns, label_column=columns.label_column)
-    write_bytes(path, storage.native_bytes(replace(classifier, origin=origin)))
+def _save(classifier: Classifier, path: str | Path, data: Labelled) -> None:
+    write_bytes(path, storage.native_bytes(data.remembered_by(classifier)))
 
 
 def _keep_rounds(result: Fit, data: Labelled, options: Namespace) -> None:
@@ -62,7 +62,7 @@ def _keep_rounds(result: Fit, data: Labelled, options: Namespace) -> None:
     has_two_classes, is_all_labelled = scheme.classes == 2, targets.min() >= 0
     for stage in result.stages:
         folder, number = Path(options.keep), stage.classifier.origin.rounds
-        _save(stage.classifier, folder / f"model.{number}", options)
+        _save(stage.classifier, folder / f"model.{number}", data)
         if has_two_classes and is_all_labelled:
             lines = latent.inferred_lines(stage.training[0], scheme.labels(targets, 0))
             write_bytes(folder / f"latent.{number}", lines)

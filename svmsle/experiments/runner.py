@@ -47,7 +47,10 @@ class Runner:
         self.failures: dict[Trial, Exception] = {}
         self.reused = 0
         self._folder, self._open_executor, self._on_progress = folder, open_executor, on_progress
-        self._source_digests = [provenance.digest(replace(own.examples, lexicon=None)) for own in dataset.sources]
+        self._source_digests = [
+            provenance.digest(replace(own.examples, lexicon=None), own.columns.text_columns, own.columns.label_column)
+            for own in dataset.sources
+        ]
         self._lexicon_digest = provenance.digest(*(own.examples.lexicon for own in dataset.sources))
         self.encoders: dict[Any, dict[str, Any] | None] = {None: None}
         self._shared: dict[tuple[Any, int], Any] = {}

@@ -87,7 +87,7 @@ def run_trial(
         arrays |= _answers("valid", result.stages, valid.documents)
     if test is not None:
         arrays |= _answers("test", result.stages, test)
-        arrays["model"] = np.frombuffer(storage.native_bytes(kept), np.uint8)
+        arrays["model"] = np.frombuffer(storage.native_bytes(train_source.remembered_by(kept)), np.uint8)
     return npz.pack(TRIAL, VERSION, record, arrays)
 
 

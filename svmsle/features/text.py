@@ -18,7 +18,6 @@ from svmsle.engine.space import Weights
 from svmsle.errors import InputError
 from svmsle.features.encoders import Encoder, reopen_encoder
 from svmsle.features.featuriser import Featurised, Featuriser, Progress, Source, Word
-from svmsle.features.keys import sentence_keys
 from svmsle.features.layout import ExtraIds, Layout
 from svmsle.features.projection import Projection, Vectors
 from svmsle.features.styles import WORDS, Style
@@ -112,7 +111,7 @@ class TextFeaturiser(Featuriser):
         return documents.texts.fingerprints()
 
     def sentence_keys(self, documents: TextDocuments) -> Ids:
-        return sentence_keys(documents.texts)
+        return documents.texts.sentence_keys()
 
     def sentences(self, documents: TextDocuments) -> Sequence[list[str]]:
         return documents.texts.sentences

@@ -15,7 +15,7 @@ from svmsle.formats.kinds import Kind, suffix_of
 from svmsle.formats.source import Source, open_source
 from svmsle.formats.tables import cells
 from svmsle.formats.tables.cells import Text
-from svmsle.formats.tables.columns import Columns, Layout, choose_columns
+from svmsle.formats.tables.columns import Layout, Places, choose_columns
 from svmsle.formats.tables.delimited import starts_like_table
 from svmsle.formats.tables.opening import open_parts, open_table, parts_among
 from svmsle.formats.tables.table import Row, Table
@@ -158,7 +158,7 @@ def _batches(rows: Iterable[tuple[Any, Sequence[Any]]], batch_bytes: float) -> I
         yield batch, True
 
 
-def _documents(path: FilePath, unit: str, rows: list[Row], columns: Columns, integer_ids: bool | None) -> Documents:
+def _documents(path: FilePath, unit: str, rows: list[Row], columns: Places, integer_ids: bool | None) -> Documents:
     places: list[int | str] = [number for number, _ in rows]
     by_place = {place: [row[at] for _, row in rows] for at, place in enumerate(columns.places)}
 

@@ -169,5 +169,16 @@ class Explanation:
         )
 
 
+def marked_runs(text: str, words: list[Word]) -> list[int]:
+    """The start and the stop of each run of words that follow one another in a sentence."""
+    cuts: list[int] = []
+    for word in words:
+        if cuts and not text[cuts[-1] : word.start].strip():
+            cuts[-1] = word.stop
+        else:
+            cuts += word.start, word.stop
+    return cuts
+
+
 def _is_more_than_a_mark(character: str) -> bool:
     return character not in ".,;:'\"()-"

@@ -37,13 +37,17 @@ NO_FOLDS = HeldOutFolds([])
 def can_calibrate(class_sizes: Ids, warns: bool) -> bool:
     is_enough = bool(np.sort(class_sizes)[-2] >= _FEWEST_TO_CALIBRATE)
     if warns and not is_enough:
-        warnings.warn(
-            f"there are too few documents to calibrate: that takes {_FEWEST_TO_CALIBRATE} different ones in each of "
-            "two classes, so the threshold is not learnt and the probabilities are rough",
-            DataWarning,
-            stacklevel=6,
-        )
+        _warn_uncalibrated("documents", f"{_FEWEST_TO_CALIBRATE} different ones")
     return is_enough
+
+
+def _warn_uncalibrated(things: str, needed: str) -> None:
+    warnings.warn(
+        f"there are too few {things} to calibrate: that takes {needed} in each of two classes, "
+        "so the threshold is not learnt and the probabilities are rough",
+        DataWarning,
+        stacklevel=2,
+    )
 
 
 def fold_for_rounds(examples: Examples, fingerprints: Ids, seed: int) -> HeldOutFolds:
@@ -56,8 +60,10 @@ def fold_for_rounds(examples: Examples, fingerprints: Ids, seed: int) -> HeldOut
 
 def folds_for_thresholds(examples: Examples, fingerprints: Ids, models: int, seed: int) -> HeldOutFolds:
     units = splits.units_of(fingerprints, examples.groups)
-    has_groups = np.sort(splits.units_by_class(examples.targets, units))[-2] >= _FEWEST_GROUPS
-    if not can_calibrate(splits.units_by_class(examples.targets, fingerprints) * has_groups, warns=True):
+    if not can_calibrate(splits.units_by_class(examples.targets, fingerprints), warns=True):
+        return NO_FOLDS
+    if np.sort(splits.units_by_class(examples.targets, units))[-2] < _FEWEST_GROUPS:
+        _warn_uncalibrated("groups", f"{_FEWEST_GROUPS} groups")
         return NO_FOLDS
     enough = _ENOUGH if models < _MANY_MODELS else _ENOUGH_FOR_MANY
     labelled = np.count_nonzero(examples.targets >= 0)

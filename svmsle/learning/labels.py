@@ -99,6 +99,14 @@ class Classes:
         names = tuple(by_name) if ordinal else in_order(list(by_name))
         return cls(names, tuple(by_name[name] for name in names))
 
+    def described(self) -> list[str]:
+        """Each class as a user would list it, such as `pos` or `neg=1,2`."""
+        members = self.members or [(name,) for name in self.names]
+        return [
+            str(name) if [label_key(name)] == list(map(label_key, own)) else f"{name}={','.join(map(str, own))}"
+            for name, own in zip(self.names, members, strict=True)
+        ]
+
     def targets(self, labels: Sequence[Any]) -> Targets:
         """The number of each label's class, or UNLABELLED or FOREIGN."""
         spelt = [None if label is None else str(label) for label in labels]

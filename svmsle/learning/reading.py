@@ -16,6 +16,7 @@ from svmsle.features.featuriser import Featuriser, Progress
 from svmsle.formats.files import FilePath, is_text
 from svmsle.formats.original.data import read_corpus, read_training_corpus
 from svmsle.learning import labels, rationales, splits
+from svmsle.learning.classifier import Classifier
 from svmsle.learning.examples import SIGNS, Examples
 from svmsle.learning.labels import FOREIGN, UNLABELLED, Classes, Targets
 from svmsle.learning.plans import featuriser_for
@@ -47,6 +48,14 @@ class Labelled(NamedTuple):
     classes: Classes
     featuriser: Featuriser
     table: Documents | None
+    columns: Columns = Columns()
+
+    def remembered_by(self, classifier: Classifier) -> Classifier:
+        """The classifier with the names of our columns, so that they need not be given again."""
+        origin = classifier.origin._replace(
+            text_columns=self.columns.text_columns, label_column=self.columns.label_column
+        )
+        return replace(classifier, origin=origin)
 
 
 def read_examples(
@@ -78,14 +87,13 @@ def read_examples(
 
     featuriser = like.featuriser if like else featuriser_for(recipe, is_text=True)
     examples = Examples(featuriser.read(table.texts, on_progress, spread), targets)
-    if like is None and (repeats := splits.repeats_in(featuriser.fingerprints(examples.documents))):
-        _note(f"{path}: {repeats:,} of {len(kept):,} texts repeat an earlier one; equal texts are held out together")
+    _note_repeats(path, featuriser, examples, like)
     if columns.group_column in table.others:
         examples = replace(examples, groups=_groups(table.others[columns.group_column]))
     if columns.rationale_column in table.others:
         cells = table.others[columns.rationale_column]
         examples = replace(examples, rationales=_rationales(path, table, cells, examples, featuriser))
-    return Labelled(examples, classes, featuriser, table)
+    return Labelled(examples, classes, featuriser, table, columns)
 
 
 def counted(table: Documents, rows: Mask) -> str:
@@ -96,6 +104,15 @@ def counted(table: Documents, rows: Mask) -> str:
 
 def _note(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=4)
+
+
+def _note_repeats(path: FilePath, featuriser: Featuriser, examples: Examples, like: Labelled | None) -> None:
+    own = featuriser.fingerprints(examples.documents)
+    if like is None:
+        if repeats := splits.repeats_in(own):
+            _note(f"{path}: {repeats:,} of {len(own):,} texts repeat an earlier one; equal texts are held out together")
+    elif shared := np.count_nonzero(np.isin(own, featuriser.fingerprints(like.examples.documents))):
+        _note(f"{path}: {shared:,} of {len(own):,} texts are in the training data too, which flatters the model")
 
 
 def _read_table(path: FilePath, columns: Columns, is_training: bool) -> Documents:
@@ -169,9 +186,9 @@ def _usable(
 
 
 def _groups(cells: list[Any]) -> Ids:
-    """A row with nothing in the column is a group of its own."""
+    """A row with nothing, or NA, in the column is a group of its own."""
     numbers: dict[Any, int] = {}
-    keys = [labels.label_key(cell) for cell in cells]
+    keys = [None if labels.is_missing(cell) else labels.label_key(cell) for cell in cells]
     return np.array([numbers.setdefault((row,) if key is None else key, row) for row, key in enumerate(keys)])
 
 

@@ -16,7 +16,7 @@ from svmsle.learning.schemes import Scheme, weighted_sums
 USUAL_SHARPNESS = 3.0
 _OFFSET_SPREAD = 2.0
 # The classes' shares count to the power 1 - this. At 0, a rare class is predicted too seldom for its F1.
-_RARE_CLASS_FAVOUR = 0.25
+_RARE_CLASS_FAVOUR = 1 / 3
 
 
 class Verdicts(NamedTuple):

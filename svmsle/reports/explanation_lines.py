@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from svmsle.features.featuriser import Word
-from svmsle.learning.explanations import Explanation
+from svmsle.learning.explanations import Explanation, marked_runs
 from svmsle.reports.safety import printable
 
 # What goes before and after some text. Blue and yellow stay apart in the common kinds of colour blindness.
@@ -49,14 +49,9 @@ def _title(explanation: Explanation, index: int) -> str:
 
 def _marked(text: str, words: list[Word], marks: _Marks) -> str:
     """Words that follow one another share their marks."""
-    spans: list[tuple[int, int]] = []
-    for word in words:
-        if spans and not text[spans[-1][1] : word.start].strip():
-            spans[-1] = spans[-1][0], word.stop
-        else:
-            spans.append((word.start, word.stop))
+    cuts = marked_runs(text, words)
     pieces, done = [], 0
-    for start, stop in spans:
+    for start, stop in zip(cuts[::2], cuts[1::2], strict=True):
         pieces += [printable(text[done:start]), printable(text[start:stop]).join(marks)]
         done = stop
     return "".join(pieces) + printable(text[done:])

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import jinja2
 from markupsafe import Markup
 
-from svmsle.learning.explanations import Explanation
+from svmsle.learning.explanations import Explanation, marked_runs
 from svmsle.reports.safety import printable
 
 _IN_NOTEBOOK = 25
@@ -99,10 +99,5 @@ def _tag(explanation: Explanation, role: str, side: Any) -> str:
 
 def _pieces(text: str, explanation: Explanation, index: int) -> list[str]:
     """A sentence, cut where each run of marked words starts and stops."""
-    cuts: list[int] = []
-    for word in explanation.marked_words(index):
-        if cuts and not text[cuts[-1] : word.start].strip():
-            cuts[-1] = word.stop
-        else:
-            cuts += word.start, word.stop
+    cuts = marked_runs(text, explanation.marked_words(index))
     return [text[start:stop] for start, stop in pairwise([0, *cuts, len(text)])]

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from hashlib import blake2b
 from itertools import chain, count, islice, pairwise
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -148,10 +148,17 @@ class Texts:
 
     def fingerprints(self) -> NDArray[np.int64]:
         """A number for each document that depends only on its words and their order, in any process."""
-        digests = b"".join([blake2b(word.encode(), digest_size=8).digest() for word in self.words])
-        fingerprints = np.empty(len(self), np.int64)
-        kernels.hash_spans(self.tokens, self.spans[self.offsets], np.frombuffer(digests, np.int64), fingerprints)
-        return fingerprints
+        return self._hashes(self.spans[self.offsets])
+
+    def sentence_keys(self) -> NDArray[np.int64]:
+        """The same for each sentence. Models store them."""
+        return self._hashes(self.spans)
+
+    def _hashes(self, spans: Offsets) -> NDArray[np.int64]:
+        of_words = np.fromiter(map(crc32, map(str.encode, self.words)), np.uint32, len(self.words))
+        hashes = np.empty(len(spans) - 1, np.int64)
+        kernels.hash_spans(self.tokens, spans, of_words, hashes)
+        return hashes
 
     def _tokens_of(self, documents: NDArray[np.integer]) -> Sequence[NDArray[np.uint32]]:
         starts, stops = self.spans[self.offsets[documents]], self.spans[self.offsets[documents + 1]]

@@ -8,6 +8,8 @@ from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath
 from svmsle.formats.tables.table import Table, Wanted, name_key
 
+_OUR_OUTPUT = ("label", "margin", "true_label")
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -49,7 +51,7 @@ class Layout:
         return Wanted(self.text_choices, [*self.label_choices, *named_id, *self.other_columns, *self.optional_columns])
 
 
-class Columns(NamedTuple):
+class Places(NamedTuple):
     """Places in a table's header."""
 
     texts: list[int]
@@ -63,7 +65,7 @@ class Columns(NamedTuple):
         return sorted({place for place in every if place is not None})
 
 
-def choose_columns(path: FilePath, table: Table, layout: Layout, labelled: bool) -> Columns:
+def choose_columns(path: FilePath, table: Table, layout: Layout, labelled: bool) -> Places:
     def find(name: str) -> int | None:
         return _place(path, table, name)
 
@@ -73,11 +75,18 @@ def choose_columns(path: FilePath, table: Table, layout: Layout, labelled: bool)
             raise _missing(path, table, name)
         return place
 
-    complete = (choice for choice in layout.text_choices if None not in map(find, choice))
-    texts = list(map(require, next(complete, layout.text_choices[0])))
+    # Once a table has one of a choice's columns, the others are required: a title must not drop out silently.
+    begun = (choice for choice in layout.text_choices if any(find(name) is not None for name in choice))
+    texts = list(map(require, next(begun, layout.text_choices[0])))
     label = next((place for place in map(find, layout.label_choices) if place is not None), None)
+    if not layout.label_column and label == find("label") and None not in map(find, _OUR_OUTPUT):
+        if labelled:
+            raise FileError(path, "has svmsle's own predictions under 'label'; name the column of true labels")
+        label = None
     if label is None and (labelled or layout.label_column):
         raise _missing(path, table, layout.label_choices[0])
+    if labelled and label in texts:
+        raise FileError(path, f"the column {table.header[label]!r} cannot be both the labels and a text to learn from")
     if layout.id_column:
         own_id: int | None = require(layout.id_column)
     else:
@@ -86,7 +95,7 @@ def choose_columns(path: FilePath, table: Table, layout: Layout, labelled: bool)
     others = _all_columns(path, table) if layout.keep_all_columns else {}
     others.update((name, require(name)) for name in layout.other_columns)
     others.update((name, require(name)) for name in layout.optional_columns if find(name) is not None)
-    return Columns(texts, label, own_id, others)
+    return Places(texts, label, own_id, others)
 
 
 def _place(path: FilePath, table: Table, name: str) -> int | None:
