@@ -226,10 +226,15 @@ def test_valid_accuracy_is_unweighted_in_both_tables(run, tuning):
     run("+experiment=custom", f"data.path={uneven}", *options, *tuning)
     rounds, plain = read_csv("out/trials.csv"), []
     for chosen in (row for row in rounds if row["chosen"] == "True"):
-        same = ("fold", "round", "C_per_document")
-        (row,) = (row for row in rounds if row["split"] != "refit" and all(row[key] == chosen[key] for key in same))
-        assert row["valid_accuracy"] == chosen["valid_accuracy"]
-        plain.append(float(row["valid_accuracy"]))
+        same = ("fold", "C_per_document")
+        checks = [row for row in rounds if row["split"] != "refit" and all(row[key] == chosen[key] for key in same)]
+        # A final run in which nothing changes any more stops short of the round that was chosen.
+        first = int(chosen["round"])
+        last = 10 if chosen["changed"] == "0" else first
+        assert chosen["valid_accuracy"] in [
+            row["valid_accuracy"] for row in checks if first <= int(row["round"]) <= last
+        ]
+        plain.append(float(chosen["valid_accuracy"]))
     assert float(read_csv("out/summary.csv")[0]["valid_accuracy"]) == pytest.approx(np.mean(plain))
     assert min(plain) < 1
 

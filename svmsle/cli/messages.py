@@ -55,6 +55,7 @@ def _saying_notes(program: str) -> Iterator[None]:
 
     logger, handler = logging.getLogger("svmsle.downloads"), News()
     logger.addHandler(handler)
+    logger.propagate = False  # Hydra gives the root logger a handler, which would say it again.
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", DataWarning)
@@ -62,6 +63,7 @@ def _saying_notes(program: str) -> Iterator[None]:
             yield
     finally:
         logger.removeHandler(handler)
+        logger.propagate = True
 
 
 @contextmanager

@@ -132,7 +132,7 @@ def _text_defaults(recipe: Recipe, scheme: Scheme, documents: Documents) -> list
     broad, focused = (BROAD_ENCODED, FOCUSED_ENCODED) if recipe.has_encoder else (BROAD, FOCUSED)
     if recipe.mode == Mode.SENTENCES:  # With no document block, only the extraction can decide.
         return [focused]
-    if scheme.models > 2:  # A second round adds nothing to accuracy, and here it would be paid for many times.
+    if scheme.models > 2 and not recipe.has_encoder:  # A second round adds little, and would be paid for many times.
         broad = broad._replace(most_rounds=1)
     # The focused style starts from the last sentences, where verdicts stand but topics do not.
     is_long = np.mean(np.diff(documents.offsets)) >= LONG_DOCUMENT
