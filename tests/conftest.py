@@ -1,4 +1,5 @@
 import os
+from importlib import import_module
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -30,6 +31,8 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
     """Compile first, so that no test's output has the note about compiling."""
+    for module in "engine.training.loop", "features.text", "formats.original.data", "formats.original.data_writer":
+        import_module(f"svmsle.{module}")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import os
 import pty
 import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -197,8 +198,15 @@ def test_a_model_with_an_encoder_works_in_every_command(cli, monkeypatch, tmp_pa
 def test_a_terminal_gets_a_progress_bar(tmp_path):
     reader, writer = pty.openpty()
     command = [SCRIPTS / "svmsle", "train", NEW, tmp_path / "model", "--init", "lexicon", "-p", "flat", "--balanced"]
-    subprocess.run(command, stderr=writer, stdout=subprocess.DEVNULL, check=True, env=os.environ | {"TERM": "xterm"})
-    assert re.search(rb"pass \d+, gap", os.read(reader, 1 << 16))
+    shown, environment = b"", os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stderr=writer, stdout=subprocess.DEVNULL, env=environment) as training:
+        os.close(writer)
+        # A terminal that nobody reads fills up and blocks. Linux ends one with an error.
+        with suppress(OSError), open(reader, "rb", buffering=0) as screen:
+            while chunk := screen.read(1 << 16):
+                shown += chunk
+    assert training.returncode == 0
+    assert re.search(rb"pass \d+, gap", shown)
 
 
 def titled(name="a.csv", title="title"):
