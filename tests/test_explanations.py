@@ -46,6 +46,29 @@ def test_a_signature_at_the_end_of_long_documents_is_never_the_explanation(count
     assert model.explain([SIGNATURE[:1]])[0].extraction == [0]
 
 
+def signed(texts, form, seed):
+    random, names = np.random.default_rng(seed), ["Ann", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ida", "Jo"]
+    return [[*text, form.format(*random.choice(names, 2), *random.integers(1, 300, 2))] for text in texts]
+
+
+@pytest.mark.parametrize(
+    "form", ["Posted by {} {} on day {} at {}.", "{2} of {3} people found this helpful.", "- {} {}", "{2}/{3}/2020"]
+)
+@pytest.mark.parametrize("counts", [{"bad": 40, "good": 40}, {"bad": 20, "good": 60, "lost": 25}])
+def test_a_sign_off_with_a_name_or_a_number_is_never_the_explanation(form, counts, tmp_path):
+    (texts, labels), (new, _) = (tasks.classes(counts, seed, fillers=14) for seed in (0, 1))
+    SVMsle(mode=1).fit(signed(texts, form, 0), labels).save(tmp_path / "model")
+    explanations = SVMsle.load(tmp_path / "model").explain(signed(new, form, 1))
+    assert not any(len(one.texts) - 1 in one.extraction + one.opposition for one in explanations)
+
+
+def test_a_closing_form_that_tells_the_label_is_a_reason():
+    texts, labels = tasks.classes({"bad": 40, "good": 40}, fillers=14)
+    verdicts = {"bad": "Verdict: filthy.", "good": "Verdict: superb."}
+    texts = [[*text, verdicts[label]] for text, label in zip(texts, labels, strict=True)]
+    assert SVMsle().fit(texts, labels).explain([[*tasks.FILLERS[:2], verdicts["bad"]]])[0].extraction == [2]
+
+
 def test_a_stock_sentence_of_one_class_is_a_reason_and_not_boilerplate():
     texts, labels = tasks.classes({"bad": 12, "good": 108})
     texts = [[*text, "Five stars."] if label == "good" else text for text, label in zip(texts, labels, strict=True)]

@@ -137,6 +137,13 @@ def test_a_sentences_key_follows_its_words_and_never_changes():
     assert keys[0] == 8631277170331538183  # Saved models hold such keys.
 
 
+def test_frames_are_the_ends_of_a_sentence_and_never_change():
+    keys = Texts.of([["Seen 12 times by Ann.", "Seen 7 times by Bo.", "Sent by Bo."]], "en").frame_keys()
+    assert (keys[:, 0] == keys[:, 1]).tolist() == [True, True, True, False, False]
+    assert (keys[:, 1] == keys[:, 2]).tolist() == [False, False, False, True, True]
+    assert keys[[1, 3], 0].tolist() == [411271250997394638, -6729970504766095248]  # Saved models hold such keys.
+
+
 def test_the_english_lexicon_is_left_out_for_other_languages():
     assert TextFeaturiser("en").in_style(styles.BROAD).style.valence > 0
     assert TextFeaturiser("de").in_style(styles.BROAD).style == replace(styles.BROAD, valence=0, intensity=0)

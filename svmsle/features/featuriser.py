@@ -101,6 +101,14 @@ class Featuriser(ABC):
         """Equal for sentences of the same words."""
         return np.arange(documents.offsets[-1])
 
+    def frame_keys(self, documents: Any) -> Ids:
+        """Rows of keys. In some row they are equal for sentences that open alike, or that end alike."""
+        return np.arange(documents.offsets[-1])[None]
+
+    def token_counts(self, documents: Any) -> Ids:
+        """Each sentence's length."""
+        return np.zeros(documents.offsets[-1], np.int64)
+
     def sentences(self, documents: Any) -> Sequence[list[str] | None]:
         return [None] * len(documents)
 

@@ -113,6 +113,12 @@ class TextFeaturiser(Featuriser):
     def sentence_keys(self, documents: TextDocuments) -> Ids:
         return documents.texts.sentence_keys()
 
+    def frame_keys(self, documents: TextDocuments) -> Ids:
+        return documents.texts.frame_keys()
+
+    def token_counts(self, documents: TextDocuments) -> Ids:
+        return np.diff(documents.texts.spans)
+
     def sentences(self, documents: TextDocuments) -> Sequence[list[str]]:
         return documents.texts.sentences
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.engine.blocks import Block, Ids, Vector, score_parts
+from svmsle.engine.blocks import Block, Vector, score_parts
 from svmsle.engine.corpus import Offsets, gather, places, sum_ranges
 from svmsle.engine.jit import Mask
 from svmsle.engine.model import Structure
 from svmsle.engine.settings import Settings
 from svmsle.engine.space import NO_WEIGHTS, Weights
 from svmsle.features.featuriser import Documents, Featuriser
+from svmsle.learning.boilerplate import Boilerplate, sign_offs
 from svmsle.learning.examples import Examples
 from svmsle.learning.plans import Defaults
 from svmsle.learning.schemes import Reading, Scheme, weighted_sums
@@ -37,11 +38,11 @@ class Evidence(NamedTuple):
         subjectivity = weighted_sums(reading.subjective, np.abs(scheme.sides))
         return cls(weighted_sums(reading.polar, scheme.sides), subjectivity, reading.offsets)
 
-    def without(self, keys: Ids, featuriser: Featuriser, documents: Documents) -> Evidence:
-        """With no support and no subjectivity in the sentences that have these keys."""
-        if not (len(keys) and self.offsets[-1]):
+    def without(self, boilerplate: Boilerplate, featuriser: Featuriser, documents: Documents) -> Evidence:
+        """With no support and no subjectivity in the boilerplate."""
+        if not (any(map(len, boilerplate)) and self.offsets[-1]):
             return self
-        is_mute = np.isin(featuriser.sentence_keys(documents), keys)[:, None]
+        is_mute = boilerplate.among(featuriser, documents)[:, None]
         return Evidence(np.where(is_mute, 0.0, self.support), np.where(is_mute, 0.0, self.subjectivity), self.offsets)
 
     def places(self) -> Vector:
@@ -68,7 +69,7 @@ class Explainer:
 
     It speaks for the side if that is above `threshold` and its support is above `silence`. With no threshold,
     the sentences are the model's own extraction, of a fixed size. `taught` weighs its subjectivity features.
-    `boilerplate` has the keys of the sentences that speak for nothing.
+    `boilerplate` speaks for nothing.
     """
 
     subjectivity: float = 1.0
@@ -77,7 +78,7 @@ class Explainer:
     taught: Weights = NO_WEIGHTS
     threshold: float | None = None
     silence: float = 0.0
-    boilerplate: Ids = field(default_factory=lambda: np.zeros(0, np.int64))
+    boilerplate: Boilerplate = field(default_factory=Boilerplate)
 
     def relevance(self, evidence: Evidence, features: Block | None) -> Vector:
         relevance = evidence.support + self.subjectivity * evidence.subjectivity
@@ -124,14 +125,21 @@ QUOTA = Explainer()
 
 
 def fit(
-    scheme: Scheme, reading: Reading, examples: Examples, featuriser: Featuriser, defaults: Defaults, boilerplate: Ids
+    scheme: Scheme,
+    reading: Reading,
+    examples: Examples,
+    featuriser: Featuriser,
+    defaults: Defaults,
+    repeated: Boilerplate,
 ) -> Explainer:
     """One threshold for all documents, from the models' reading of some examples and from their rationales."""
-    evidence = Evidence.of(scheme, reading).without(boilerplate, featuriser, examples.documents)
+    evidence = Evidence.of(scheme, reading)
     if not evidence.offsets[-1]:
         return QUOTA
     sides = scheme.sides_of(examples.targets, reading.margins)
     own = np.arange(evidence.offsets[-1]), np.repeat(sides, np.diff(evidence.offsets))
+    boilerplate = repeated._replace(frames=sign_offs(featuriser, examples, evidence.support, own[1]))
+    evidence = evidence.without(boilerplate, featuriser, examples.documents)
     explainer = Explainer(
         _SUBJECTIVITY, boilerplate=boilerplate, silence=_SILENT_SHARE * float(np.abs(evidence.support[own]).mean())
     )

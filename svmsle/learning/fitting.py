@@ -132,7 +132,7 @@ class _Fitting:
         self.examples, self.classes, self.featuriser, self.recipe = examples, classes, featuriser, recipe
         self.observer, self.every_round = observer, every_round
         self.scheme = Scheme(len(classes), bool(recipe.ordinal))
-        self.boilerplate, is_boilerplate = boilerplate.find(featuriser, examples)
+        self.boilerplate, is_boilerplate = boilerplate.repeated(featuriser, examples)
         if recipe.init is None:
             self.examples = replace(examples, boilerplate=is_boilerplate)
         self.is_labelled = examples.targets >= 0

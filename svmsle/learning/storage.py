@@ -15,6 +15,7 @@ from svmsle.formats.files import FilePath, write_bytes
 from svmsle.formats.kinds import kind_by_name
 from svmsle.formats.original.model_file import model_bytes, read_model
 from svmsle.learning import migrations
+from svmsle.learning.boilerplate import Boilerplate
 from svmsle.learning.classifier import Classifier, Origin
 from svmsle.learning.examples import SIGNS
 from svmsle.learning.explainers import Explainer
@@ -56,7 +57,8 @@ def npz_bytes(classifier: Classifier) -> bytes:
         "recipe": classifier.recipe.as_json(),
         "origin": classifier.origin._asdict(),
     }
-    arrays |= _packed("taught", [explainer.taught]) | {"boilerplate": explainer.boilerplate}
+    arrays |= _packed("taught", [explainer.taught])
+    arrays |= {f"boilerplate_{name}": keys for name, keys in explainer.boilerplate._asdict().items()}
     for block in BLOCKS if models else ():
         arrays |= _packed(block, [getattr(model, block) for model in models])
     return npz.pack(FORMAT, VERSION, record, arrays)
@@ -111,7 +113,9 @@ def _restored_explainer(record: dict[str, Any], arrays: npz.Arrays, largest_id: 
         taught=_unpacked("taught", arrays, 1, largest_id)[0],
         threshold=None if record["threshold"] is None else float(record["threshold"]),
         silence=float(record["silence"]),
-        boilerplate=arrays["boilerplate"].astype(np.int64).ravel(),
+        boilerplate=Boilerplate(
+            *(arrays[f"boilerplate_{name}"].astype(np.int64).ravel() for name in Boilerplate._fields)
+        ),
     )
 
 

@@ -88,11 +88,11 @@ def write_tokens(pieces: Columns, offsets: Integers, words: Columns, tokens: Col
 
 
 @kernel
-def hash_spans(tokens: Columns, spans: Integers, word_hashes: Columns, hashes: IntegersOut) -> None:
+def hash_spans(tokens: Columns, starts: Integers, stops: Integers, word_hashes: Columns, hashes: IntegersOut) -> None:
     """Mix the hashes of each span's words, in their order."""
     for span in range(len(hashes)):
         mixed = unsigned(0)
-        for at in range(spans[span], spans[span + 1]):
+        for at in range(starts[span], stops[span]):
             word = unsigned(word_hashes[tokens[unsigned(at)]])
             mixed = (mixed ^ (mixed >> unsigned(29)) ^ word) * unsigned(0x9E3779B97F4A7C15)
         hashes[span] = mixed >> unsigned(1)

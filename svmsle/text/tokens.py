@@ -23,6 +23,8 @@ from svmsle.text.sentences import Sentences, Text, joined, split
 __all__ = ["Text", "Texts", "word_places", "words_of"]
 
 _BATCH = 1 << 19  # Characters.
+# The lengths of a sentence's frames, in tokens. Its last token alone is mostly a full stop.
+_OPENINGS, _ENDINGS = (1, 2, 3), (2, 3)
 
 
 def words_of(text: str) -> list[str]:
@@ -148,16 +150,27 @@ class Texts:
 
     def fingerprints(self) -> NDArray[np.int64]:
         """A number for each document that depends only on its words and their order, in any process."""
-        return self._hashes(self.spans[self.offsets])
+        spans = self.spans[self.offsets]
+        return self._hashes(self.words, spans[:-1], spans[1:])
 
     def sentence_keys(self) -> NDArray[np.int64]:
         """The same for each sentence. Models store them."""
-        return self._hashes(self.spans)
+        return self._hashes(self.words, self.spans[:-1], self.spans[1:])
 
-    def _hashes(self, spans: Offsets) -> NDArray[np.int64]:
-        of_words = np.fromiter(map(crc32, map(str.encode, self.words)), np.uint32, len(self.words))
-        hashes = np.empty(len(spans) - 1, np.int64)
-        kernels.hash_spans(self.tokens, spans, of_words, hashes)
+    def frame_keys(self) -> NDArray[np.int64]:
+        """Rows of keys for each sentence's first few tokens and its last few, in which all numbers are alike."""
+        starts, stops = self.spans[:-1], self.spans[1:]
+        openings = [(starts, np.minimum(starts + length, stops)) for length in _OPENINGS]
+        endings = [(np.maximum(stops - length, starts), stops) for length in _ENDINGS]
+        words = ["0" if word.isdecimal() else word for word in self.words]
+        keys = self._hashes(words, *np.hstack(openings + endings)).reshape(len(openings + endings), -1)
+        keys[len(openings) :] ^= -1  # So that no ending is taken for an opening.
+        return keys
+
+    def _hashes(self, words: list[str], starts: Offsets, stops: Offsets) -> NDArray[np.int64]:
+        of_words = np.fromiter(map(crc32, map(str.encode, words)), np.uint32, len(words))
+        hashes = np.empty(len(starts), np.int64)
+        kernels.hash_spans(self.tokens, starts, stops, of_words, hashes)
         return hashes
 
     def _tokens_of(self, documents: NDArray[np.integer]) -> Sequence[NDArray[np.uint32]]:
