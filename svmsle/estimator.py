@@ -288,7 +288,8 @@ def _is_pair(validation: Any) -> bool:
 
 def _parameters() -> str:
     entries = (
-        f"{name} : default={option.default!r}\n" + textwrap.indent(textwrap.fill(option.help, 104), "    ")
+        f"{name} : default={option.default!r}\n"
+        + textwrap.indent(textwrap.fill(f"{option.help} {option.in_python}", 104), "    ")
         for name, option in OPTIONS.items()
     )
     return textwrap.indent("\n".join(entries), "    ").lstrip()

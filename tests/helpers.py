@@ -13,6 +13,7 @@ from scipy import sparse
 
 from svmsle import Corpus
 from svmsle.engine.blocks import Block, Dense, Factored, Sparse
+from svmsle.text.sentences import split
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT / "tests" / "data"
@@ -130,3 +131,7 @@ def _written_out(part):
     else:
         np.add.at(matrix, rows, part.row_scales[rows, None] * _written_out(part.terms)[part.indices])
     return matrix
+
+
+def split_sentences(text, language):
+    return split([text], language).sentences[0]

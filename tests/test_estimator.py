@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tasks
-from helpers import DATA, SAMPLE, read_csv, read_jsonl, reviews, write_csv
+from helpers import DATA, SAMPLE, read_csv, read_jsonl, reviews, split_sentences, write_csv
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -17,7 +17,6 @@ from sklearn.preprocessing import FunctionTransformer
 from tiny_encoder import HashingEncoder
 
 from svmsle import Corpus, InputError, SVMsle, read_corpus
-from svmsle.text.sentences import split_sentences
 
 X, Y = reviews(count=200)
 NEW, TRUTH = reviews("new_reviews.csv")

@@ -108,6 +108,13 @@ def test_ids_are_the_tables_own(cli, text_model):
     assert [(row["id"], row["input_id"], row["key"]) for row in read_csv("out.csv")] == [("007", "5", "007")]
 
 
+def test_ids_that_would_spoil_a_join_are_named(cli, text_model):
+    rows = [["id", "key", "text"], *([own, key, "It is great."] for key, own in enumerate(["a", "b", "a", ""]))]
+    warning = cli("explain", write_csv("a.csv", rows), text_model, "out.csv").err
+    assert "blank or repeats an earlier one in 2 documents (rows 4, 5)" in warning
+    assert cli("explain", "a.csv", text_model, "out.csv", "--id-column", "key").err == ""
+
+
 def test_a_document_with_no_evidence_has_no_label(cli):
     cli("train", TEXT / "train.csv", "model")
     result = cli("explain", TEXT / "no_evidence.csv", "model", "out.jsonl")

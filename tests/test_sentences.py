@@ -3,10 +3,11 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from helpers import split_sentences
 from hypothesis import given
 from hypothesis import strategies as st
 
-from svmsle.text.sentences import split, split_sentences
+from svmsle.text.sentences import split
 
 INPUTS = Path(__file__).parent / "data" / "inputs" / "text"
 

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from helpers import split_sentences
 from hypothesis import given
 from hypothesis import strategies as st
 
 from svmsle.text import tokens
-from svmsle.text.sentences import split_sentences
 from svmsle.text.tokens import Texts, word_places, words_of
 
 # Characters that compose, expand, vanish or change their kind when they are normalised.

@@ -42,11 +42,9 @@ def _checked(values: Values) -> dict[str, Any]:
 def _recipe_options(add: Callable[..., Any], names: Iterable[str]) -> None:
     """One that is not given is None, so that it can be told from one that is given its default."""
     for option in map(OPTIONS.__getitem__, names):
-        help = option.help.partition(" In Python")[0].removesuffix(".")
+        help = option.help.removesuffix(".")
         if option.default is not None and not isinstance(option.default, bool):
             help += f" (default {option.default})"
-        if option.name == "init":
-            help = help.replace(". By default", " or a latent file. By default")
         add(*option.flags, dest=option.name, help=help[0].lower() + help[1:], **_checked(option.values))
 
 
@@ -179,8 +177,9 @@ def evaluate(parser: Parser) -> None:
     _id_column(_training_options(parser))
 
 
-EXPLANATION_FORMATS = ("html", "jsonl", "csv", "xlsx", "parquet", "txt")
-THEME_FORMATS = ("html", "csv", "xlsx", "parquet", "txt")
+TABLE_FORMATS = ("csv", "xlsx", "parquet")
+EXPLANATION_FORMATS = ("html", "jsonl", *TABLE_FORMATS, "txt")
+THEME_FORMATS = ("html", *TABLE_FORMATS, "txt")
 
 
 def _ray_address(text: str) -> str:

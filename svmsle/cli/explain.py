@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from svmsle.cli.arguments import EXPLANATION_FORMATS, UsageError
+from svmsle.cli.arguments import EXPLANATION_FORMATS, TABLE_FORMATS, UsageError
 from svmsle.cli.explaining import Explaining
 from svmsle.formats.files import STANDARD_OUTPUT, check_writable, is_stream, status_stream
 
@@ -14,7 +14,7 @@ def explain(options: Namespace) -> None:
     output = STANDARD_OUTPUT if options.output in (None, "-") else options.output
     check_writable(output, options.data, options.model)
     kind = output_kind(options, output, EXPLANATION_FORMATS)
-    if options.by_sentence and kind not in ("csv", "xlsx", "parquet"):
+    if options.by_sentence and kind not in TABLE_FORMATS:
         raise UsageError(f"--by-sentence is for tables, not {kind}; write a .csv, .xlsx or .parquet file")
 
     work = Explaining(options, kind, output)

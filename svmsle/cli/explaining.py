@@ -6,27 +6,23 @@ from argparse import Namespace
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, redirect_stdout
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from svmsle.cli.arguments import UsageError
-from svmsle.cli.reading import Doubts, Rows, layout_of, read_rows
+from svmsle.cli.arguments import TABLE_FORMATS, UsageError
+from svmsle.cli.doubts import Doubts, IdCheck
+from svmsle.cli.reading import Rows, read_rows
+from svmsle.cli.rendering import Outcome, Renderer, Task
 from svmsle.errors import abridged
-from svmsle.features.featuriser import Familiarity, Progress, Source
 from svmsle.formats.documents import BATCH_BYTES
 from svmsle.formats.files import STANDARD_OUTPUT, whole_file
-from svmsle.formats.tables.table import name_key
 from svmsle.learning import storage
 from svmsle.learning.classifier import Classifier, Judgement
-from svmsle.learning.explanations import Explanation
-from svmsle.learning.labels import Targets
 from svmsle.reports import files
-from svmsle.reports.explanation_lines import explanation_lines
 from svmsle.reports.reading_bar import ReadingBar, reading_bar
 from svmsle.reports.tables import table_writer
 
@@ -34,48 +30,6 @@ from svmsle.reports.tables import table_writer
 SMALL_BATCH_BYTES = BATCH_BYTES // 4
 # With n-grams alone, one reader cannot feed more workers than these batches occupy.
 _MOST_BATCHES_AWAY = 16
-
-
-class Task(NamedTuple):
-    source: Source
-    ids: list[Any]
-    truth: Targets
-
-
-class Outcome(NamedTuple):
-    """`content` is bytes for JSONL and text, `Cells` for a table, and the judgement itself for a page."""
-
-    content: Any
-    labels: Targets
-    familiarity: Familiarity
-
-
-@dataclass(frozen=True)
-class Renderer:
-    """All that a process needs to turn a batch into its part of the output. `target` is the class to explain."""
-
-    classifier: Classifier
-    kind: str
-    target: int | None
-    words: bool
-    by_sentence: bool
-    colour: bool
-
-    def __call__(self, task: Task, on_progress: Progress | None = None, spread: Any = None) -> Outcome:
-        judgement = self.classifier.judge(self.classifier.featuriser.read(task.source, on_progress, spread))
-        content = judgement if self.kind == "html" else self._content(self.explain(judgement, task.ids, task.truth))
-        return Outcome(content, judgement.verdicts.labels, judgement.familiarity)
-
-    def explain(self, judgement: Judgement, ids: list[Any], truth: Targets) -> list[Explanation]:
-        return self.classifier.explain(judgement, ids, truth, self.target)
-
-    def _content(self, explanations: list[Explanation]) -> bytes | files.Cells:
-        extras = files.Extras(explained=self.target is not None, words=self.words)
-        if self.kind == "txt":
-            return "".join(explanation_lines(explanations, self.colour)).encode()
-        if self.kind == "jsonl":
-            return files.json_lines(explanations, self.classifier.classes.names, extras)
-        return (files.sentence_cells if self.by_sentence else files.document_cells)(explanations, extras)
 
 
 class Explaining:
@@ -89,9 +43,9 @@ class Explaining:
         colour = kind == "txt" and output == STANDARD_OUTPUT and _shows_colour()
         target = _target(classifier, options.label)
         self._renderer = Renderer(classifier, kind, target, options.words, options.by_sentence, colour)
-        self._is_table = kind in ("csv", "xlsx", "parquet")
+        self._is_table = kind in TABLE_FORMATS
         self._has_encoder = getattr(classifier.featuriser, "encoder", None) is not None
-        self._doubts = Doubts(options.data, classifier)
+        self._doubts, self._ids = Doubts(options.data, classifier), IdCheck(options.data)
         self.labelled = self.right = self.unjudged = 0
 
     def write(self) -> None:
@@ -107,6 +61,8 @@ class Explaining:
                 with whole_file(self._output) as file:
                     file.writelines(chunks)
         self._doubts.warn()
+        if self._kind not in ("txt", "html"):  # Nobody joins those to a table.
+            self._ids.warn()
 
     def _parts(self, bar: ReadingBar, stack: ExitStack) -> Iterator[tuple[Rows, Any]]:
         """Each batch with its content."""
@@ -149,6 +105,7 @@ class Explaining:
 
     def _note(self, rows: Rows, outcome: Outcome) -> None:
         self._doubts.note(rows.table, rows.truth, outcome.familiarity)
+        self._ids.note(rows.table)
         is_labelled, has_evidence = rows.truth >= 0, outcome.familiarity.has_evidence
         self.labelled += int(np.count_nonzero(is_labelled))
         self.right += int(np.count_nonzero(has_evidence & (outcome.labels == rows.truth)))
@@ -172,25 +129,10 @@ class Explaining:
             types |= {"index": int, "score": float}
         with table_writer(self._output, self._kind, types) as writer:
             for rows, cells in parts:
-                repeated = self._repeated_columns(list(rows.table.others))
+                # Ours repeat the input's `id`, and its texts if they are written sentence by sentence.
+                repeated = rows.table.named_id + (rows.table.named_texts if self._options.by_sentence else ())
                 others = {name: column for name, column in rows.table.others.items() if name not in repeated}
                 writer.write(files.beside_input(cells, others))
-
-    def _repeated_columns(self, names: list[str]) -> list[str]:
-        """Those of the input that ours repeat: its `id`, and its texts if they are written sentence by sentence."""
-        layout = layout_of(self._options, self._classifier)
-
-        def called(wanted: str) -> list[str]:
-            if wanted in names:
-                return [wanted]
-            alike = [name for name in names if name_key(name) == name_key(wanted)]
-            return alike[:1] or (names[int(wanted) - 1 : int(wanted)] if wanted.isdecimal() else [])
-
-        repeated = called("id") if called(layout.id_column or "id") == called("id") else []
-        if self._options.by_sentence:
-            texts = next((choice for choice in layout.text_choices if all(map(called, choice))), ())
-            repeated += [name for wanted in texts for name in called(wanted)]
-        return repeated
 
 
 def _target(classifier: Classifier, label: str | None) -> int | None:

@@ -1,8 +1,7 @@
-"""Read a command's DATA in batches, as a model expects it, and say what looks wrong with it."""
+"""Read a command's DATA in batches, as a model expects it."""
 
 import math
 import re
-import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsle.cli.arguments import UsageError
+from svmsle.cli.doubts import Doubts
 from svmsle.engine.corpus import Corpus
-from svmsle.errors import DataWarning, FileError
-from svmsle.features import featuriser
-from svmsle.features.featuriser import Familiarity, Source
-from svmsle.formats.documents import BATCH_BYTES, Documents, Layout, stream_documents
+from svmsle.errors import FileError
+from svmsle.features.featuriser import Documents, Source
+from svmsle.formats.documents import BATCH_BYTES, Layout, RawDocuments, stream_documents
 from svmsle.formats.files import is_text
 from svmsle.formats.original.data import read_corpus
 from svmsle.learning.classifier import Classifier, Judgement
-from svmsle.learning.labels import FOREIGN, UNLABELLED, Targets
+from svmsle.learning.labels import UNLABELLED, Targets
 from svmsle.reports.reading_bar import reading_bar
 
 _FEATURE_FILE = re.compile(r"\s*[-+]?[01] \d+\s+\d+\s+S?\d+:[-\d.]")
@@ -29,27 +28,26 @@ _READING_FLAGS = {
     "id_column": "--id-column",
     "encoding": "--encoding",
 }
-_MOST_NAMED = 10
 
 
 class Rows(NamedTuple):
     """`truth` numbers the model's classes, and is negative where it is not known. A featuriser reads `source`."""
 
-    table: Documents
+    table: RawDocuments
     truth: Targets
     source: Source
 
 
 class Batch(NamedTuple):
-    table: Documents
+    table: RawDocuments
     truth: Targets
     judgement: Judgement
 
 
 class FeaturisedBatch(NamedTuple):
-    table: Documents
+    table: RawDocuments
     truth: Targets
-    documents: featuriser.Documents
+    documents: Documents
     corpus: Corpus
 
 
@@ -128,63 +126,5 @@ def _feature_rows(options: Namespace, classifier: Classifier, other_columns: Seq
     truth = np.where(is_known, corpus.labels > 0, UNLABELLED).astype(np.int64)
     numbers: list[Any] = list(range(1, len(corpus) + 1))
     labels = [sign or None for sign in corpus.labels.tolist()]
-    table = Documents(numbers, numbers, [""] * len(corpus), labels, unit="document", progress=1.0)
+    table = RawDocuments(numbers, numbers, [""] * len(corpus), labels, unit="document", progress=1.0)
     return Rows(table, truth, corpus)
-
-
-class _Tally:
-    """How many things were seen, and the first few different ones."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._first: list[str] = []
-
-    def add(self, values: list[Any], rows: Targets) -> None:
-        self.count += len(rows)
-        if len(self._first) <= _MOST_NAMED:
-            names = [str(values[row])[:60] for row in rows.tolist()]
-            self._first = list(dict.fromkeys(self._first + names))[: _MOST_NAMED + 1]
-
-    def __str__(self) -> str:
-        return ", ".join(self._first[:_MOST_NAMED]) + (" and more" if len(self._first) > _MOST_NAMED else "")
-
-
-class Doubts:
-    """What is worth a warning, gathered over all batches so that each is given once."""
-
-    def __init__(self, path: str, classifier: Classifier) -> None:
-        self._path, self._classifier = path, classifier
-        self._unit = "row"
-        self._without_evidence, self._foreign = _Tally(), _Tally()
-        self._words = self._unknown_words = 0
-
-    def note(self, table: Documents, truth: Targets, familiarity: Familiarity) -> None:
-        self._unit = table.unit
-        self._without_evidence.add(table.places, np.flatnonzero(~familiarity.has_evidence))
-        self._foreign.add(table.labels, np.flatnonzero(truth == FOREIGN))
-        self._words += familiarity.words
-        self._unknown_words += familiarity.unknown_words
-
-    def warn(self) -> None:
-        if count := self._without_evidence.count:
-            outcome = "no label" if self._classifier.models else "no features"
-            units = self._unit if count == 1 else f"{self._unit}s"
-            self._say(
-                f"{outcome} for {_documents(count)} with no evidence, being empty or having no word "
-                f"that the model knows ({units} {self._without_evidence})"
-            )
-        if count := self._foreign.count:
-            classes = " or ".join(self._classifier.classes.described())
-            self._say(
-                f"{_documents(count)} counted as unlabelled, because the labels ({self._foreign}) are not {classes}"
-            )
-        familiarity = Familiarity(np.zeros(0, np.bool_), self._words, self._unknown_words)
-        if familiarity.is_mostly_unknown:
-            self._say(familiarity.complaint())
-
-    def _say(self, message: str) -> None:
-        warnings.warn(f"{self._path}: {message}", DataWarning, stacklevel=3)
-
-
-def _documents(count: int) -> str:
-    return "1 document" if count == 1 else f"{count:,} documents"

@@ -18,9 +18,9 @@ from svmsle.formats.tables.cells import Text
 from svmsle.formats.tables.columns import Layout, Places, choose_columns
 from svmsle.formats.tables.delimited import starts_like_table
 from svmsle.formats.tables.opening import open_parts, open_table, parts_among
-from svmsle.formats.tables.table import Row, Table
+from svmsle.formats.tables.table import Row, Table, name_key
 
-__all__ = ["Documents", "Layout", "Text", "read_documents", "stream_documents"]
+__all__ = ["Layout", "RawDocuments", "Text", "read_documents", "stream_documents"]
 
 BATCH_BYTES = 4 << 20
 # What a cell costs beside its text, so that a batch of short or wide rows is bounded too.
@@ -28,11 +28,12 @@ _CELL_BYTES = 32
 
 
 @dataclass(frozen=True)
-class Documents:
+class RawDocuments:
     """`places` are what a message calls the documents: numbers or file names, of the `unit` row, line or file.
 
     `ids` are the table's own, all integers or all strings (and None where blank), or else the places.
     `labels` are cells as they are, and None where absent. `progress` is the fraction of the input read so far.
+    Of the `others`, `named_texts` gave the texts, and `named_id` has the one that gave the ids if it is called id.
     """
 
     ids: list[Any]
@@ -42,11 +43,13 @@ class Documents:
     others: dict[str, list[Any]] = field(default_factory=dict)
     unit: str = "row"
     progress: float | None = None
+    named_texts: tuple[str, ...] = ()
+    named_id: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.texts)
 
-    def pick(self, picks: Sequence[int]) -> "Documents":
+    def pick(self, picks: Sequence[int]) -> "RawDocuments":
         def picked(values: list[Any]) -> list[Any]:
             return [values[pick] for pick in picks]
 
@@ -60,7 +63,7 @@ class Documents:
         )
 
 
-def read_documents(path: FilePath, layout: Layout, labelled: bool = False) -> Documents:
+def read_documents(path: FilePath, layout: Layout, labelled: bool = False) -> RawDocuments:
     """Read every document, even an empty one. If `labelled`, the input must have a place for labels."""
     (documents,) = stream_documents(path, layout, labelled, math.inf)
     return documents
@@ -68,7 +71,7 @@ def read_documents(path: FilePath, layout: Layout, labelled: bool = False) -> Do
 
 def stream_documents(
     path: FilePath, layout: Layout, labelled: bool = False, batch_bytes: float = BATCH_BYTES
-) -> Iterator[Documents]:
+) -> Iterator[RawDocuments]:
     """Read the same documents in batches. There is at least one, and none is empty."""
     read = _from_folder if os.path.isdir(path) else _from_file
     is_empty = True
@@ -79,7 +82,7 @@ def stream_documents(
         raise FileError(path, "holds no documents")
 
 
-def _from_file(path: FilePath, layout: Layout, labelled: bool, batch_bytes: float) -> Iterator[Documents]:
+def _from_file(path: FilePath, layout: Layout, labelled: bool, batch_bytes: float) -> Iterator[RawDocuments]:
     with open_source(path, layout.encoding) as source:
         if _is_table(source, layout, labelled):
             yield from _from_table(path, open_table(source, layout.wanted), layout, labelled, batch_bytes)
@@ -87,7 +90,7 @@ def _from_file(path: FilePath, layout: Layout, labelled: bool, batch_bytes: floa
         with source.text(newline="") as text:
             content = text.read()
     name = whole_characters(Path(path).name)
-    yield Documents([name], [name], [content], [None], unit="file", progress=1.0)
+    yield RawDocuments([name], [name], [content], [None], unit="file", progress=1.0)
 
 
 def _is_table(source: Source, layout: Layout, labelled: bool) -> bool:
@@ -103,7 +106,7 @@ def _is_table(source: Source, layout: Layout, labelled: bool) -> bool:
     raise FileError(source.path, "is not a folder or a .txt, .csv, .tsv, .xlsx, .json, .jsonl or .parquet file")
 
 
-def _from_folder(path: FilePath, layout: Layout, labelled: bool, batch_bytes: float) -> Iterator[Documents]:
+def _from_folder(path: FilePath, layout: Layout, labelled: bool, batch_bytes: float) -> Iterator[RawDocuments]:
     folder = Path(path)
     files = folders.files_in(folder)
     if parts := parts_among(folder, files):
@@ -123,12 +126,12 @@ def _from_folder(path: FilePath, layout: Layout, labelled: bool, batch_bytes: fl
         texts = [text for _, (text,) in batch]
         done += len(batch)
         progress = 1.0 if is_last else done / len(files)
-        yield Documents(names, list(names), texts, list(map(folders.class_of, names)), {}, "file", progress)
+        yield RawDocuments(names, list(names), texts, list(map(folders.class_of, names)), {}, "file", progress)
 
 
 def _from_table(
     path: FilePath, table: Table, layout: Layout, labelled: bool, batch_bytes: float
-) -> Iterator[Documents]:
+) -> Iterator[RawDocuments]:
     columns = choose_columns(path, table, layout, labelled)
     # A batch cannot tell whether the ids of later ones are integers too, so a stream looks at them all first.
     integer_ids = None
@@ -158,7 +161,7 @@ def _batches(rows: Iterable[tuple[Any, Sequence[Any]]], batch_bytes: float) -> I
         yield batch, True
 
 
-def _documents(path: FilePath, unit: str, rows: list[Row], columns: Places, integer_ids: bool | None) -> Documents:
+def _documents(path: FilePath, unit: str, rows: list[Row], columns: Places, integer_ids: bool | None) -> RawDocuments:
     places: list[int | str] = [number for number, _ in rows]
     by_place = {place: [row[at] for _, row in rows] for at, place in enumerate(columns.places)}
 
@@ -176,6 +179,9 @@ def _documents(path: FilePath, unit: str, rows: list[Row], columns: Places, inte
     if columns.id is not None:
         own_ids = by_place[columns.id]
         ids = cells.ids_of(own_ids, cells.are_integers(own_ids) if integer_ids is None else integer_ids)
-    return Documents(
-        ids, places, texts, labels, {name: by_place[place] for name, place in columns.others.items()}, unit
+    named = columns.others.items()
+    return RawDocuments(
+        *(ids, places, texts, labels, {name: by_place[place] for name, place in named}, unit),
+        named_texts=tuple(name for name, place in named if place in columns.texts),
+        named_id=tuple(name for name, place in named if place == columns.id and name_key(name) == "id"),
     )

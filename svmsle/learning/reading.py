@@ -23,7 +23,7 @@ from svmsle.learning.plans import featuriser_for
 from svmsle.learning.recipe import Recipe
 
 if TYPE_CHECKING:
-    from svmsle.formats.documents import Documents
+    from svmsle.formats.documents import RawDocuments
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Labelled(NamedTuple):
     examples: Examples
     classes: Classes
     featuriser: Featuriser
-    table: Documents | None
+    table: RawDocuments | None
     columns: Columns = Columns()
 
     def remembered_by(self, classifier: Classifier) -> Classifier:
@@ -96,7 +96,7 @@ def read_examples(
     return Labelled(examples, classes, featuriser, table, columns)
 
 
-def counted(table: Documents, rows: Mask) -> str:
+def counted(table: RawDocuments, rows: Mask) -> str:
     """Such as "2 rows (7, 12)"."""
     places = [table.places[row] for row in np.flatnonzero(rows)]
     return f"{len(places):,} {table.unit}{'' if len(places) == 1 else 's'} ({abridged(places)})"
@@ -115,7 +115,7 @@ def _note_repeats(path: FilePath, featuriser: Featuriser, examples: Examples, li
         _note(f"{path}: {shared:,} of {len(own):,} texts are in the training data too, which flatters the model")
 
 
-def _read_table(path: FilePath, columns: Columns, is_training: bool) -> Documents:
+def _read_table(path: FilePath, columns: Columns, is_training: bool) -> RawDocuments:
     from svmsle.formats.documents import Layout, read_documents  # Feature files need none of its libraries.
 
     hints = tuple(filter(None, (columns.group_column, columns.rationale_column)))
@@ -131,7 +131,9 @@ def _read_table(path: FilePath, columns: Columns, is_training: bool) -> Document
     return read_documents(path, layout, labelled=True)
 
 
-def _classes(path: FilePath, table: Documents, has_text: Mask, listed: Sequence[str] | None, ordinal: bool) -> Classes:
+def _classes(
+    path: FilePath, table: RawDocuments, has_text: Mask, listed: Sequence[str] | None, ordinal: bool
+) -> Classes:
     present = [table.labels[row] for row in np.flatnonzero(has_text)]
     try:
         if listed:
@@ -150,13 +152,14 @@ def _classes(path: FilePath, table: Documents, has_text: Mask, listed: Sequence[
             f"(--classes, or data.classes){'' if ordinal else advice}",
         )
     if labels.look_like_ratings(classes.names) and not ordinal:
-        _note(f"{path}: the labels are {len(classes)} numbers; if they are ratings, add --ordinal (training.ordinal)")
+        advice = "add --ordinal, or in an experiment training.ordinal=true"
+        _note(f"{path}: the labels are {len(classes)} numbers; if they are ratings, {advice}")
     return classes
 
 
 def _usable(
     path: FilePath,
-    table: Documents,
+    table: RawDocuments,
     has_text: Mask,
     targets: Targets,
     classes: Classes,
@@ -192,7 +195,9 @@ def _groups(cells: list[Any]) -> Ids:
     return np.array([numbers.setdefault((row,) if key is None else key, row) for row, key in enumerate(keys)])
 
 
-def _rationales(path: FilePath, table: Documents, cells: list[Any], examples: Examples, featuriser: Featuriser) -> Mask:
+def _rationales(
+    path: FilePath, table: RawDocuments, cells: list[Any], examples: Examples, featuriser: Featuriser
+) -> Mask:
     documents = examples.documents
     try:
         entries = list(map(rationales.from_cell, cells))

@@ -34,6 +34,7 @@ class Option(NamedTuple):
     name: str
     default: Any
     help: str
+    in_python: str
     values: Values
     flags: tuple[str, ...]
     is_for_text: bool
@@ -100,9 +101,10 @@ _ENCODER = Values(
 )
 
 
-def _option(default: Any, values: Values, flags: str, help: str, is_for_text: bool = False) -> Any:
-    metadata = {"values": values, "flags": tuple(flags.split()), "help": help, "is_for_text": is_for_text}
-    return field(default=default, metadata=metadata)
+def _option(default: Any, values: Values, flags: str, help: str, in_python: str = "", is_for_text: bool = False) -> Any:
+    """`in_python` adds to the help what only the estimator takes."""
+    option = Option("", default, help, in_python, values, tuple(flags.split()), is_for_text)
+    return field(default=default, metadata={"option": option})
 
 
 @dataclass(repr=False, eq=False)
@@ -127,14 +129,15 @@ class Options:
         whole(1, 99, "PERCENT", or_function=True),
         "-l --size",
         "The most sentences to extract, as a percentage of each document. By default a text gets as many as it has "
-        "reasons, and a document of features 30 percent. In Python, also a function of the sentence count.",
+        "reasons, and a document of features 30 percent.",
+        in_python="Also a function of the sentence count.",
     )
     norm: int | Callable[[int], float] = _option(
         2,
         whole(0, 2, "0..2", or_function=True),
         "-n --norm",
-        "What an extraction's score is divided by: 0 nothing, 1 its size, 2 the root of its size. In Python, also a "
-        "function from the size to a factor.",
+        "What an extraction's score is divided by: 0 nothing, 1 its size, 2 the root of its size.",
+        in_python="Also a function from the size to a factor.",
     )
     window: bool = _option(False, _switch(), "-i --window", "Extract only consecutive sentences.")
     rounds: int | None = _option(
@@ -147,7 +150,8 @@ class Options:
         None,
         _one_of(GUESSES, "GUESS", SUPPLIED_GUESSES),
         "--init",
-        f"The first guess at the extractions: {', '.join(GUESSES)}. By default it follows the data.",
+        f"The first guess at the extractions: {', '.join(GUESSES)} or, for a command, a latent file. By default "
+        "it follows the data.",
     )
     prior: Any = _option(
         None, _PRIOR, "-p --prior", "Pull the weights towards this model's. 'flat' fits a mode 0 model first."
@@ -156,7 +160,8 @@ class Options:
         None,
         _CLASS_WEIGHT,
         "--balanced",
-        "Make the classes equally important, however many documents each has. In Python, 'balanced' or a dict.",
+        "Make the classes equally important, however many documents each has.",
+        in_python="Give 'balanced', or a dict of weights.",
     )
     ordinal: bool = _option(False, _switch(), "--ordinal", "Treat the labels as ordered ratings.")
     self_train: bool = _option(False, _switch(), "--self-train", "Learn from the documents with no label as well.")
@@ -177,8 +182,8 @@ class Options:
         None,
         _ENCODER,
         "--encoder",
-        "Add a pretrained encoder's sentence vectors: the default one for the language, a hub name or a folder. In "
-        "Python, True for the default, or any object with encode(sentences).",
+        "Add a pretrained encoder's sentence vectors: the default one for the language, a hub name or a folder.",
+        in_python="Give True for the default, or any object with encode(sentences).",
         is_for_text=True,
     )
     min_count: int | None = _option(
@@ -202,7 +207,7 @@ class Options:
     random_state: Any = _option(0, whole(0, 2**32 - 1), "--seed", "Seeds all that is random.")
 
 
-OPTIONS = {own.name: Option(own.name, own.default, **own.metadata) for own in fields(Options)}
+OPTIONS = {own.name: own.metadata["option"]._replace(name=own.name) for own in fields(Options)}
 
 
 @dataclass(unsafe_hash=True)

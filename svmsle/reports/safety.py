@@ -47,12 +47,15 @@ def without_formula(text: str) -> str:
 
 
 def csv_bytes(header: Iterable[str], rows: Iterable[Iterable[Any]], encoding: str = "utf-8") -> bytes:
-    """A table in which no text cell is a formula."""
+    return csv_text([header, *rows]).encode(encoding)
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    """Rows in which no text cell is a formula."""
     buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    writer.writerow(header)
-    writer.writerows([without_formula(inert(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    return buffer.getvalue().encode(encoding)
+    safe = ([without_formula(inert(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(buffer).writerows(safe)
+    return buffer.getvalue()
 
 
 def json_line(record: Any) -> bytes:

@@ -1,9 +1,7 @@
 """Write tables in batches, whole or not at all, with users' text inert."""
 
 import codecs
-import csv
 import datetime
-import io
 import math
 import pickle
 import re
@@ -19,7 +17,7 @@ import numpy as np
 
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath, whole_file
-from svmsle.reports.safety import inert, json_line, without_formula
+from svmsle.reports.safety import csv_text, inert, json_line
 
 Batch = Mapping[str, list[Any]]
 
@@ -85,15 +83,11 @@ class _Csv(TableWriter):
         self._add([[name] for name in self.names])
 
     def _add(self, columns: list[list[Any]]) -> None:
-        buffer = io.StringIO()
-        csv.writer(buffer).writerows(zip(*(map(self._cell, column) for column in columns), strict=True))
-        self.file.write(buffer.getvalue().encode())
+        self.file.write(csv_text(zip(*(map(self._cell, column) for column in columns), strict=True)).encode())
 
     @staticmethod
     def _cell(cell: Any) -> Any:
-        if cell is None or isinstance(cell, int | float):
-            return cell
-        return without_formula(inert(_as_text(cell)))
+        return cell if cell is None or isinstance(cell, str | int | float) else _as_text(cell)
 
 
 class _Excel(TableWriter):

@@ -140,8 +140,3 @@ def joined(batches: Sequence[Sentences]) -> Sentences:
         np.concatenate([batch.starts for batch in batches]),
         offsets_of(np.concatenate([np.diff(batch.offsets) for batch in batches])),
     )
-
-
-def split_sentences(text: str, language: str) -> list[str]:
-    """The sentences of a text, without its markup and with its wrapped lines joined."""
-    return split([text], language).sentences[0]

@@ -69,22 +69,22 @@ def choose_columns(path: FilePath, table: Table, layout: Layout, labelled: bool)
     def find(name: str) -> int | None:
         return _place(path, table, name)
 
-    def require(name: str) -> int:
+    def require(name: str, option: str = "") -> int:
         place = find(name)
         if place is None:
-            raise _missing(path, table, name)
+            raise _missing(path, table, name, option)
         return place
 
     # Once a table has one of a choice's columns, the others are required: a title must not drop out silently.
     begun = (choice for choice in layout.text_choices if any(find(name) is not None for name in choice))
-    texts = list(map(require, next(begun, layout.text_choices[0])))
+    texts = [require(name, "--text-column") for name in next(begun, layout.text_choices[0])]
     label = next((place for place in map(find, layout.label_choices) if place is not None), None)
     if not layout.label_column and label == find("label") and None not in map(find, _OUR_OUTPUT):
         if labelled:
             raise FileError(path, "has svmsle's own predictions under 'label'; name the column of true labels")
         label = None
     if label is None and (labelled or layout.label_column):
-        raise _missing(path, table, layout.label_choices[0])
+        raise _missing(path, table, layout.label_choices[0], "--label-column")
     if labelled and label in texts:
         raise FileError(path, f"the column {table.header[label]!r} cannot be both the labels and a text to learn from")
     if layout.id_column:
@@ -110,10 +110,11 @@ def _place(path: FilePath, table: Table, name: str) -> int | None:
     return None
 
 
-def _missing(path: FilePath, table: Table, name: str) -> FileError:
+def _missing(path: FilePath, table: Table, name: str, option: str) -> FileError:
     names = [cell.strip() for cell in table.header if cell.strip()] + table.inner_names
     present = abridged(list(map(repr, dict.fromkeys(names))), 30) or "none"
-    return FileError(path, f"has no column {name!r}; " + (table.hint or f"its columns are: {present}"))
+    advice = f" (choose with {option})" if option and names else ""
+    return FileError(path, f"has no column {name!r}; " + (table.hint or f"its columns are: {present}{advice}"))
 
 
 def _all_columns(path: FilePath, table: Table) -> dict[str, int]:

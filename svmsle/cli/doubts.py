@@ -1,0 +1,102 @@
+"""What looks wrong with a command's DATA, gathered over all batches so that each warning is given once."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from svmsle.errors import DataWarning
+from svmsle.features.featuriser import Familiarity
+from svmsle.formats.documents import RawDocuments
+from svmsle.learning.classifier import Classifier
+from svmsle.learning.labels import FOREIGN, Targets
+
+_MOST_NAMED = 10
+# Later ids are compared with these alone, which bounds the memory.
+_MOST_IDS = 500_000
+
+
+class _Tally:
+    """How many things were seen, and the first few different ones."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._first: list[str] = []
+
+    def add(self, values: list[Any], rows: Targets) -> None:
+        self.count += len(rows)
+        if len(self._first) <= _MOST_NAMED:
+            names = [str(values[row])[:60] for row in rows.tolist()]
+            self._first = list(dict.fromkeys(self._first + names))[: _MOST_NAMED + 1]
+
+    def __str__(self) -> str:
+        return ", ".join(self._first[:_MOST_NAMED]) + (" and more" if len(self._first) > _MOST_NAMED else "")
+
+
+class Doubts:
+    """Documents that a model cannot judge, and labels that it does not have."""
+
+    def __init__(self, path: str, classifier: Classifier) -> None:
+        self._path, self._classifier = path, classifier
+        self._unit = "row"
+        self._without_evidence, self._foreign = _Tally(), _Tally()
+        self._words = self._unknown_words = 0
+
+    def note(self, table: RawDocuments, truth: Targets, familiarity: Familiarity) -> None:
+        self._unit = table.unit
+        self._without_evidence.add(table.places, np.flatnonzero(~familiarity.has_evidence))
+        self._foreign.add(table.labels, np.flatnonzero(truth == FOREIGN))
+        self._words += familiarity.words
+        self._unknown_words += familiarity.unknown_words
+
+    def warn(self) -> None:
+        if count := self._without_evidence.count:
+            outcome = "no label" if self._classifier.models else "no features"
+            units = self._unit if count == 1 else f"{self._unit}s"
+            self._say(
+                f"{outcome} for {_documents(count)} with no evidence, being empty or having no word "
+                f"that the model knows ({units} {self._without_evidence})"
+            )
+        if count := self._foreign.count:
+            classes = " or ".join(self._classifier.classes.described())
+            self._say(
+                f"{_documents(count)} counted as unlabelled, because the labels ({self._foreign}) are not {classes}"
+            )
+        familiarity = Familiarity(np.zeros(0, np.bool_), self._words, self._unknown_words)
+        if familiarity.is_mostly_unknown:
+            self._say(familiarity.complaint())
+
+    def _say(self, message: str) -> None:
+        warnings.warn(f"{self._path}: {message}", DataWarning, stacklevel=3)
+
+
+class IdCheck:
+    """Ids that are blank or that repeat, on which a join would go wrong."""
+
+    def __init__(self, path: str) -> None:
+        self._path, self._unit = path, "row"
+        self._seen: set[Any] = {None}
+        self._unusable = _Tally()
+
+    def note(self, table: RawDocuments) -> None:
+        self._unit, rows = table.unit, []
+        for row, own in enumerate(table.ids):
+            if own in self._seen:
+                rows.append(row)
+            elif len(self._seen) < _MOST_IDS:
+                self._seen.add(own)
+        self._unusable.add(table.places, np.array(rows, np.int64))
+
+    def warn(self) -> None:
+        if count := self._unusable.count:
+            units = self._unit if count == 1 else f"{self._unit}s"
+            warnings.warn(
+                f"{self._path}: the id is blank or repeats an earlier one in {_documents(count)} ({units} "
+                f"{self._unusable}), so a join on id would go wrong; --id-column names another column",
+                DataWarning,
+                stacklevel=2,
+            )
+
+
+def _documents(count: int) -> str:
+    return "1 document" if count == 1 else f"{count:,} documents"
