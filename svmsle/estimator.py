@@ -189,7 +189,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         if label is not None and label not in classes.names:
             raise InputError(f"the label {label!r} is not one of {self.classes_.tolist()}")
         target = None if label is None else classes.names.index(label)
-        explanations = self.classifier_.explain(judgement, range(count), truth, target, Explanation)
+        explanations = list(self.classifier_.explain(judgement, range(count), truth, target, Explanation))
         if self._order.tolist() == [1, 0]:
             for explanation in explanations:
                 explanation.margin = -explanation.margin

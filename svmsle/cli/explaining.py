@@ -17,6 +17,7 @@ from svmsle.cli.arguments import TABLE_FORMATS, UsageError
 from svmsle.cli.doubts import Doubts, IdCheck
 from svmsle.cli.reading import Rows, read_rows
 from svmsle.cli.rendering import Outcome, Renderer, Task
+from svmsle.engine import parallel
 from svmsle.errors import abridged
 from svmsle.formats.documents import BATCH_BYTES
 from svmsle.formats.files import STANDARD_OUTPUT, whole_file
@@ -87,8 +88,11 @@ class Explaining:
             yield rows, outcome.content
 
     def _mapper(self, bar: ReadingBar, stack: ExitStack) -> Callable[[Iterable[Task]], Iterable[Outcome]]:
-        if self._options.ray is None:
+        if self._options.ray is None and self._has_encoder:
             return partial(map, partial(self._renderer, on_progress=bar.within))
+        if self._options.ray is None:
+            # One batch's kernels run while Python reads or writes another. More would only take memory.
+            return partial(parallel.stream, self._renderer, most_ahead=2)
 
         from svmsle.experiments.ray_connection import RayOptions, connected
         from svmsle.experiments.ray_executor import OnRay

@@ -1,5 +1,6 @@
 """From a batch of documents to its part of the output of `svmsle explain`, in any process."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -41,13 +42,13 @@ class Renderer:
         content = judgement if self.kind == "html" else self._content(self.explain(judgement, task.ids, task.truth))
         return Outcome(content, judgement.verdicts.labels, judgement.familiarity)
 
-    def explain(self, judgement: Judgement, ids: list[Any], truth: Targets) -> list[Explanation]:
+    def explain(self, judgement: Judgement, ids: list[Any], truth: Targets) -> Iterator[Explanation]:
         return self.classifier.explain(judgement, ids, truth, self.target)
 
-    def _content(self, explanations: list[Explanation]) -> bytes | files.Cells:
+    def _content(self, explanations: Iterator[Explanation]) -> bytes | files.Cells:
         extras = files.Extras(explained=self.target is not None, words=self.words)
         if self.kind == "txt":
             return "".join(explanation_lines(explanations, self.colour)).encode()
         if self.kind == "jsonl":
             return files.json_lines(explanations, self.classifier.classes.names, extras)
-        return (files.sentence_cells if self.by_sentence else files.document_cells)(explanations, extras)
+        return (files.sentence_cells if self.by_sentence else files.document_cells)(list(explanations), extras)

@@ -127,8 +127,8 @@ def map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Resul
     return [results[place] for place in range(len(results))]
 
 
-def stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Map in order over items that are too large to hold all at once."""
+def stream(function: Callable[[Item], Result], items: Iterable[Item], most_ahead: float = math.inf) -> Iterator[Result]:
+    """Map in order over items that are too large to hold all at once, with one under way for each thread at most."""
     if _this_thread.job is not None:
         yield from (function(item) for item in items)
         return
@@ -137,7 +137,7 @@ def stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     try:
         for item in items:
             running.append(_pool(threads).submit(job.perform, partial(function, item)))
-            if len(running) > threads:
+            if len(running) > min(threads, most_ahead):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -24,6 +24,9 @@ def union(first: Ids, second: Ids) -> Ids:
     """Merge sorted ids. A stable sort does that in linear time, unlike `np.union1d`."""
     if not len(second) or np.array_equal(first, second):
         return first
+    for wide, narrow in (first, second), (second, first):
+        if _is_unbroken(wide) and (not len(narrow) or (wide[0] <= narrow[0] and narrow[-1] <= wide[-1])):
+            return wide
     merged = np.sort(np.concatenate([first, second]), kind="stable")
     return merged[np.diff(merged, prepend=-1) > 0]
 

@@ -137,4 +137,4 @@ def _examples(runner: Runner, choices: Choices, folder: Path) -> tuple[str, list
     picks = np.unique(test.picks[np.linspace(0, len(test.picks) - 1, _EXAMPLES).astype(int)])
     shown, ids = source.examples[picks], [source.table.ids[at] if source.table else at + 1 for at in picks.tolist()]
     classifier = storage.load(_model_path(runner.dataset, choices[best][0].trial, folder))
-    return best.name, classifier.explain(classifier.judge(shown.documents), ids, shown.targets)
+    return best.name, list(classifier.explain(classifier.judge(shown.documents), ids, shown.targets))

@@ -73,13 +73,14 @@ def sign_offs(featuriser: Featuriser, examples: Examples, support: Vector, sides
 
 def _alike_in_all_classes(keys: Ids, examples: Examples, fewest: int) -> Ids:
     """Of the sentences' keys, those that recur so many times, and about as often in each class."""
-    distinct, repeats = np.unique(keys, return_counts=True)
-    common = distinct[repeats >= fewest]
+    distinct, numbers, repeats = np.unique(keys, return_inverse=True, return_counts=True)
+    is_common = repeats >= fewest
+    common = distinct[is_common]
     targets = np.repeat(examples.targets, np.diff(examples.documents.offsets))
-    rows = np.flatnonzero(np.isin(keys, common) & (targets >= 0))
+    rows = np.flatnonzero(is_common[numbers] & (targets >= 0))
     sizes = np.bincount(examples.targets[examples.targets >= 0], minlength=2)
     counts = np.zeros((len(common), len(sizes)))
-    np.add.at(counts, (common.searchsorted(keys[rows]), targets[rows]), 1)
+    np.add.at(counts, (np.cumsum(is_common)[numbers[rows]] - 1, targets[rows]), 1)
     is_compared = sizes >= np.clip(np.sort(sizes)[-2], 1, _SMALLEST_CLASS)
     rates = counts[:, is_compared] / sizes[is_compared]
     return common[(rates.min(axis=1) > 0) & (rates.max(axis=1) <= _MOST_RATIO * rates.min(axis=1))]

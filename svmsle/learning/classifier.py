@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import pairwise
@@ -96,8 +96,11 @@ class Classifier:
         truth: Targets | None = None,
         target: int | None = None,
         record: type[Explanation] = Explanation,
-    ) -> list[Explanation]:
-        """Explain each predicted class, or else the class `target`. `truth` is negative where it is not known."""
+    ) -> Iterator[Explanation]:
+        """Explain each predicted class, or else the class `target`. `truth` is negative where it is not known.
+
+        The records are made as they are taken. A caller that keeps none spares Python much collecting of garbage.
+        """
         documents, verdicts, offsets = judgement.documents, judgement.verdicts, judgement.reading.offsets
         explained = verdicts.labels if target is None else np.full(len(ids), target)
         sides, choice = self.choose_sentences(judgement, explained)
@@ -111,24 +114,22 @@ class Classifier:
         def named(targets: Targets) -> list[Any]:
             return [self.classes.names[number] if number >= 0 else None for number in targets.tolist()]
 
-        return list(
-            map(
-                record,
-                ids,
-                named(verdicts.labels),
-                verdicts.margins.tolist(),
-                verdicts.probabilities.max(axis=1).tolist(),
-                verdicts.has_evidence.tolist(),
-                named(explained),
-                self.featuriser.sentences(documents),
-                _indexes(choice.supports, offsets),
-                _indexes(choice.opposes, offsets),
-                [None] * len(ids) if truth is None else named(truth),
-                verdicts.probabilities.tolist(),
-                sides.tolist(),
-                (range(start, stop) for start, stop in pairwise(offsets.tolist())),
-                [details] * len(ids),
-            )
+        return map(
+            record,
+            ids,
+            named(verdicts.labels),
+            verdicts.margins.tolist(),
+            verdicts.probabilities.max(axis=1).tolist(),
+            verdicts.has_evidence.tolist(),
+            named(explained),
+            self.featuriser.sentences(documents),
+            _indexes(choice.supports, offsets),
+            _indexes(choice.opposes, offsets),
+            [None] * len(ids) if truth is None else named(truth),
+            map(np.ndarray.tolist, verdicts.probabilities),
+            sides.tolist(),
+            (range(start, stop) for start, stop in pairwise(offsets.tolist())),
+            [details] * len(ids),
         )
 
     def side_weights(self, side: int, block: str = "polarity") -> Weights:
@@ -168,7 +169,7 @@ class _WordFinder:
         return featuriser.words(self._documents, self._scores[side], sentence, text)
 
 
-def _indexes(chosen: Mask, offsets: Offsets) -> list[list[int]]:
+def _indexes(chosen: Mask, offsets: Offsets) -> Iterator[list[int]]:
     """The indexes of each document's chosen sentences."""
     indexes, ends = places(offsets)[chosen].tolist(), offsets_of(chosen)[offsets].tolist()
-    return [indexes[start:stop] for start, stop in pairwise(ends)]
+    return (indexes[start:stop] for start, stop in pairwise(ends))

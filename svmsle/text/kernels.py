@@ -19,19 +19,20 @@ def number_pieces(
     traits: Columns,
     starts: Integers,
     stops: Integers,
+    distinct: int,
     table: ColumnsOut,
     spelled: ColumnsOut,
     bounds: IntegersOut,
     uses: ColumnsOut,
     spans: IntegersOut,
 ) -> int:
-    """Cut sentences into pieces, and number the distinct ones. Returns how much of `spelled` they fill.
+    """Cut sentences into pieces, and number those that are not among the `distinct` so far. Returns their new count.
 
     Sentence i is codes[starts[i]:stops[i]], and gets the numbers uses[spans[i]:spans[i + 1]]. Distinct piece j
-    is written at spelled[bounds[j]], and a blank after it. `table` is a zeroed hash table of 2**n entries.
+    is written at spelled[bounds[j]], and a blank after it. `table` is their hash table, of 2**n entries.
     """
-    mask, used, distinct = len(table) - 1, 0, 0
-    spans[0] = bounds[0] = 0
+    mask = len(table) - 1
+    used = spans[0] = 0
     for sentence in range(len(starts)):
         at, stop = starts[sentence], stops[sentence]
         while at < stop:
@@ -63,7 +64,7 @@ def number_pieces(
             uses[unsigned(used)] = number
             used += 1
         spans[sentence + 1] = used
-    return bounds[distinct]
+    return distinct
 
 
 @kernel

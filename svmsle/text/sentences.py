@@ -18,6 +18,7 @@ from svmsle.text.stops import PARAGRAPH, SENTENCE, mark_stops
 
 Text = str | Sequence[str]
 
+_LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # Those of str.splitlines, which is slow to find none.
 _CHINESE_OR_JAPANESE = r"[[\p{Han}\p{Hiragana}\p{Katakana}]&&\p{L}]"
 _WRAPPED_WITHOUT_SPACE = regex.compile(
     rf"(?<={_CHINESE_OR_JAPANESE}|[，、])\n(?={_CHINESE_OR_JAPANESE})|(?<=\p{{L}}-)\n(?=\p{{Ll}})", regex.VERSION1
@@ -58,7 +59,8 @@ class Sentences(Sequence[list[str]]):
         if not isinstance(source, str):
             return list(source)
         starts = self.starts[self.offsets[document] : self.offsets[document + 1]].tolist()
-        return [_unwrapped(source[start:stop]) for start, stop in pairwise([*starts, len(source)])]
+        tidied = _unwrapped if any(map(source.__contains__, _LINE_BREAKS)) else str.strip
+        return [tidied(source[start:stop]) for start, stop in pairwise([*starts, len(source)])]
 
     def __iter__(self) -> Iterator[list[str]]:
         return map(self.__getitem__, range(len(self)))

@@ -18,7 +18,8 @@ from svmsle.engine.corpus import Offsets, gather, offsets_of
 from svmsle.engine.jit import Mask
 from svmsle.text import kernels
 from svmsle.text.characters import JOINS, TOKEN, folded, traits_of
-from svmsle.text.sentences import Sentences, Text, joined, split
+from svmsle.text.pieces import PieceTable
+from svmsle.text.sentences import Sentences, Split, Text, joined, split
 
 __all__ = ["Text", "Texts", "word_places", "words_of"]
 
@@ -47,7 +48,7 @@ def word_places(sentence: str) -> list[tuple[int, int]]:
 
 
 class _Batch(NamedTuple):
-    """Sentence i consists of the pieces whose numbers in this batch are uses[spans[i]:spans[i + 1]]."""
+    """Sentence i consists of the pieces whose numbers are uses[spans[i]:spans[i + 1]]."""
 
     sentences: Sentences
     paragraph_starts: Mask
@@ -67,29 +68,12 @@ def _batches(documents: Iterable[Text]) -> Iterator[list[Text]]:
     yield batch
 
 
-def _cut(documents: list[Text], language: str) -> tuple[_Batch, str]:
-    """Split documents into sentences and pieces. Also returns the distinct pieces, each followed by a blank."""
-    sentences, (codes, traits, _, _), starts, stops, paragraph_starts = split(documents, language)
-    most = len(codes)
-    table, spelled = np.zeros(1 << most.bit_length(), np.uint32), np.empty(2 * most, np.uint32)
-    bounds, uses, spans = np.empty(most + 1, np.int64), np.empty(most, np.uint32), np.empty(len(starts) + 1, np.int64)
-    filled = kernels.number_pieces(codes, traits, starts, stops, table, spelled, bounds, uses, spans)
-    # A lone surrogate becomes "?", since a model's words must be valid Unicode.
-    pieces = spelled[:filled].tobytes().decode("utf-32-le", "surrogatepass").encode(errors="replace").decode()
-    narrow = uses[: spans[-1]].astype(np.min_scalar_type(pieces.count(" ")))  # Every batch is held until the last.
-    return _Batch(sentences, paragraph_starts, narrow, spans), pieces
-
-
-def _cut_all(documents: Iterable[Text], language: str) -> Iterator[tuple[_Batch, str]]:
-    batches, cut = _batches(documents), partial(_cut, language=language)
+def _split_all(documents: Iterable[Text], language: str) -> Iterator[Split]:
+    batches, split_batch = _batches(documents), partial(split, language=language)
     first = list(islice(batches, 2))
     if len(first) == 1:  # Waking a thread takes longer than a short document does.
-        return map(cut, first)
-    return parallel.stream(cut, chain(first, batches))
-
-
-def _numbered(names: Iterable[str], numbers: defaultdict[str, int]) -> NDArray[np.uint32]:
-    return np.fromiter(map(numbers.__getitem__, names), np.uint32)
+        return map(split_batch, first)
+    return parallel.stream(split_batch, chain(first, batches))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,28 +93,32 @@ class Texts:
     @classmethod
     def of(cls, documents: Iterable[Text], language: str) -> Texts:
         """Tokenise texts. One that is a list is taken to be split into sentences already."""
-        piece_numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        batches = [(batch, _numbered(own.split(), piece_numbers)) for batch, own in _cut_all(documents, language)]
-        sentences = joined([batch.sentences for batch, _ in batches])
-        paragraph_starts = np.concatenate([batch.paragraph_starts for batch, _ in batches])
+        table = PieceTable()
+        batches = [
+            _Batch(own.sentences, own.paragraph_starts, *table.number(own.characters, own.starts, own.stops))
+            for own in _split_all(documents, language)
+        ]
+        sentences = joined([batch.sentences for batch in batches])
+        paragraph_starts = np.concatenate([batch.paragraph_starts for batch in batches])
 
-        word_numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
         words, piece_ends = list[str](), [0]
-        for piece in piece_numbers:
+        for piece in table.pieces():
             words += words_of(piece)
             piece_ends.append(len(words))
-        piece_words, piece_offsets = _numbered(words, word_numbers), np.array(piece_ends, np.int64)
+        piece_words = np.fromiter(map(numbers.__getitem__, words), np.uint32)
+        piece_offsets = np.array(piece_ends, np.int64)
 
-        counts = [np.empty(len(batch.spans) - 1, np.int64) for batch, _ in batches]
-        for (batch, pieces), own in zip(batches, counts, strict=True):
-            kernels.count_tokens(pieces.take(batch.uses), batch.spans, piece_offsets, own)
+        counts = [np.empty(len(batch.spans) - 1, np.int64) for batch in batches]
+        for batch, own in zip(batches, counts, strict=True):
+            kernels.count_tokens(batch.uses.astype(np.uint32), batch.spans, piece_offsets, own)
         spans = offsets_of(np.concatenate(counts))
         tokens, sentence = np.empty(spans[-1], np.uint32), len(spans) - 1
         while batches:  # Each is freed as its tokens are written.
-            batch, pieces = batches.pop()
+            batch = batches.pop()
             sentence -= len(batch.spans) - 1
-            kernels.write_tokens(pieces.take(batch.uses), piece_offsets, piece_words, tokens[spans[sentence] :])
-        return cls(sentences, list(word_numbers), tokens, spans, sentences.offsets, paragraph_starts)
+            kernels.write_tokens(batch.uses.astype(np.uint32), piece_offsets, piece_words, tokens[spans[sentence] :])
+        return cls(sentences, list(numbers), tokens, spans, sentences.offsets, paragraph_starts)
 
     def __len__(self) -> int:
         return len(self.sentences)
