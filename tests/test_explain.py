@@ -113,6 +113,15 @@ def test_ids_that_would_spoil_a_join_are_named(cli, text_model):
     warning = cli("explain", write_csv("a.csv", rows), text_model, "out.csv").err
     assert "blank or repeats an earlier one in 2 documents (rows 4, 5)" in warning
     assert cli("explain", "a.csv", text_model, "out.csv", "--id-column", "key").err == ""
+    write_csv("b.csv", [["id", "text"], ["@jo", "It is great."], ["-4", "It is dull."]])
+    assert "some ids (@jo) got an apostrophe" in cli("explain", "b.csv", text_model, "out.csv").err
+    assert cli("explain", "b.csv", text_model, "out.xlsx").err == ""
+
+
+def test_a_folder_of_tables_is_not_read_as_documents(cli, text_model):
+    os.mkdir("months")
+    write_csv("months/may.csv", [["text"], [MIXED]])
+    assert "holds tables (may.csv)" in cli("explain", "months", text_model, ok=False).err
 
 
 def test_a_document_with_no_evidence_has_no_label(cli):

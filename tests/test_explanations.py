@@ -10,6 +10,7 @@ from svmsle import SVMsle
 from svmsle.engine import parallel
 
 MIXED = ["The room was lovely.", "The bus stops outside.", "The soup was filthy.", "The bed was superb."]
+NAMES = ["Ann", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ida", "Jo"]
 SIGNATURE = ["Thanks for reading.", "Sent from my phone.", "This message is confidential.", "Please do not print it."]
 
 
@@ -47,8 +48,8 @@ def test_a_signature_at_the_end_of_long_documents_is_never_the_explanation(count
 
 
 def signed(texts, form, seed):
-    random, names = np.random.default_rng(seed), ["Ann", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ida", "Jo"]
-    return [[*text, form.format(*random.choice(names, 2), *random.integers(1, 300, 2))] for text in texts]
+    random = np.random.default_rng(seed)
+    return [[*text, form.format(*random.choice(NAMES, 2), *random.integers(1, 300, 2))] for text in texts]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +61,15 @@ def test_a_sign_off_with_a_name_or_a_number_is_never_the_explanation(form, count
     SVMsle(mode=1).fit(signed(texts, form, 0), labels).save(tmp_path / "model")
     explanations = SVMsle.load(tmp_path / "model").explain(signed(new, form, 1))
     assert not any(len(one.texts) - 1 in one.extraction + one.opposition for one in explanations)
+
+
+@pytest.mark.parametrize("form", ["From: {0}\n\n{1}", "Dear {0},\n\n{1}", "{1}\n\nKind regards,\n{0}"])
+def test_a_name_in_a_header_or_under_a_greeting_is_never_the_explanation(form):
+    rows, random = read_csv(INPUTS / "text" / "boilerplate.csv"), np.random.default_rng(0)
+    names = [" ".join(random.choice(NAMES, 2)) for _ in rows]
+    texts = [form.format(name, row["text"]) for name, row in zip(names, rows, strict=True)]
+    explanations = SVMsle().fit(texts, [row["label"] for row in rows]).explain(texts)
+    assert not any(name in own.text for name, one in zip(names, explanations, strict=True) for own in one.sentences)
 
 
 def test_a_closing_form_that_tells_the_label_is_a_reason():

@@ -73,6 +73,11 @@ def test_marks_by_line_or_quotation_land_when_the_splitter_cuts_differently():
     assert marked([[1]], [text.splitlines()]) == [[1]]
 
 
+def test_markup_moves_no_mark():
+    text = "We came &amp; saw. We sat.\nIt&#39;s <b>cold</b>.\nWe left."
+    assert marked([[1], "It&#39;s <b>cold</b>.", "It's cold"], [text] * 3) == [[2]] * 3
+
+
 def test_a_passage_needs_no_spaces_and_a_whole_sentence_is_preferred():
     assert marked(["很脏"], [["我们来了。", "房间很脏。"]]) == [[1]]
     assert marked(["Great."], ["It was not great. Great."]) == [[1]]
@@ -80,7 +85,17 @@ def test_a_passage_needs_no_spaces_and_a_whole_sentence_is_preferred():
 
 @pytest.mark.parametrize(
     ("cell", "expected"),
-    [("1 3", [1, 3]), ("[1, 3]", [1, 3]), (2.0, [2]), ("0;1;0;0", [1]), ("full | spoke", [1, 3]), ("", []), (None, [])],
+    [
+        ("1 3", [1, 3]),
+        ("[1, 3]", [1, 3]),
+        (2.0, [2]),
+        ("0;1;0;0", [1]),
+        ("full | spoke", [1, 3]),
+        ("", []),
+        (None, []),
+        ("NA", []),
+        (repr(["Nobody spoke.", "It wasn't", "He drove"]), [0, 2, 3]),
+    ],
 )
 def test_cells_as_people_type_them(cell, expected):
     assert marked([from_cell(cell)], [TEXT]) == [expected]

@@ -35,6 +35,9 @@ def column(name):
         ("en", "Flaws: 1. Slow.¦ 2. Loud.¦ 3) Big.¦ • Red¦ • Cheap"),
         ("en", "Odd ( one.¦ Odd “ two.¦ Odd [ three.¦ Odd ' four.¦ Odd ] five."),
         ("en", "A\ud800 b.¦ C\0 d."),
+        ("en", "**Great kettle.**¦ The lid is awful.¦ *It leaks!*¦ _Bad._¦ **Never** again.¦ 2*3 is_six"),
+        ("en", "Loved it 😍¦ The finish is awful ❤️😡¦ We left.¦ We all ❤ Rome 😍 and Acme™ The Best"),
+        ("hi", "बहुत अच्छा है |¦ ठीक है|¦ a | b"),
         ("de", "Am 3. Mai kam er z.B. mit ca. 5 Mio. Euro.¦ Es stand 2:1.¦ Zimmer 12.¦ Das war gut."),
         ("en", "1) Slow¦ 2) Loud as sh!t (I was warned.) and red.¦ Plan b.¦ Worse"),
         ("en", "the u . s . army met j . k . rowling .¦ it was , e . g . , bad .¦ i left"),
@@ -85,6 +88,19 @@ PROSE = [
 
 def test_the_wrapped_sample_is_unwrapped():
     assert split_sentences((INPUTS / "wrapped.txt").read_text("utf-8"), "en") == PROSE[:3]
+
+
+@pytest.mark.parametrize("newline", ["\n\n", "<br>\n"])
+def test_double_spaced_text_is_unwrapped(newline):
+    for width in range(45, 80):
+        wrapped = newline.join(["Kettle", *textwrap.wrap(" ".join(PROSE * 3), width)])
+        assert split_sentences(wrapped, "en") == ["Kettle", *PROSE * 3], width
+
+
+@pytest.mark.parametrize(("word", "stop"), [("جيدة", "."), ("טובה", "."), ("अच्छा", "।")])
+def test_a_script_without_capitals_is_unwrapped(word, stop):
+    sentence = " ".join([word] * 20) + stop
+    assert split_sentences(textwrap.fill(sentence, 72), "xx") == [sentence]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", " \n  ", "\r"])
@@ -154,6 +170,8 @@ def test_lists_and_a_sentence_to_a_line_keep_their_breaks(text):
     [
         (column("markup.csv")[0], ["The fan came on Monday.", "It isn't good at all."]),
         (column("markup.csv")[1], ["Brown box", "The finish is awful", "Came on Monday"]),
+        ("Nice box&lt;br /&gt;It&amp;#39;s &amp;quot;bad&amp;quot;", ["Nice box", 'It\'s "bad"']),
+        (r"Nice box.\nIt is in C:\new\n\nBye", ["Nice box.", r"It is in C:\new", "Bye"]),
         ("A <video src='a.mp4'>film", ["A film"]),
         ("Really<br /><BR>Yes< br >no", ["Really", "Yes", "no"]),
         ('<div class="a>b">It is <b>not</b>\ngo<i>od</i></div>Fine', ["It is not good", "Fine"]),
@@ -174,7 +192,7 @@ def test_text_that_looks_like_markup_stays(text):
 
 
 FRAGMENTS = [*".!?…。\"'“”()»:;,-•*>1aAIé好ก😍 \n\r\t\0\xa0\x1c\x85\u2029\u200b\u0301\ud800", "Dr", "The ", "word " * 5]
-PLAIN = st.lists(st.sampled_from(FRAGMENTS) | st.characters(exclude_characters="<&"), max_size=60).map("".join)
+PLAIN = st.lists(st.sampled_from(FRAGMENTS) | st.characters(exclude_characters="<&\\"), max_size=60).map("".join)
 LANGUAGES = st.sampled_from(["en", "de", "fi", "th", "xx"])
 
 
@@ -193,7 +211,29 @@ def test_broken_markup_does_not_swallow_the_text_after_it(fragments):
 
 @pytest.mark.parametrize(
     "unit",
-    [" ", "\n", ".", ". ", "a.", "a!", "(", ".(", '"', "<", "<a ", "<div>", "<!--", "&#1", "a\n", ">\n", "ก ", "• "],
+    [
+        " ",
+        "\n",
+        ".",
+        ". ",
+        "a.",
+        "a!",
+        "(",
+        ".(",
+        '"',
+        "<",
+        "<a ",
+        "<div>",
+        "<!--",
+        "&#1",
+        "a\n",
+        ">\n",
+        "ก ",
+        "• ",
+        ".*",
+        "\\n",
+        "😍 ",
+    ],
 )
 def test_long_runs_are_split_in_one_pass(unit):
     """Quadratic time would take minutes at this length."""

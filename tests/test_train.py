@@ -223,6 +223,11 @@ def test_a_remembered_text_column_does_not_drop_out_silently(cli):
     assert "Accuracy" in cli("explain", "b.csv", "model", "--text-column", "text").out
 
 
+def test_indexes_beside_a_title_are_refused_as_ambiguous(cli):
+    error = cli("train", TRAIN, "model", "--rationale-column", "verdicts", *TITLED[2:4] * 2, ok=False).err
+    assert "with several text columns" in error
+
+
 def test_our_own_predictions_are_not_taken_for_labels(cli):
     cli("train", NEW, "model")
     cli("explain", write_csv("new.csv", [["text"], *zip(TEXTS)]), "model", "predicted.csv")

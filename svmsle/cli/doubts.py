@@ -10,6 +10,7 @@ from svmsle.features.featuriser import Familiarity
 from svmsle.formats.documents import RawDocuments
 from svmsle.learning.classifier import Classifier
 from svmsle.learning.labels import FOREIGN, Targets
+from svmsle.reports.safety import without_formula
 
 _MOST_NAMED = 10
 # Later ids are compared with these alone, which bounds the memory.
@@ -53,30 +54,29 @@ class Doubts:
         if count := self._without_evidence.count:
             outcome = "no label" if self._classifier.models else "no features"
             units = self._unit if count == 1 else f"{self._unit}s"
-            self._say(
+            _say(
+                self._path,
                 f"{outcome} for {_documents(count)} with no evidence, being empty or having no word "
-                f"that the model knows ({units} {self._without_evidence})"
+                f"that the model knows ({units} {self._without_evidence})",
             )
         if count := self._foreign.count:
             classes = " or ".join(self._classifier.classes.described())
-            self._say(
-                f"{_documents(count)} counted as unlabelled, because the labels ({self._foreign}) are not {classes}"
+            _say(
+                self._path,
+                f"{_documents(count)} counted as unlabelled, because the labels ({self._foreign}) are not {classes}",
             )
         familiarity = Familiarity(np.zeros(0, np.bool_), self._words, self._unknown_words)
         if familiarity.is_mostly_unknown:
-            self._say(familiarity.complaint())
-
-    def _say(self, message: str) -> None:
-        warnings.warn(f"{self._path}: {message}", DataWarning, stacklevel=3)
+            _say(self._path, familiarity.complaint())
 
 
 class IdCheck:
-    """Ids that are blank or that repeat, on which a join would go wrong."""
+    """Ids on which a join would go wrong: blank or repeated ones, and those that CSV output has to alter."""
 
-    def __init__(self, path: str) -> None:
-        self._path, self._unit = path, "row"
+    def __init__(self, path: str, writes_csv: bool) -> None:
+        self._path, self._writes_csv, self._unit = path, writes_csv, "row"
         self._seen: set[Any] = {None}
-        self._unusable = _Tally()
+        self._unusable, self._altered = _Tally(), _Tally()
 
     def note(self, table: RawDocuments) -> None:
         self._unit, rows = table.unit, []
@@ -86,16 +86,25 @@ class IdCheck:
             elif len(self._seen) < _MOST_IDS:
                 self._seen.add(own)
         self._unusable.add(table.places, np.array(rows, np.int64))
+        if self._writes_csv:
+            is_altered = [isinstance(own, str) and without_formula(own) != own for own in table.ids]
+            self._altered.add(table.ids, np.flatnonzero(is_altered))
 
     def warn(self) -> None:
+        if self._altered.count:
+            cause = f"some ids ({self._altered}) got an apostrophe, so that no spreadsheet takes them for formulas"
+            _say(self._path, f"{cause}; .xlsx, .parquet and .jsonl keep them as they are")
         if count := self._unusable.count:
             units = self._unit if count == 1 else f"{self._unit}s"
-            warnings.warn(
-                f"{self._path}: the id is blank or repeats an earlier one in {_documents(count)} ({units} "
+            _say(
+                self._path,
+                f"the id is blank or repeats an earlier one in {_documents(count)} ({units} "
                 f"{self._unusable}), so a join on id would go wrong; --id-column names another column",
-                DataWarning,
-                stacklevel=2,
             )
+
+
+def _say(path: str, message: str) -> None:
+    warnings.warn(f"{path}: {message}", DataWarning, stacklevel=3)
 
 
 def _documents(count: int) -> str:

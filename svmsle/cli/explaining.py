@@ -46,7 +46,7 @@ class Explaining:
         self._renderer = Renderer(classifier, kind, target, options.words, options.by_sentence, colour)
         self._is_table = kind in TABLE_FORMATS
         self._has_encoder = getattr(classifier.featuriser, "encoder", None) is not None
-        self._doubts, self._ids = Doubts(options.data, classifier), IdCheck(options.data)
+        self._doubts, self._ids = Doubts(options.data, classifier), IdCheck(options.data, kind == "csv")
         self.labelled = self.right = self.unjudged = 0
 
     def write(self) -> None:

@@ -102,7 +102,7 @@ class Featuriser(ABC):
         return np.arange(documents.offsets[-1])
 
     def frame_keys(self, documents: Any) -> Ids:
-        """Rows of keys. In some row they are equal for sentences that open alike, or that end alike."""
+        """Rows of keys. In some row they are equal for sentences that open alike, end alike, or follow the same one."""
         return np.arange(documents.offsets[-1])[None]
 
     def token_counts(self, documents: Any) -> Ids:

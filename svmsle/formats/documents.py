@@ -113,6 +113,7 @@ def _from_folder(path: FilePath, layout: Layout, labelled: bool, batch_bytes: fl
         table = open_parts(folder, parts, layout.wanted, layout.encoding)
         yield from _from_table(path, table, layout, labelled, batch_bytes)
         return
+    folders.refuse_tables(folder, files)
     if layout.names_columns:
         raise FileError(path, "is not a table, so it has no columns to choose")
     if labelled:

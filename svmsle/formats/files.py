@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, BinaryIO, TextIO
 
 from svmsle.errors import FileError
-from svmsle.formats.kinds import Kind, kind_by_content, kind_by_name
+from svmsle.formats.kinds import UNREAD_SUFFIXES, Kind, kind_by_content, kind_by_name, suffix_of
 
 FilePath = str | os.PathLike[str]
 
@@ -34,7 +34,7 @@ _OUT_OF_MEMORY = re.compile("cannot allocate memory|out of memory|not enough mem
 def is_text(path: FilePath) -> bool:
     """Whether training data is text, as against a feature file. A missing one is an error."""
     mode = os.stat(path).st_mode
-    if stat.S_ISDIR(mode) or kind_by_name(path):
+    if stat.S_ISDIR(mode) or kind_by_name(path) or suffix_of(path) in UNREAD_SUFFIXES:
         return True
     if not stat.S_ISREG(mode):  # Looking into a pipe would use up its first bytes.
         return False

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from svmsle.errors import FileError, abridged
 from svmsle.formats.decoding import decode, warn_of_guess
+from svmsle.formats.kinds import kind_by_name
 
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
 
@@ -40,6 +41,16 @@ def check_class_folders(folder: Path, files: list[str]) -> None:
             f"has no class folders, only files ({abridged(files, 3)}); put each document in a folder named after its "
             "class or, to read one document to a line, join the files into one and start each line with its label, "
             "as in: __label__pos Works well.",
+        )
+
+
+def refuse_tables(folder: Path, files: list[str]) -> None:
+    """Read as one document, a table's rows and labels would run together."""
+    documents = list(filter(class_of, files)) or files
+    if documents and all(map(kind_by_name, documents)):
+        raise FileError(
+            folder,
+            f"holds tables ({abridged(documents, 3)}) and not documents; name one of them, or join them into one",
         )
 
 

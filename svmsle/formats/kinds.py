@@ -26,6 +26,8 @@ class Kind(Enum):
 
 UNPACKING_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError)
 UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# Tables that svmsle cannot read. They are no feature files, so the reader of text says what it takes.
+UNREAD_SUFFIXES = (".zip", ".feather", ".arrow", ".xls", ".ods", ".numbers", ".sav", ".dta", ".rds", ".pkl")
 
 _PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz")
 _TABLE_SUFFIXES = {

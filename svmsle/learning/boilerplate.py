@@ -10,21 +10,23 @@ from typing import NamedTuple
 import numpy as np
 
 from svmsle.engine.blocks import Ids, Vector
-from svmsle.engine.corpus import Offsets, places
+from svmsle.engine.corpus import places
 from svmsle.engine.jit import Mask
 from svmsle.features.featuriser import Documents, Featuriser
 from svmsle.learning.examples import Examples
 from svmsle.learning.labels import Targets
 
-_FEWEST_REPEATS, _FEWEST_FRAMED = 5, 15
+_FEWEST_REPEATS = 5
+# It takes many uses to show that a form says nothing. Fewer will do if half of the documents have it.
+_FEWEST_USES, _FEWEST_IF_USUAL = 50, 15
 # No class has such a sentence more than this many times as often as another has.
 _MOST_RATIO = 2.0
 # A smaller class has a sentence, or lacks it, by chance.
 _SMALLEST_CLASS = 10
-# A document's close is its last third, up to this many sentences. A sign-off's frame seldom stands elsewhere.
-_LONGEST_CLOSE, _SHARE_IN_CLOSE = 5, 0.9
-# A form that is filled in has much the same length each time: this many tokens lie between its quartiles, at most.
-_WIDEST_SPREAD = 3
+# A form stands once in a document, beside other sentences, in this share of its uses.
+_SHARE_ONCE = 0.9
+# It has much the same length each time: so many tokens at most lie between the quartiles, or count as like them.
+_SPREAD = 2
 # Support tells the label if it is correlated by this much, or by this many standard errors.
 _TELLING_CORRELATION, _TELLING_ERRORS = 0.3, 2.5
 
@@ -32,18 +34,19 @@ _NO_KEYS = np.zeros(0, np.int64)
 
 
 class Boilerplate(NamedTuple):
-    """The keys of sentences that recur word for word, and of the frames of sign-offs with a name or a date in them."""
+    """The keys of sentences that recur word for word, and of forms: a frame's key, mixed with a length."""
 
     sentences: Ids = _NO_KEYS
-    frames: Ids = _NO_KEYS
+    forms: Ids = _NO_KEYS
 
     def among(self, featuriser: Featuriser, documents: Documents) -> Mask:
         """Which of the documents' sentences are boilerplate."""
         found = np.zeros(documents.offsets[-1], np.bool_)
         if len(self.sentences):
             found |= np.isin(featuriser.sentence_keys(documents), self.sentences)
-        if len(self.frames):
-            found |= np.isin(featuriser.frame_keys(documents), self.frames).any(axis=0) & _in_close(documents.offsets)
+        if len(self.forms):
+            keys = featuriser.frame_keys(documents) ^ featuriser.token_counts(documents)
+            found |= np.isin(keys, self.forms).any(axis=0)
         return found
 
 
@@ -56,19 +59,25 @@ def repeated(featuriser: Featuriser, examples: Examples) -> tuple[Boilerplate, M
     return Boilerplate(found), np.isin(keys, found) if len(found) else None
 
 
-def sign_offs(featuriser: Featuriser, examples: Examples, support: Vector, sides: Targets) -> Ids:
-    """The frames, such as "Posted by", of forms that close documents and say nothing of the label.
+def forms(featuriser: Featuriser, examples: Examples, support: Vector, sides: Targets) -> Ids:
+    """The keys of forms that are filled in and say nothing of the label, such as "Posted by NAME on DATE".
 
-    "Verdict:" may close them too, so the last test is whether the sentences' `support` follows their true `sides`.
+    "Verdict: WORD" is a form too, so the last test is whether the sentences' `support` follows their true `sides`.
     """
-    in_close, lengths = _in_close(examples.documents.offsets), featuriser.token_counts(examples.documents)
-    found = []
-    for keys in featuriser.frame_keys(examples.documents):
-        for key in _alike_in_all_classes(keys, examples, _FEWEST_FRAMED):
-            rows = np.flatnonzero(keys == key)
-            if _is_a_closing_form(in_close[rows], lengths[rows]) and not _tells_the_side(support[rows], sides[rows]):
-                found.append(key)
-    return np.unique(np.array(found, np.int64))
+    lengths, sizes = featuriser.token_counts(examples.documents), np.diff(examples.documents.offsets)
+    owners, from_start = np.repeat(np.arange(len(sizes)), sizes), places(examples.documents.offsets)
+    from_end, fewest = sizes[owners] - from_start, np.clip(len(sizes) // 2, _FEWEST_IF_USUAL, _FEWEST_USES)
+    found = [_NO_KEYS]
+    for frames in featuriser.frame_keys(examples.documents):
+        for frame in _alike_in_all_classes(frames, examples, fewest):
+            rows = np.flatnonzero(frames == frame)
+            shorter, longer = _quartiles(lengths[rows])
+            has_one_place = any(np.ptp(_quartiles(own[rows])) == 0 for own in (from_start, from_end))
+            is_once_each = np.count_nonzero(sizes[np.unique(owners[rows])] > 1) >= _SHARE_ONCE * len(rows)
+            is_form = has_one_place and is_once_each and longer - shorter <= _SPREAD
+            if is_form and not _tells_the_side(support[rows], sides[rows]):
+                found.append(frame ^ np.arange(max(shorter - _SPREAD, 0), longer + _SPREAD + 1))
+    return np.unique(np.concatenate(found))
 
 
 def _alike_in_all_classes(keys: Ids, examples: Examples, fewest: int) -> Ids:
@@ -86,14 +95,8 @@ def _alike_in_all_classes(keys: Ids, examples: Examples, fewest: int) -> Ids:
     return common[(rates.min(axis=1) > 0) & (rates.max(axis=1) <= _MOST_RATIO * rates.min(axis=1))]
 
 
-def _in_close(offsets: Offsets) -> Mask:
-    lengths = np.diff(offsets)
-    firsts = np.maximum(np.maximum(2 * lengths // 3, lengths - _LONGEST_CLOSE), 1)
-    return places(offsets) >= np.repeat(firsts, lengths)
-
-
-def _is_a_closing_form(in_close: Mask, lengths: Ids) -> bool:
-    return bool(in_close.mean() >= _SHARE_IN_CLOSE and np.ptp(np.quantile(lengths, [0.25, 0.75])) <= _WIDEST_SPREAD)
+def _quartiles(values: Ids) -> Ids:
+    return np.quantile(values, [0.25, 0.75], method="nearest")
 
 
 def _tells_the_side(support: Vector, sides: Targets) -> bool:

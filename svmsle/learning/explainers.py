@@ -14,7 +14,7 @@ from svmsle.engine.model import Structure
 from svmsle.engine.settings import Settings
 from svmsle.engine.space import NO_WEIGHTS, Weights
 from svmsle.features.featuriser import Documents, Featuriser
-from svmsle.learning.boilerplate import Boilerplate, sign_offs
+from svmsle.learning.boilerplate import Boilerplate, forms
 from svmsle.learning.examples import Examples
 from svmsle.learning.plans import Defaults
 from svmsle.learning.schemes import Reading, Scheme, weighted_sums
@@ -138,7 +138,7 @@ def fit(
         return QUOTA
     sides = scheme.sides_of(examples.targets, reading.margins)
     own = np.arange(evidence.offsets[-1]), np.repeat(sides, np.diff(evidence.offsets))
-    boilerplate = repeated._replace(frames=sign_offs(featuriser, examples, evidence.support, own[1]))
+    boilerplate = repeated._replace(forms=forms(featuriser, examples, evidence.support, own[1]))
     evidence = evidence.without(boilerplate, featuriser, examples.documents)
     explainer = Explainer(
         _SUBJECTIVITY, boilerplate=boilerplate, silence=_SILENT_SHARE * float(np.abs(evidence.support[own]).mean())

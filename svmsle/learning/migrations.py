@@ -32,7 +32,7 @@ def _from_version_1(old: Record, arrays: Arrays) -> tuple[Record, Arrays]:
         model = as_the_original_scores(Model(Settings.checked(**settings), *blocks))
         blocks, settings = list(model.weights), model.settings.as_numbers()
     new: Arrays = {"taught_ids": np.zeros(0, np.uint32), "taught_weights": np.zeros((1, 0))}
-    new["boilerplate_sentences"] = new["boilerplate_frames"] = np.zeros(0, np.int64)
+    new["boilerplate_sentences"] = new["boilerplate_forms"] = np.zeros(0, np.int64)
     for name, weights in zip(BLOCKS, blocks, strict=True):
         new |= {f"{name}_ids": weights.ids, f"{name}_weights": weights.values[None]}
 

@@ -10,9 +10,10 @@ import numpy as np
 from svmsle.engine.corpus import Offsets
 from svmsle.engine.jit import Mask
 from svmsle.errors import InputError
+from svmsle.learning.labels import is_missing
 
 _INDEXES = re.compile(r"[\d\s,;.\[\]]*")
-_QUOTATION = re.compile(r'"([^"]+)"|“([^”]+)”|«([^»]+)»')
+_QUOTATION = re.compile(r'"([^"]+)"|“([^”]+)”|«([^»]+)»|(?<!\w)\'(.+?)\'(?=, |\]|$)')
 
 
 class RationaleError(InputError):
@@ -54,9 +55,15 @@ def rationale_mask(
 
 def from_cell(cell: Any) -> Any:
     """A table's cell holds a list, numbers as people type them, or passages on lines of their own or between bars."""
+    if isinstance(cell, str) and is_missing(cell):
+        return None
     if isinstance(cell, str | int | float) and _INDEXES.fullmatch(str(cell)):
         return [float(index) for index in re.findall(r"\d+(?:\.\d+)?", str(cell))]
     return re.split(r"[\n|]", cell) if isinstance(cell, str) else cell
+
+
+def has_numbers(entry: Any) -> bool:
+    return not all(isinstance(item, str) for item in _items(entry))
 
 
 def _items(entry: Any) -> list[Any]:
@@ -117,8 +124,8 @@ def _lines(source: Any, text: "_Text") -> list[list[int]] | None:
     lines = source.strip().splitlines() if isinstance(source, str) else []
     if len(lines) < 2 or not all(map(str.strip, lines)):
         return None
-    words = [text.words_of(line) for line in lines]
-    if [word for own in words for word in own] != text.words:  # Markup was dropped.
+    words = [text.words_seen_in(line) for line in lines]
+    if [word for own in words for word in own] != text.words:  # Markup that spans lines was dropped.
         return None
     stops = np.cumsum(list(map(len, words))).tolist()
     return [sorted(set(text.owners[start:stop])) for start, stop in zip([0, *stops], stops, strict=False)]
@@ -138,6 +145,12 @@ class _Text:
 
         return [word for word in words_of(text.replace("'", " ").replace("’", " ")) if word[0].isalnum()]
 
+    @classmethod
+    def words_seen_in(cls, source: str) -> list[str]:
+        from svmsle.text.markup import without_markup
+
+        return cls.words_of(without_markup(source))
+
     def quoted(self, passage: str) -> list[int]:
         """The sentences that a passage overlaps. It may be several passages, each in quotation marks."""
         found = self._find(passage)
@@ -149,7 +162,7 @@ class _Text:
         return [index for part in parts for index in part or ()]
 
     def _find(self, passage: str) -> list[int] | None:
-        wanted = self.words_of(passage)
+        wanted = self.words_seen_in(passage)
         if not wanted:
             return []
         if wanted in self.sentences:

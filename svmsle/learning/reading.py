@@ -91,8 +91,11 @@ def read_examples(
     if columns.group_column in table.others:
         examples = replace(examples, groups=_groups(table.others[columns.group_column]))
     if columns.rationale_column in table.others:
-        cells = table.others[columns.rationale_column]
-        examples = replace(examples, rationales=_rationales(path, table, cells, examples, featuriser))
+        entries = list(map(rationales.from_cell, table.others[columns.rationale_column]))
+        if len(columns.text_columns) > 1 and any(map(rationales.has_numbers, entries)):
+            cause = "the rationales are indexes, which with several text columns could count from any of them"
+            raise FileError(path, f"{cause}; quote the passages, or give one text column")
+        examples = replace(examples, rationales=_rationales(path, table, entries, examples, featuriser))
     return Labelled(examples, classes, featuriser, table, columns)
 
 
@@ -196,11 +199,10 @@ def _groups(cells: list[Any]) -> Ids:
 
 
 def _rationales(
-    path: FilePath, table: RawDocuments, cells: list[Any], examples: Examples, featuriser: Featuriser
+    path: FilePath, table: RawDocuments, entries: list[Any], examples: Examples, featuriser: Featuriser
 ) -> Mask:
     documents = examples.documents
     try:
-        entries = list(map(rationales.from_cell, cells))
         return rationales.rationale_mask(entries, documents.offsets, featuriser.sentences(documents), table.texts)
     except rationales.RationaleError as error:
         raise FileError(path, f"{table.unit} {table.places[error.document]}: {error.cause}") from error

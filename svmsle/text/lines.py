@@ -124,7 +124,7 @@ def _wrapping_width(codes: Columns, traits: Columns, marks: Bytes, first: int, s
                     votes_against += 1
             elif marks[end - 1] & UNFINISHED or (runs_on and traits[letter] & LOWER):
                 votes_for += 3
-            elif runs_on or traits[letter] & (LOWER | WIDE):
+            elif runs_on or traits[letter] & WIDE or traits[letter] & (LETTER | UPPER) == LETTER:
                 votes_for += 2 if _columns(traits, start, end) >= _CONVINCING else 1
             elif not traits[letter] & UPPER:
                 votes_for += 1
@@ -159,16 +159,35 @@ def _mark_paragraph(codes: Columns, traits: Columns, first: int, stop: int, mark
 
 
 @kernel
+def _is_double_spaced(codes: Columns, traits: Columns, marks: Bytes, start: int, stop: int) -> bool:
+    """Whether blank lines only wrap a text, as in some PDF extracts and in mail with <br> at each line's end.
+
+    It takes two that cut a sentence, since one may lie between a title and its body.
+    """
+    cuts = 0
+    while start < stop:
+        end, following = _line(traits, start, min(stop, start + 2 * _USUAL))
+        width = _columns(traits, start, end)
+        if width > _USUAL:
+            return False
+        is_cut = following < stop and not marks[following] & SENTENCE and traits[following] & LOWER != 0
+        cuts += is_cut and width >= _CONVINCING and _has_blank_line(codes, traits, end, following)
+        start = following
+    return cuts >= 2
+
+
+@kernel
 def mark_lines(codes: Columns, traits: Columns, starts: Integers, stops: Integers, marks: BytesOut) -> None:
     """Add to the marks of punctuation the start of each paragraph, and of each line that does not wrap another."""
     for text in range(len(starts)):
         first, stop = starts[text], stops[text]
         while traits[first] & SPACE:
             first += 1
-        start = first
+        start, is_double_spaced = first, _is_double_spaced(codes, traits, marks, first, stop)
         while start < stop:
             end, following = _line(traits, start, stop)
-            if following >= stop or _has_blank_line(codes, traits, end, following):
+            may_part = following < stop and (not is_double_spaced or marks[following] & SENTENCE != 0)
+            if following >= stop or (may_part and _has_blank_line(codes, traits, end, following)):
                 marks[first] |= SENTENCE | PARAGRAPH
                 if start > first:
                     _mark_paragraph(codes, traits, first, end, marks)

@@ -13,7 +13,13 @@ _INLINE = frozenset("a b big code em font i img input link meta small span stron
 _HIDDEN = ("script", "style")
 
 _BREAK = re.compile(r"<\s*+/?\s*+br\s*+/?\s*+>", re.IGNORECASE)
-_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});")
+# Line breaks as exports escape them: the tag as entities, and a backslash with an n where no path would have one.
+_ESCAPED_BREAK = re.compile(r"&lt;\s?/?br\s?/?&gt;", re.IGNORECASE)
+_ESCAPED_NEWLINES = re.compile(r"(?<=[.!?])\s?(?:(?:\\r)?\\n)++|(?:(?:\\r)?\\n){2,}+")
+# Exports often escape twice. Of the named entities, only those of quotation marks are never meant so.
+_ENTITY = re.compile(
+    r"&(?:amp;(?=#[0-9]|quot;|apos;|amp;))?(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});"
+)
 _CLOSING_TAG = re.compile(r"</([a-z][\w:-]*+)\s*+>", re.IGNORECASE | re.ASCII)
 _TAG_OR_SIGN = re.compile(
     r"""</?(?P<name>[a-z][\w:-]*+)
@@ -69,6 +75,10 @@ def _without_tags(text: str) -> str:
     return "".join(reader.parts)
 
 
+def _unescaped(entity: re.Match[str]) -> str:
+    return html.unescape(f"&{entity[1]};")
+
+
 def without_markup(text: str) -> str:
     """Drop tags, scripts and comments, put blank lines around blocks, and decode entities."""
     if "<" in text:
@@ -76,5 +86,7 @@ def without_markup(text: str) -> str:
     if "<" in text:
         text = _without_tags(text)
     if "&" in text:  # Only entities with their semicolon count: an address may hold "&copy=1".
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = _ENTITY.sub(_unescaped, _ESCAPED_BREAK.sub("\n\n", text))
+    if "\\" in text:
+        text = _ESCAPED_NEWLINES.sub("\n\n", text)
     return text

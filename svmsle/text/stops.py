@@ -13,6 +13,7 @@ from svmsle.text.characters import (
     BULLET,
     CLOSER,
     COMMA,
+    DASH,
     DIGIT,
     DOT,
     JOINS,
@@ -48,14 +49,18 @@ SENTENCE = 1  # A sentence begins here.
 PARAGRAPH = 2
 UNFINISHED = 4  # A line ends here with a comma, or a word such as "the".
 
+# The traits of every character at which something may end. The semicolon is a comma, and the bar a dash.
+_NOTABLE = STOP | NEWLINE | BULLET | THAI | QUOTE | CLOSER | COMMA | DASH | SYMBOL
 _ROLE_BITS = 8
 _LONGEST_WORD = 24
 _LONGEST_ADDRESS = 60
 _RAMBLING = 80  # After so many characters an ellipsis ends a sentence, whatever follows.
 _CLAUSE = 8  # The fewest characters in a sentence that only a space, or an ellipsis in a caseless script, ends.
+_FIRST_EMOJI = 0x2600  # The symbols before it are such as ™ and °.
 _PERIOD, _COLON, _SEMICOLON, _SLASH, _AT, _W, _I, _ONE = map(ord, ".:;/@wI1")
 _APOSTROPHE, _CURLY_APOSTROPHE, _DOUBLE_QUOTE, _ELLIPSIS, _HEART = map(ord, "'’\"…3")
 _LESS, _HYPHEN, _EQUALS, _LEFT_QUOTE = map(ord, "<-=“")
+_STAR, _UNDERSCORE, _BAR = map(ord, "*_|")
 _SPACED_CLOSERS = tuple(map(ord, "»”’'"))  # French and tokenised text set them apart.
 _JAPANESE_TO, _JAPANESE_TTE, _THAI_REPEAT, _THAI_ETC, _IDEOGRAPHIC_STOP = map(ord, "とっๆฯ。")
 
@@ -126,6 +131,15 @@ def _in_address(codes: Columns, at: int) -> bool:
 
 
 @helper
+def _closes_emphasis(codes: Columns, traits: Columns, at: int) -> bool:
+    """Whether up to three of Markdown's marks stand at `at`, with no word after them."""
+    end = at + 1
+    while end < at + 3 and codes[end] == codes[at]:
+        end += 1
+    return not traits[end] & (LETTER | DIGIT)
+
+
+@helper
 def _past_ending(codes: Columns, traits: Columns, at: int, is_quoting: bool) -> int:
     """Pass the marks that stay with a sentence after its stop: more stops, closing marks, emoji and smileys."""
     while True:
@@ -137,6 +151,8 @@ def _past_ending(codes: Columns, traits: Columns, at: int, is_quoting: bool) -> 
         is_spaced = following > at
         stands_alone = not traits[following + 1] & (LETTER | DIGIT)
         if trait & CLOSER or (trait & STOP and (stands_alone or not is_spaced)):
+            at = following + 1
+        elif code in (_STAR, _UNDERSCORE) and not is_spaced and _closes_emphasis(codes, traits, following):
             at = following + 1
         elif trait & QUOTE:
             if is_spaced:
@@ -275,6 +291,25 @@ def _thai_space_ends(codes: Columns, traits: Columns, first: int, at: int, follo
 
 
 @helper
+def _is_local_stop(codes: Columns, traits: Columns, at: int) -> bool:
+    """Greek asks with ";", and Hindi and Bengali are often typed with "|" for their full stop."""
+    last = codes[at - 2 if traits[at - 1] & SPACE else at - 1]
+    return (codes[at] == _SEMICOLON and 0x370 <= codes[at - 1] < 0x400) or (codes[at] == _BAR and 0x900 <= last < 0xA00)
+
+
+@helper
+def _emoji_ends(codes: Columns, traits: Columns, first: int, at: int, table: Integers) -> bool:
+    """People type an emoji for a stop. Only a common word with a capital shows that, unlike "I ❤ Rome"."""
+    following = _skip(traits, at + 1, JOINS)
+    if at - first < _CLAUSE or codes[at] < _FIRST_EMOJI or not traits[following] & SPACE:
+        return False
+    following = _skip(traits, following, SPACE)
+    is_i = codes[following] == _I and not traits[following + 1] & LETTER  # It has a capital anywhere.
+    roles = _roles(codes, following, _word_edge(codes, traits, following, 1), table)
+    return traits[following] & UPPER != 0 and roles & BEGINS != 0 and not is_i
+
+
+@helper
 def _is_unfinished(codes: Columns, traits: Columns, last: int, table: Integers) -> bool:
     """Whether a line whose last character is at `last` asks for more."""
     if traits[last] & COMMA:
@@ -293,10 +328,10 @@ def _mark_stops(
         stop, is_quoting = stops[text], False
         while at < stop:
             trait, end, ends = traits[np.uint64(at)], at + 1, False
-            if not trait & (STOP | NEWLINE | BULLET | THAI | QUOTE | CLOSER) and codes[np.uint64(at)] != _SEMICOLON:
+            if not trait & _NOTABLE:
                 at = end
                 continue
-            if trait & STOP or (codes[at] == _SEMICOLON and 0x370 <= codes[at - 1] < 0x400):  # Greek asks with ";".
+            if trait & STOP or _is_local_stop(codes, traits, at):
                 end = _past_ending(codes, traits, end, is_quoting)
                 ends = _stop_ends(codes, traits, first, at, end, table, habits)
             elif trait & NEWLINE:
@@ -313,6 +348,8 @@ def _mark_stops(
                 marks[first] |= SENTENCE
             elif trait & THAI and traits[end] & SPACE:
                 ends = _thai_space_ends(codes, traits, first, end, _skip(traits, end, SPACE))
+            elif trait & SYMBOL and _emoji_ends(codes, traits, first, at, table):
+                end, ends = _skip(traits, end, JOINS), True
             for place in range(at, end):
                 is_quoting ^= codes[place] == _DOUBLE_QUOTE
             if ends:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmsle.engine import parallel
-from svmsle.engine.corpus import Offsets, gather, offsets_of
+from svmsle.engine.corpus import Offsets, gather, offsets_of, places
 from svmsle.engine.jit import Mask
 from svmsle.text import kernels
 from svmsle.text.characters import JOINS, TOKEN, folded, traits_of
@@ -146,14 +146,19 @@ class Texts:
         return self._hashes(self.words, self.spans[:-1], self.spans[1:])
 
     def frame_keys(self) -> NDArray[np.int64]:
-        """Rows of keys for each sentence's first few tokens and its last few, in which all numbers are alike."""
+        """Rows of keys for each sentence's first few tokens, its last few, and the sentence before it.
+
+        In them, all numbers are alike.
+        """
         starts, stops = self.spans[:-1], self.spans[1:]
         openings = [(starts, np.minimum(starts + length, stops)) for length in _OPENINGS]
         endings = [(np.maximum(stops - length, starts), stops) for length in _ENDINGS]
         words = ["0" if word.isdecimal() else word for word in self.words]
-        keys = self._hashes(words, *np.hstack(openings + endings)).reshape(len(openings + endings), -1)
-        keys[len(openings) :] ^= -1  # So that no ending is taken for an opening.
-        return keys
+        before = np.where(places(self.offsets) > 0, np.roll(starts, 1), starts), starts
+        frames = [*openings, *endings, before]
+        keys = self._hashes(words, *np.hstack(frames)).reshape(len(frames), -1)
+        keys[-1] = np.where(before[0] < starts, keys[-1], keys[0])  # A first sentence has only its opening.
+        return keys ^ (np.arange(len(frames))[:, None] << 48)  # So that no ending is taken for an opening.
 
     def _hashes(self, words: list[str], starts: Offsets, stops: Offsets) -> NDArray[np.int64]:
         of_words = np.fromiter(map(crc32, map(str.encode, words)), np.uint32, len(words))
