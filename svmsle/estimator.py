@@ -70,7 +70,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         X : list of str, list of lists of str, or Corpus
             The documents.
         y : array-like
-            A label for each document. With `self_train`, None stands for no label.
+            A label for each document. With `self_train`, None or a blank string stands for no label.
         sample_weight : array-like, optional
             A weight for each document. One of weight 0 counts for nothing.
         rationales : list, optional
@@ -88,6 +88,8 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         """
         recipe, source = self._recipe(), inputs.source_of(X)
         cells = inputs.labels_of(y, len(source))
+        if recipe.self_train:
+            cells = [None if isinstance(cell, str) and not cell.strip() else cell for cell in cells]
         if None in cells and not recipe.self_train:
             raise InputError("y has missing labels (None or NaN); drop those documents, or set self_train=True")
         weights = None if sample_weight is None else _column("sample_weight", sample_weight, len(cells), np.float64)
@@ -166,6 +168,35 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         """
         scores = self._judge(X).verdicts.scores[:, self._order]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of right labels. A model that groups labels groups these too, and leaves out any others.
+
+        Parameters
+        ----------
+        X : list of str, list of lists of str, or Corpus
+            The documents.
+        y : array-like
+            Their true labels. A document with None is left out.
+        sample_weight : array-like, optional
+            A weight for each document.
+
+        Returns
+        -------
+        float
+        """
+        predicted, classes = self._judge(X).verdicts.labels, self.classifier_.classes
+        cells = inputs.labels_of(y, len(predicted))
+        truth = inputs.targets_of(cells, classes, strict=False)
+        if not np.any(truth >= 0) and not inputs.are_of_one_kind([*classes.names, *cells]):
+            raise InputError(f"y has none of the model's classes, which are {self.classes_.tolist()}")
+        counts = truth >= 0 if classes.members else np.array([cell is not None for cell in cells])
+        weights = (
+            counts if sample_weight is None else counts * _column("sample_weight", sample_weight, len(cells), float)
+        )
+        if not weights.any():
+            raise InputError("no document has both a label and a weight above zero")
+        return float(np.average(predicted == truth, weights=weights))
 
     def explain(self, X: Any, y: ArrayLike | None = None, label: Any = None) -> Explanations:
         """Say why each document gets its label.

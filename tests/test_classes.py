@@ -188,3 +188,27 @@ def test_texts_that_share_no_word_are_still_told_apart_after_calibration():
     model = SVMsle().fit(texts, labels)
     assert model.predict(texts).tolist() == labels.tolist()
     assert all(one.extraction == [0] for one in model.explain(texts))
+
+
+def test_a_few_rare_documents_still_set_the_threshold():
+    texts, labels = tasks.classes({"bad": 5, "good": 150}, noise=0.3)
+    new, _ = tasks.classes({"bad": 50}, seed=1)
+    with pytest.warns(DataWarning, match="too few documents to calibrate well"):
+        plain, balanced = (SVMsle(class_weight=own).fit(texts, labels) for own in (None, "balanced"))
+    assert np.all(balanced.decision_function(new) < plain.decision_function(new))
+    assert np.mean(balanced.predict(new) == "bad") > 0.8
+
+
+def test_score_takes_half_stars_and_counts_an_unknown_label_as_wrong():
+    texts, stars = tasks.ratings()
+    halves = np.array(stars) / 2
+    model = SVMsle(ordinal=True).fit(texts, halves)
+    assert model.score(texts, halves) == np.mean(model.predict(texts) == halves) > 0.5
+    assert model.score(texts[:3], [model.predict(texts)[0], 9, None], sample_weight=[3, 1, 5]) == 0.75
+    with pytest.raises(InputError, match="none of the model's classes"):
+        model.score(texts[:1], ["good"])
+
+
+def test_a_blank_label_is_no_class_in_self_training():
+    texts, labels = tasks.task("two")
+    assert SVMsle(self_train=True).fit(texts, labels[:60] + [""] * 40).classes_.tolist() == ["bad", "good"]

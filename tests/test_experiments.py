@@ -340,6 +340,15 @@ def test_a_group_stays_in_one_fold(run, loaded):
         assert sum(map(len, groups)) == len(set.union(*groups)) == 12
 
 
+def test_a_class_of_one_group_is_said_to_be_untested(run):
+    pairs = enumerate(zip(TEXTS[:150], LABELS, strict=False))
+    cells = [(text, *(("other", 0) if row < 30 else (label, row))) for row, (text, label) in pairs]
+    path = write_csv("a.csv", [("text", "label", "g"), *cells])
+    said = run("+experiment=custom", f"data.path={path}", "data.group_column=g", "grid.mode=0", *QUICK).err
+    assert "30 of the documents were never held out" in said
+    assert read_csv("out/summary.csv")[0]["recall_other"] == ""
+
+
 def test_folds_of_the_users_own_keep_their_names_order_and_groups(run):
     cells = [
         (text, label, f"f/{number // 2 % 3 + 8}", number % 7)

@@ -200,3 +200,9 @@ def test_an_encoder_sees_each_distinct_sentence_once():
     (texts, labels), encoder = tasks.task("three"), HashingEncoder()
     SVMsle(encoder=encoder, self_train=True).fit(texts, labels[:100] + [None] * 30)
     assert sorted(encoder.seen) == sorted({sentence for text in texts for sentence in text})
+
+
+def test_a_chosen_class_that_nothing_speaks_for_gets_no_sentence():
+    model, praise = tasks.model_of("two"), [[MIXED[0], MIXED[3]]]
+    (explanation,) = model.explain(praise, label="bad")
+    assert (explanation.extraction, explanation.opposition) == ([], [0, 1])

@@ -65,6 +65,11 @@ def test_a_bad_list_of_classes(entries, cause):
         ({"happy": 500, "sad": 500, "unhappy": 8}, False, []),
         ({1: 1, 2: 50, 3: 50, 4: 50}, True, []),
         ({1: 50, 2: 50, 3: 50, 55: 1}, True, [3]),
+        ({1: 50, 2: 50, 3: 50, 4: 50, 5: 50, 99: 5}, True, [5]),
+        ({1: 50, 2: 50, 3: 50, 54: 1, 55: 1}, True, [3, 4]),
+        ({1: 50, 2: 50, 9: 50, 10: 1}, True, []),
+        ({"positive": 299, "psoitive": 1}, False, [1]),
+        ({"type A": 299, "type B": 9}, False, []),
     ],
 )
 def test_slips_are_told_from_rare_classes(counts, ordinal, strays):

@@ -67,3 +67,22 @@ def test_validation_chooses_the_first_of_the_most_accurate_by_weight():
     first, second, targets = verdicts_of([1, 1, -1]), verdicts_of([-1, -1, 1]), np.ones(3, np.int64)
     assert selection.choose([second, first, first], targets) == 1
     assert selection.choose([first, second], targets, np.array([1.0, 1.0, 3.0])) == 1
+
+
+def test_a_weight_on_a_rating_is_a_cost_and_not_a_quota():
+    random, shares = np.random.default_rng(0), np.array([0.1, 0.1, 0.8])
+    targets = random.choice(3, 1000, p=shares)
+    margins = np.repeat(targets - 1.0 + random.normal(0, 0.1, 1000), 2).reshape(-1, 2)
+    rule = Rule.plain(Scheme(3, True), (1, 2, 3), shares).calibrated(margins, targets, np.ones(1000), 1 / shares, True)
+    assert np.mean(rule.apply(margins).labels == targets) > 0.98
+
+
+@pytest.mark.parametrize("ordinal", [False, True])
+def test_a_class_that_no_checked_document_has_is_still_predicted(ordinal):
+    random, targets, scheme = np.random.default_rng(0), np.arange(900) % 3, Scheme(3, ordinal)
+    signs = np.column_stack([scheme.labels(targets, model) for model in range(scheme.models)])
+    margins, seen = 0.6 * signs + random.normal(0, 0.35, signs.shape), targets > 0
+    plain = Rule.plain(scheme, (1, 2, 3), np.full(3, 1 / 3))
+    rule = plain.calibrated(margins[seen], targets[seen], np.ones(600), None, True)
+    assert np.mean(rule.apply(margins[~seen]).labels == 0) > 0.8
+    assert np.mean(rule.apply(margins[seen]).labels == targets[seen]) > 0.8

@@ -251,3 +251,12 @@ def test_na_is_no_group_and_too_few_groups_are_named(cli):
 
     assert "These 60 held-out documents" in trained(["NA"] * 60).out
     assert "too few groups" in trained(["a"] * 30 + ["b"] * 30).err
+
+
+def test_a_prior_may_flatter_the_held_out_figures(cli, text_model):
+    assert "if the prior learnt from some of these documents" in cli("train", NEW, "model", "-p", text_model).err
+
+
+def test_a_zip_is_not_taken_for_a_feature_file(cli):
+    Path("a.csv.zip").write_bytes(b"PK\3\4\0\0")
+    assert "is not a folder or a .txt, .csv" in cli("train", "a.csv.zip", "model", ok=False).err

@@ -1,7 +1,6 @@
 """`svmsle evaluate`."""
 
 import sys
-import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from svmsle.cli.arguments import UsageError, refuse
-from svmsle.cli.training import displaying, training_data, training_recipe
-from svmsle.errors import DataWarning, FileError, abridged
+from svmsle.cli.training import displaying, training_data, training_recipe, warn_of_prior
+from svmsle.errors import FileError, abridged
 from svmsle.formats.files import check_writable
 from svmsle.learning import evaluation as measures
 from svmsle.learning import splits, storage
@@ -69,9 +68,7 @@ def _cross_validate(options: Namespace) -> None:
         data = training_data(options, recipe, display)
         found = cross_validate(data, recipe, options.folds or DEFAULT_FOLDS, display, display.on_fold)
     names, is_rating = data.classes.names, Scheme(len(data.classes), recipe.ordinal).is_rating
-    if left_out := int(np.count_nonzero(data.examples.targets >= 0)) - len(found.rows):
-        message = f"{left_out:,} of the documents were never held out, since their class would be missing from training"
-        warnings.warn(message, DataWarning, stacklevel=1)
+    left_out = int(np.count_nonzero(data.examples.targets >= 0)) - len(found.rows)
     if options.predictions:
         predictions.write(options.predictions, found, data)
     evaluation = measures.evaluate_verdicts(found.truth, found.verdicts, names, is_rating, found.units)
@@ -81,6 +78,7 @@ def _cross_validate(options: Namespace) -> None:
     folds = int(found.folds.max()) + 1
     title = f"Cross-validated in {folds} folds on {report.described(found.truth, names)}."
     _show(options, title, evaluation, baseline, {"left_out": left_out, "folds": folds})
+    warn_of_prior(recipe)
 
 
 def _check_predictions(options: Namespace) -> None:

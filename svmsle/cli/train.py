@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from svmsle.cli.arguments import UsageError
-from svmsle.cli.training import columns_of, displaying, training_data, training_recipe
+from svmsle.cli.training import columns_of, displaying, training_data, training_recipe, warn_of_prior
 from svmsle.engine.settings import Mode
 from svmsle.errors import DataWarning
 from svmsle.formats.files import check_writable, is_text, status_stream, write_bytes
@@ -40,6 +40,8 @@ def train(options: Namespace) -> None:
         _print_summary(result, data, evaluation, options)
     if evaluation:
         report.warn_of_doubts(evaluation, "validation documents" if validation else "held-out documents")
+        if not validation and data.featuriser.is_text:
+            warn_of_prior(recipe)
 
 
 def _check_files(options: Namespace) -> None:

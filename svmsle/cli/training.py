@@ -1,6 +1,7 @@
 """What `train` and cross-validation share: their recipe, their examples and their progress bar."""
 
 import os
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from rich.progress import Progress
 from svmsle.cli.arguments import UsageError, recipe_of, refuse
 from svmsle.engine.settings import Mode
 from svmsle.engine.training.solver import Certificate
+from svmsle.errors import DataWarning
 from svmsle.formats.files import is_text
 from svmsle.formats.original.latent import read_latent
 from svmsle.learning.fitting import Observer
@@ -73,6 +75,13 @@ def _refuse_for_features(options: Namespace) -> None:
         raise UsageError(f"--init lexicon {reason}")
     refuse(options, ["ordinal"], f"{reason}, whose format holds only two classes")
     refuse(options, ["self_train"], f"{reason}, in which every document to learn from needs a label")
+
+
+def warn_of_prior(recipe: Recipe) -> None:
+    """A model keeps no trace of its documents, so an overlap cannot be seen."""
+    if recipe.prior not in (None, "flat"):
+        message = "if the prior learnt from some of these documents, the held-out figures are too high"
+        warnings.warn(f"{message}; give train --valid with new ones", DataWarning, stacklevel=2)
 
 
 def columns_of(options: Namespace) -> Columns:

@@ -129,6 +129,8 @@ def _cut(config: Config, path: str, source: Labelled, test: Part | None = None) 
     if config.data.fold_column is None:
         units = splits.units_of(fingerprints, examples.groups)
         assignment = Assignment.stratified(examples.targets, units, config.protocol.folds, config.seed)
+        if test is None:
+            splits.warn_of_untested(examples.targets, assignment.numbers)
     else:
         assignment = _from_column(path, source, config.data.fold_column)
         if examples.groups is not None and _straddles(examples.groups, assignment.numbers):

@@ -167,7 +167,10 @@ def _pooled(dataset: Dataset, predicted: list[Targets], ordinal: bool) -> Row:
         "kappa": found.kappa.value if found.kappa else None,
     }
     for name, scores in found.classes.items():
-        row |= {f"{measure}_{name}": getattr(scores, measure).value for measure in CLASS_MEASURES}
+        row |= {
+            f"{measure}_{name}": getattr(scores, measure).value if scores.documents else None
+            for measure in CLASS_MEASURES
+        }
     return row
 
 

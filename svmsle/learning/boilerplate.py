@@ -95,7 +95,7 @@ def _alike_in_all_classes(keys: Ids, examples: Examples, fewest: int) -> Ids:
     return common[(rates.min(axis=1) > 0) & (rates.max(axis=1) <= _MOST_RATIO * rates.min(axis=1))]
 
 
-def _quartiles(values: Ids) -> Ids:
+def _quartiles(values: Ids) -> np.ndarray:
     return np.quantile(values, [0.25, 0.75], method="nearest")
 
 

@@ -83,7 +83,8 @@ class Classifier:
         sides = self.scheme.sides_of(explained, judgement.reading.margins)
         evidence = Evidence.of(self.scheme, judgement.reading)
         evidence = evidence.without(self.explainer.boilerplate, self.featuriser, judgement.documents)
-        choice = self.explainer.choose(evidence, judgement.corpus.subjectivity, sides, self.settings)
+        is_predicted = explained == judgement.verdicts.labels
+        choice = self.explainer.choose(evidence, judgement.corpus.subjectivity, sides, is_predicted, self.settings)
         if not judgement.verdicts.has_evidence.all():
             known = np.repeat(judgement.verdicts.has_evidence, np.diff(evidence.offsets))
             choice = choice._replace(supports=choice.supports & known, opposes=choice.opposes & known)

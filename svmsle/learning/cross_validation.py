@@ -46,6 +46,7 @@ def cross_validate(
     numbers = np.unique(folds[is_labelled & (folds != splits.NEVER_HELD_OUT)]).tolist()
     if not numbers:
         raise InputError("no document can be held out: a class needs two different documents, or two groups, or more")
+    splits.warn_of_untested(examples.targets, folds)
 
     parts, verdicts, baselines = [], [], []
     for done, number in enumerate(numbers):

@@ -71,12 +71,12 @@ def evaluate(
     whole = np.concatenate([observed[None], _resampled(observed, cells, units) + _unseen(observed)])
     tables = whole[:, :, :count]
     right, sizes, guesses = tables.diagonal(axis1=1, axis2=2), whole.sum(axis=2), tables.sum(axis=1)
-    totals = sizes.sum(axis=1)
+    # Means are over the classes that the documents have, which are the same for every system.
+    totals, present = sizes.sum(axis=1), np.count_nonzero(sizes, axis=1)
     precision, recall, f1 = _ratio(right, guesses), _ratio(right, sizes), _ratio(2 * right, sizes + guesses)
-    accuracy, macro_f1 = right.sum(axis=1) / totals, f1.sum(axis=1) / np.count_nonzero(sizes + guesses, axis=1)
+    accuracy, macro_f1 = right.sum(axis=1) / totals, f1.sum(axis=1) / present
     commonest = int(sizes[0].argmax())
     # A model that tells the classes apart has a mean recall clearly above chance, whatever their shares.
-    present = np.count_nonzero(sizes, axis=1)
     is_above_chance = _estimate(recall.sum(axis=1) / present - 1 / present).low > 0
     error, kappa = _rating_measures(tables, names) if ordinal and is_answered.any() else (None, None)
     miscalibration = None

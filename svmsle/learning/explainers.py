@@ -89,8 +89,10 @@ class Explainer:
             relevance += np.sum(score_parts(features.parts, weights, np.empty), axis=0)[:, None]
         return relevance
 
-    def choose(self, evidence: Evidence, features: Block, sides: np.ndarray, settings: Settings) -> Choice:
-        """`sides` has the side to explain for each document."""
+    def choose(
+        self, evidence: Evidence, features: Block, sides: np.ndarray, is_predicted: Mask, settings: Settings
+    ) -> Choice:
+        """`sides` has the side to explain for each document. One that `is_predicted` always gets a sentence."""
         offsets, relevance = evidence.offsets, self.relevance(evidence, features)
         rows, own = np.arange(offsets[-1]), sides.repeat(offsets[1:] - offsets[:-1])
         others = evidence.support.copy()
@@ -102,9 +104,12 @@ class Explainer:
             structure = Structure(offsets, settings)
             supports, opposes = structure.best(scores)[0], structure.best(rival_scores)[0]
         else:
-            supports = (scores > self.threshold) & (support > np.maximum(rival_support, self.silence))
+            speaks = support > np.maximum(rival_support, self.silence)
+            supports = (scores > self.threshold) & speaks
             opposes = rival_scores > self.threshold
             self._add_the_best(supports, scores, support, rival_support, offsets)
+            if not is_predicted.all():
+                supports &= speaks | is_predicted.repeat(offsets[1:] - offsets[:-1])
         opposes &= ~supports & (rival_support > np.maximum(support, self.silence))
         return Choice(scores, supports, opposes, rivals, rival_scores)
 

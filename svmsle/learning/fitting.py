@@ -141,7 +141,8 @@ class _Fitting:
             recipe, self.scheme, featuriser, examples.documents, len(targets), _load_prior(recipe.prior)
         )
         self.importance = importance_of(self.plans[0], classes, targets, weights)
-        self.plain_rule = Rule.plain(self.scheme, classes.names, np.bincount(targets, weights) / weights.sum())
+        self.shares = np.bincount(targets, weights) / weights.sum()
+        self.plain_rule = Rule.plain(self.scheme, classes.names, self.shares)
         # Two classes of features keep the original's threshold of 0.
         self.moves_thresholds = recipe.calibrate and (featuriser.is_text or len(classes) > 2)
 
@@ -170,6 +171,8 @@ class _Fitting:
         parts = [np.flatnonzero(fold & self.is_labelled) for fold in folds]
         rows = np.concatenate(parts)
         checks, trains_again = self.examples[rows], self.every_round or not is_plentiful
+        if self.examples.groups is not None:
+            checks = holding_out.in_shares(checks, self.shares)
 
         def held_out_run(job: tuple[Plan, int]) -> Run:
             plan, fold = job

@@ -1,11 +1,12 @@
 """How much of the examples to hold out: as little as the choices need."""
 
 import warnings
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.engine.blocks import Ids
+from svmsle.engine.blocks import Ids, Vector
 from svmsle.engine.corpus import sum_ranges
 from svmsle.engine.jit import Mask
 from svmsle.errors import DataWarning
@@ -19,8 +20,10 @@ _ENOUGH, _ENOUGH_OF_THE_REST = 1000, 200
 _MANY_MODELS, _ENOUGH_FOR_MANY = 5, 400
 # If a part this many times smaller than the data is enough, training again with that part would gain next to nothing.
 _PLENTY = 20
-# With fewer different documents than this in the second largest class, held-out ones would say nothing.
+# With fewer different documents than this in the second largest class, held-out ones say little.
 _FEWEST_TO_CALIBRATE, _FEWEST_TO_CHOOSE = 10, 23
+# Beside a larger class, even so few set a better threshold than 0, which would hardly ever be crossed.
+_FEWEST_RARE = 3
 _FEWEST_GROUPS = 3
 
 
@@ -35,16 +38,17 @@ NO_FOLDS = HeldOutFolds([])
 
 
 def can_calibrate(class_sizes: Ids, warns: bool) -> bool:
-    is_enough = bool(np.sort(class_sizes)[-2] >= _FEWEST_TO_CALIBRATE)
-    if warns and not is_enough:
-        _warn_uncalibrated("documents", f"{_FEWEST_TO_CALIBRATE} different ones")
-    return is_enough
+    second, largest = np.sort(class_sizes)[-2:].tolist()
+    is_possible = second >= _FEWEST_RARE and largest >= _FEWEST_TO_CALIBRATE
+    if warns and second < _FEWEST_TO_CALIBRATE:
+        _warn_of_too_few("documents", f"{_FEWEST_TO_CALIBRATE} different ones", is_learnt=is_possible)
+    return bool(is_possible)
 
 
-def _warn_uncalibrated(things: str, needed: str) -> None:
+def _warn_of_too_few(things: str, needed: str, is_learnt: bool = False) -> None:
     warnings.warn(
-        f"there are too few {things} to calibrate: that takes {needed} in each of two classes, "
-        "so the threshold is not learnt and the probabilities are rough",
+        f"there are too few {things} to calibrate{' well' if is_learnt else ''}: that takes {needed} in each of two "
+        f"classes, so the threshold {'' if is_learnt else 'is not learnt '}and the probabilities are rough",
         DataWarning,
         stacklevel=2,
     )
@@ -63,7 +67,7 @@ def folds_for_thresholds(examples: Examples, fingerprints: Ids, models: int, see
     if not can_calibrate(splits.units_by_class(examples.targets, fingerprints), warns=True):
         return NO_FOLDS
     if np.sort(splits.units_by_class(examples.targets, units))[-2] < _FEWEST_GROUPS:
-        _warn_uncalibrated("groups", f"{_FEWEST_GROUPS} groups")
+        _warn_of_too_few("groups", f"{_FEWEST_GROUPS} groups")
         return NO_FOLDS
     enough = _ENOUGH if models < _MANY_MODELS else _ENOUGH_FOR_MANY
     labelled = np.count_nonzero(examples.targets >= 0)
@@ -76,6 +80,13 @@ def folds_for_thresholds(examples: Examples, fingerprints: Ids, models: int, see
         if _is_enough(examples, np.any(masks[:count], axis=0), enough):
             return HeldOutFolds(masks[:count])
     return HeldOutFolds(masks)
+
+
+def in_shares(held: Examples, shares: Vector) -> Examples:
+    """Weighted so that the classes have these shares, which whole groups seldom give them."""
+    weights = held.relative_weights()
+    factors = shares[held.targets] * len(held) / np.bincount(held.targets, weights)[held.targets]
+    return replace(held, weights=weights * factors)
 
 
 def _masks(examples: Examples, units: Ids, count: int, seed: int) -> list[Mask]:

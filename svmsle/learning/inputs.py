@@ -72,11 +72,16 @@ def _plain(cell: Any) -> Any:
     return None if not isinstance(own, str) and str(own) in ("nan", "<NA>", "NaT") else own
 
 
+def are_of_one_kind(cells: list[Any]) -> bool:
+    """Whether the labels are all strings, or all numbers."""
+    return len({isinstance(cell, str) for cell in cells if cell is not None}) <= 1
+
+
 def classes_of(y: Any, cells: list[Any], counted: NDArray[np.bool_], ordinal: bool) -> Classes:
     """The classes of the counted documents. An ordered pandas Categorical gives ratings their order."""
     names = list(dict.fromkeys(cell for cell, counts in zip(cells, counted.tolist(), strict=True) if counts))
     names = [name for name in names if name is not None]
-    if len({isinstance(name, str) for name in names}) > 1:
+    if not are_of_one_kind(names):
         raise InputError("y mixes strings with numbers")
     if len(names) < 2:
         raise InputError(f"SVMsle needs two classes or more, but y has {len(names)} class: {abridged(names)}")

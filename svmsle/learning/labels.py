@@ -156,29 +156,33 @@ def refuse_ids(names: Sequence[Any], targets: Targets) -> None:
 
 def stray_classes(names: Sequence[Any], targets: Targets, ordinal: bool) -> list[int]:
     """Classes that look like slips of the hand: tiny ones, and small ones that are nearly spelt as a large one is."""
-    if len(names) <= 2:
-        return []
     counts = np.bincount(targets[targets >= 0], minlength=len(names)).tolist()
+    if ordinal:
+        return _off_the_scale(names, counts)
 
     def is_tiny(count: int) -> bool:
-        return (count == 1 and max(counts) >= 5) or (count < 5 and 50 * count <= max(counts))
+        return len(names) > 2 and ((count == 1 and max(counts) >= 5) or (count < 5 and 50 * count <= max(counts)))
 
     def is_typo(name: Any, count: int) -> bool:
+        if len(names) == 2 and count > 2:  # Such as a rare `type B` beside `type A`.
+            return False
         large = [other for other, size in zip(names, counts, strict=True) if size >= 20 * count]
         return any(_is_misspelling(str(name).casefold(), str(other).casefold()) for other in large)
-
-    def is_on_the_scale(number: int) -> bool:
-        """A rare rating is real, unless it lies far from the others, as 55 does from 1 to 5."""
-        if not ordinal or isinstance(names[number], str):
-            return ordinal
-        steps = np.diff(np.array(names, float))
-        return bool(steps[max(number - 1, 0) : number + 1].min() <= 3 * np.median(steps))
 
     return [
         number
         for number, (name, count) in enumerate(zip(names, counts, strict=True))
-        if (is_tiny(count) or is_typo(name, count)) and not is_on_the_scale(number)
+        if is_tiny(count) or is_typo(name, count)
     ]
+
+
+def _off_the_scale(ratings: Sequence[Any], counts: list[int]) -> list[int]:
+    """A rare rating is real, unless a wide gap parts it from nearly all documents, as with 55 or 99 beside 1 to 5."""
+    if not look_like_ratings(ratings):
+        return []
+    steps = np.diff(np.array(ratings, float))
+    stretches = np.cumulative_sum(steps > 3 * np.quantile(steps, 0.5, method="lower"), include_initial=True)
+    return np.flatnonzero(20 * np.bincount(stretches, counts)[stretches] < sum(counts)).tolist()
 
 
 def look_like_ratings(names: Sequence[Any]) -> bool:

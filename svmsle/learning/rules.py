@@ -17,6 +17,8 @@ USUAL_SHARPNESS = 3.0
 _OFFSET_SPREAD = 2.0
 # The classes' shares count to the power 1 - this. At 0, a rare class is predicted too seldom for its F1.
 _RARE_CLASS_FAVOUR = 1 / 3
+# Documents that lack more than this share of the training ratings cannot place the thresholds between them.
+_MOST_ABSENT = 0.05
 
 
 class Verdicts(NamedTuple):
@@ -91,16 +93,21 @@ class Rule:
         """Fit to held-out margins. `importance` has the user's weight for each class, if there are any."""
         assert self.shares is not None
         votes = weighted_sums(margins, self.scheme.votes)
+        is_present = np.bincount(targets, minlength=len(self.shares)) > 0
         if moves_thresholds and not self.scheme.is_rating:
-            sharpness, shifts = _most_likely(votes, targets, weights, shifts=True)
+            places, shifts = np.cumsum(is_present) - 1, np.log(self.shares)
+            sharpness, fitted = _most_likely(votes[:, is_present], places[targets], weights, shifts=True)
+            # A class that none of these documents has keeps its training share beside the others.
+            shifts += np.mean(fitted - shifts[is_present])
+            shifts[is_present] = fitted
             rule = replace(self, offsets=(shifts - shifts[0]) / sharpness, sharpness=sharpness, is_calibrated=True)
             return rule.favouring(self.shares**-_RARE_CLASS_FAVOUR if importance is None else importance)
         rule = self
-        if moves_thresholds:
+        if moves_thresholds and self.shares[~is_present].sum() <= _MOST_ABSENT:
+            factors = np.ones(len(self.shares)) if importance is None else importance
             # Validation documents need not have the training shares, which count here as one more document.
-            counts = np.bincount(targets, weights, len(self.shares)) + self.shares
-            wanted = counts if importance is None else counts * importance
-            rule = self.matched(margins, wanted / wanted.sum(), weights)
+            wanted = (np.bincount(targets, weights, len(self.shares)) + self.shares) * factors
+            rule = self.matched(margins, wanted / wanted.sum(), weights * factors[targets])
         sharpness, _ = _most_likely(votes + rule.offsets, targets, weights, shifts=False)
         return replace(rule, sharpness=sharpness, is_calibrated=True)
 

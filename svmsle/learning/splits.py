@@ -1,8 +1,11 @@
 """The one splitter: stratified folds that keep groups, and equal texts, together."""
 
+import warnings
+
 import numpy as np
 
 from svmsle.engine.blocks import Ids
+from svmsle.errors import DataWarning
 from svmsle.learning.labels import Targets
 
 # The fold of a document that every training part needs.
@@ -53,6 +56,12 @@ def assign_folds(targets: Targets, units: Ids, count: int, seed: int) -> Ids:
         if len(own) and np.ptp(unit_folds[own]) == 0:
             unit_folds[own] = NEVER_HELD_OUT
     return unit_folds[units]
+
+
+def warn_of_untested(targets: Targets, folds: Ids) -> None:
+    if count := np.count_nonzero((targets >= 0) & (folds == NEVER_HELD_OUT)):
+        message = f"{count:,} of the documents were never held out, since their class would be missing from training"
+        warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def _place_large_units(

@@ -54,7 +54,7 @@ def print_training(targets: Targets, names: Sequence[Any], held_out: Evaluation 
         row.extend(percent(getattr(scores, name).value) if scores.documents else "" for name in _CLASS_MEASURES)
     print_table(("class", "documents", "held out", "precision", "recall", "F1"), rows, file, names=[0])
     if held_out.kappa:
-        print("Each rating is predicted as often as it occurs, so its precision is about its recall.", file=file)
+        print("With no class weights, each rating is predicted about as often as it occurs.", file=file)
     print(file=file)
     for field, title, shown in _MEASURES:
         if estimate := getattr(held_out, field):

@@ -150,9 +150,8 @@ def _past_ending(codes: Columns, traits: Columns, at: int, is_quoting: bool) -> 
         code, trait = codes[following], traits[following]
         is_spaced = following > at
         stands_alone = not traits[following + 1] & (LETTER | DIGIT)
-        if trait & CLOSER or (trait & STOP and (stands_alone or not is_spaced)):
-            at = following + 1
-        elif code in (_STAR, _UNDERSCORE) and not is_spaced and _closes_emphasis(codes, traits, following):
+        is_emphasis = code in (_STAR, _UNDERSCORE) and not is_spaced and _closes_emphasis(codes, traits, following)
+        if trait & CLOSER or is_emphasis or (trait & STOP and (stands_alone or not is_spaced)):
             at = following + 1
         elif trait & QUOTE:
             if is_spaced:
