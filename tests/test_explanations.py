@@ -72,6 +72,13 @@ def test_a_name_in_a_header_or_under_a_greeting_is_never_the_explanation(form):
     assert not any(name in own.text for name, one in zip(names, explanations, strict=True) for own in one.sentences)
 
 
+@pytest.mark.parametrize("form", ["The Old Mill, Kent.", "The {0} {1} Inn."])
+def test_a_footer_mutes_no_reason_that_opens_alike(form):
+    texts, labels = tasks.classes({"bad": 40, "good": 40})
+    model = SVMsle().fit(signed([[own.replace("The", "Our") for own in text] for text in texts], form, 0), labels)
+    assert model.explain([[tasks.FILLERS[0], "The soup was filthy.", tasks.FILLERS[3]]])[0].extraction == [1]
+
+
 def test_a_closing_form_that_tells_the_label_is_a_reason():
     texts, labels = tasks.classes({"bad": 40, "good": 40}, fillers=14)
     verdicts = {"bad": "Verdict: filthy.", "good": "Verdict: superb."}

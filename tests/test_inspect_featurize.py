@@ -24,6 +24,19 @@ def test_inspect_shows_the_strongest_features(cli, mode):
     assert threshold == pytest.approx(-storage.load("model").rule.offsets[1], rel=0.01)
 
 
+def test_a_long_rare_word_does_not_lead(cli):
+    rows = [[f"It is {word}, number {row}.", word] for row in range(30) for word in ("good", "bad")]
+    rows += [
+        ["Antidisestablishmentarianism.", "good"],
+        ["Antidisestablishmentarianism!", "good"],
+        ["S" + "o" * 40, "good"],
+    ]
+    cli("train", write_csv("a.csv", [["text", "label"], *rows]), "model")
+    shown = cli("inspect", "model", "--top", 1).out.partition("Subjectivity")[0]
+    assert "antidis" not in shown
+    assert "oooo" not in shown
+
+
 def test_inspect_leaves_out_punctuation_and_stop_word_bigrams(cli):
     rows = [[f"It was good, {number}", "pos"] for number in range(9)]
     rows += [[f"This is not good! {number}", "neg"] for number in range(9)]

@@ -36,7 +36,7 @@ def column(name):
         ("en", "Odd ( one.¦ Odd “ two.¦ Odd [ three.¦ Odd ' four.¦ Odd ] five."),
         ("en", "A\ud800 b.¦ C\0 d."),
         ("en", "**Great kettle.**¦ The lid is awful.¦ *It leaks!*¦ _Bad._¦ **Never** again.¦ 2*3 is_six"),
-        ("en", "Loved it 😍¦ The finish is awful ❤️😡¦ We left.¦ We all ❤ Rome 😍 and Acme™ The Best"),
+        ("en", "Loved it 😍¦ The finish is awful ❤️😡¦ We left.¦ We all ❤ Rome 😍 and ❤️ The Beatles and Acme™ The best"),
         ("hi", "बहुत अच्छा है |¦ ठीक है|¦ a | b"),
         ("de", "Am 3. Mai kam er z.B. mit ca. 5 Mio. Euro.¦ Es stand 2:1.¦ Zimmer 12.¦ Das war gut."),
         ("en", "1) Slow¦ 2) Loud as sh!t (I was warned.) and red.¦ Plan b.¦ Worse"),
@@ -165,13 +165,22 @@ def test_lists_and_a_sentence_to_a_line_keep_their_breaks(text):
     assert split_sentences(text, "en") == text.split("\n")
 
 
+def test_notes_in_lower_case_are_not_double_spaced_prose():
+    notes = [
+        "Lovely view from the balcony and a very comfortable bed",
+        "breakfast was cold and the coffee was undrinkable",
+    ]
+    notes += ["rude staff at the front desk on both of the days", "would not return."]
+    assert split_sentences("\n\n".join(notes), "en") == notes
+
+
 @pytest.mark.parametrize(
     ("text", "sentences"),
     [
         (column("markup.csv")[0], ["The fan came on Monday.", "It isn't good at all."]),
         (column("markup.csv")[1], ["Brown box", "The finish is awful", "Came on Monday"]),
         ("Nice box&lt;br /&gt;It&amp;#39;s &amp;quot;bad&amp;quot;", ["Nice box", 'It\'s "bad"']),
-        (r"Nice box.\nIt is in C:\new\n\nBye", ["Nice box.", r"It is in C:\new", "Bye"]),
+        (r"Nice box.\nIt is in C:\new or .\node\n\nBye", ["Nice box.", r"It is in C:\new or .\node", "Bye"]),
         ("A <video src='a.mp4'>film", ["A film"]),
         ("Really<br /><BR>Yes< br >no", ["Really", "Yes", "no"]),
         ('<div class="a>b">It is <b>not</b>\ngo<i>od</i></div>Fine', ["It is not good", "Fine"]),

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+import tasks
 from helpers import SAMPLE, read_csv, write_csv
 from sklearn.feature_extraction.text import HashingVectorizer
 
@@ -67,6 +68,12 @@ def recovered(themes, reviews):
             if count >= 0.85 * theme.count and count >= 0.4 * planted[reason]:
                 found[reason] = theme
     return found
+
+
+def test_values_that_print_alike_are_one_group():
+    texts, _ = tasks.task("two")
+    themes = tasks.model_of("two").themes(texts, by=[1, "1", 2, 2] * 25)
+    assert list(themes[0].shares) == [1, 2]
 
 
 def test_the_planted_reasons_are_recovered(themes, reviews):

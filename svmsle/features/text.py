@@ -138,15 +138,22 @@ class TextFeaturiser(Featuriser):
         return [Word(text[start:stop], start, stop, score) for (start, stop), score in scored]
 
     def named_weights(self, weights: Weights, subjective: bool = False) -> tuple[list[str], Vector]:
-        """A word's weight includes those of its character n-grams and of its valence."""
+        """Polarity is that of a sentence with the term alone, so that a long word gains nothing from its length.
+
+        A word's weight includes those of its character n-grams and of its valence.
+        """
         vocabulary, words = self._vocabulary, self._vocabulary.terms.words
         if subjective:
             return words, weights.at(np.arange(1, len(words) + 1))
-        rows = [vocabulary.polar_words(words, np.arange(len(words)))[0].rows, vocabulary.pairs.rows]
+        terms = vocabulary.polar_words(words, np.arange(len(words)))[0], vocabulary.pairs
+        rows = [own.rows for own in terms]
         of_words, of_pairs = score_parts(rows, [weights.at(own.ids) for own in rows], np.empty)
         if self.style.valence:
             of_words += word_valences(words) * self.style.valence * weights.at(self._extra_ids.lexicon)
-        return words + vocabulary.terms.pair_names(), np.concatenate([of_words, of_pairs])
+        lengths = np.sqrt(self.style.softness + np.concatenate([own.squares for own in terms]))
+        return words + vocabulary.terms.pair_names(), np.concatenate([of_words, of_pairs]) / np.where(
+            lengths, lengths, 1
+        )
 
     def feature_names(self) -> list[str]:
         """The name of feature 1, 2 and so on. Only those of words and bigrams have no brackets around them."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmsle.engine.blocks import Ids, Vector
-from svmsle.engine.corpus import places
+from svmsle.engine.corpus import Offsets, places
 from svmsle.engine.jit import Mask
 from svmsle.features.featuriser import Documents, Featuriser
 from svmsle.learning.examples import Examples
@@ -34,7 +34,7 @@ _NO_KEYS = np.zeros(0, np.int64)
 
 
 class Boilerplate(NamedTuple):
-    """The keys of sentences that recur word for word, and of forms: a frame's key, mixed with a length."""
+    """The keys of sentences that recur word for word, and of forms: a frame with a length and a place."""
 
     sentences: Ids = _NO_KEYS
     forms: Ids = _NO_KEYS
@@ -45,8 +45,9 @@ class Boilerplate(NamedTuple):
         if len(self.sentences):
             found |= np.isin(featuriser.sentence_keys(documents), self.sentences)
         if len(self.forms):
-            keys = featuriser.frame_keys(documents) ^ featuriser.token_counts(documents)
-            found |= np.isin(keys, self.forms).any(axis=0)
+            frames, lengths = featuriser.frame_keys(documents), featuriser.token_counts(documents)
+            for own in _places(documents.offsets):
+                found |= np.isin(_form_keys(frames, lengths, own), self.forms).any(axis=0)
         return found
 
 
@@ -59,25 +60,44 @@ def repeated(featuriser: Featuriser, examples: Examples) -> tuple[Boilerplate, M
     return Boilerplate(found), np.isin(keys, found) if len(found) else None
 
 
-def forms(featuriser: Featuriser, examples: Examples, support: Vector, sides: Targets) -> Ids:
+def forms(featuriser: Featuriser, examples: Examples, repeats: Boilerplate, support: Vector, sides: Targets) -> Ids:
     """The keys of forms that are filled in and say nothing of the label, such as "Posted by NAME on DATE".
 
     "Verdict: WORD" is a form too, so the last test is whether the sentences' `support` follows their true `sides`.
     """
-    lengths, sizes = featuriser.token_counts(examples.documents), np.diff(examples.documents.offsets)
-    owners, from_start = np.repeat(np.arange(len(sizes)), sizes), places(examples.documents.offsets)
-    from_end, fewest = sizes[owners] - from_start, np.clip(len(sizes) // 2, _FEWEST_IF_USUAL, _FEWEST_USES)
-    found = [_NO_KEYS]
-    for frames in featuriser.frame_keys(examples.documents):
+    documents, found = examples.documents, [_NO_KEYS]
+    lengths, sizes = featuriser.token_counts(documents), np.diff(documents.offsets)
+    owners, varies = np.repeat(np.arange(len(sizes)), sizes), ~repeats.among(featuriser, documents)
+    fewest, both_places = np.clip(len(sizes) // 2, _FEWEST_IF_USUAL, _FEWEST_USES), _places(documents.offsets)
+    for frames in featuriser.frame_keys(documents):
         for frame in _alike_in_all_classes(frames, examples, fewest):
-            rows = np.flatnonzero(frames == frame)
+            uses = np.flatnonzero(frames == frame)
+            rows = uses[varies[uses]]
+            if np.count_nonzero(sizes[np.unique(owners[rows])] > 1) < max(fewest, _SHARE_ONCE * len(rows)):
+                continue
             shorter, longer = _quartiles(lengths[rows])
-            has_one_place = any(np.ptp(_quartiles(own[rows])) == 0 for own in (from_start, from_end))
-            is_once_each = np.count_nonzero(sizes[np.unique(owners[rows])] > 1) >= _SHARE_ONCE * len(rows)
-            is_form = has_one_place and is_once_each and longer - shorter <= _SPREAD
-            if is_form and not _tells_the_side(support[rows], sides[rows]):
-                found.append(frame ^ np.arange(max(shorter - _SPREAD, 0), longer + _SPREAD + 1))
+            # The labels chose which uses count as repeats, so only all of them together are a fair test.
+            if longer - shorter <= _SPREAD and not _tells_the_side(support[uses], sides[uses]):
+                usual_lengths = np.arange(max(shorter - _SPREAD, 0), longer + _SPREAD + 1)
+                for own in both_places[:, rows]:
+                    found.append(_form_keys(frame, usual_lengths, _usual_places(own)[:, None]).ravel())
     return np.unique(np.concatenate(found))
+
+
+def _form_keys(frames: Ids, lengths: Ids, places: Ids) -> Ids:
+    return frames ^ lengths ^ (places << 24)
+
+
+def _places(offsets: Offsets) -> Ids:
+    """Two rows: each sentence's index from the start of its document, and its negative index from the end."""
+    from_start, sizes = places(offsets), np.diff(offsets)
+    return np.array([from_start, from_start - np.repeat(sizes, sizes)])
+
+
+def _usual_places(own: Ids) -> Ids:
+    """None, unless one place has the middle half of the uses. Then also any other that has a tenth of them."""
+    distinct, counts = np.unique(own, return_counts=True)
+    return distinct[(10 * counts >= len(own)) & (np.ptp(_quartiles(own)) == 0)]
 
 
 def _alike_in_all_classes(keys: Ids, examples: Examples, fewest: int) -> Ids:

@@ -114,12 +114,15 @@ class Explainer:
         return Choice(scores, supports, opposes, rivals, rival_scores)
 
     def _add_the_best(self, chosen: Mask, scores: Vector, support: Vector, rival: Vector, offsets: Offsets) -> None:
-        """Give a sentence to each document that has none: one that speaks for its side if it can."""
+        """Give a sentence to each document that has none: one with support for its side if it can.
+
+        It may have more for a neighbouring class, and still be a better reason than a filler that has a little.
+        """
         lacking = np.flatnonzero((sum_ranges(chosen, offsets) == 0) & (offsets[1:] > offsets[:-1]))
         if not len(lacking):
             return
         rows, own = gather(offsets, lacking)
-        speaks = support[rows] > np.maximum(rival[rows], self.silence)
+        speaks = support[rows] > self.silence
         says_something = np.maximum(support[rows], rival[rows]) > self.silence / 10
         merit = np.where(speaks, scores[rows], support[rows])
         order = np.lexsort((merit, says_something, speaks, np.repeat(lacking, np.diff(own))))
@@ -143,7 +146,7 @@ def fit(
         return QUOTA
     sides = scheme.sides_of(examples.targets, reading.margins)
     own = np.arange(evidence.offsets[-1]), np.repeat(sides, np.diff(evidence.offsets))
-    boilerplate = repeated._replace(forms=forms(featuriser, examples, evidence.support, own[1]))
+    boilerplate = repeated._replace(forms=forms(featuriser, examples, repeated, evidence.support, own[1]))
     evidence = evidence.without(boilerplate, featuriser, examples.documents)
     explainer = Explainer(
         _SUBJECTIVITY, boilerplate=boilerplate, silence=_SILENT_SHARE * float(np.abs(evidence.support[own]).mean())

@@ -180,9 +180,14 @@ def _off_the_scale(ratings: Sequence[Any], counts: list[int]) -> list[int]:
     """A rare rating is real, unless a wide gap parts it from nearly all documents, as with 55 or 99 beside 1 to 5."""
     if not look_like_ratings(ratings):
         return []
-    steps = np.diff(np.array(ratings, float))
+    values = np.array(ratings, float)
+    steps = np.diff(values)
     stretches = np.cumulative_sum(steps > 3 * np.quantile(steps, 0.5, method="lower"), include_initial=True)
-    return np.flatnonzero(20 * np.bincount(stretches, counts)[stretches] < sum(counts)).tolist()
+    sizes = np.bincount(stretches, counts)
+    main = values[stretches == sizes.argmax()]
+    # Many rows that are not far off are the other end of a lopsided scale.
+    is_slip = (sizes[stretches] < 5) | (np.abs(values - main.mean()) > 4 * np.ptp(main))
+    return np.flatnonzero(is_slip & (20 * sizes[stretches] < sum(counts))).tolist()
 
 
 def look_like_ratings(names: Sequence[Any]) -> bool:

@@ -94,7 +94,7 @@ class ThemeFinder:
         owners = np.repeat(np.arange(len(texts)), np.diff(texts.offsets))
         sides, scores = np.concatenate(self._sides), np.concatenate(self._scores)
         vectors = np.concatenate(self._vectors) if self._vectors else None
-        values = [] if by is None else list(map(_plain, by))
+        values = [] if by is None else _spelt_alike(list(map(_plain, by)))
         sizes = _sizes_of(values)
 
         themes, quoted = [], set[str]()
@@ -122,6 +122,12 @@ def _plain(cell: Any) -> Any:
     if not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT"):
         return None
     return cell if isinstance(cell, int | float) else str(cell).strip() or None
+
+
+def _spelt_alike(values: list[Any]) -> list[Any]:
+    """Values that print alike, such as 1 and "1", become the first of them."""
+    firsts: dict[str, Any] = {}
+    return [None if value is None else firsts.setdefault(str(value), value) for value in values]
 
 
 def _sizes_of(values: Sequence[Any]) -> dict[Any, int]:

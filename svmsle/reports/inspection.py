@@ -1,5 +1,6 @@
 """A model's settings and its strongest features, on the terminal."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import reduce
@@ -22,6 +23,8 @@ _POLARITIES = {
     Mode.COMBINED: {"Sentence polarity": "polarity", "Document polarity": "document"},
     Mode.SMOOTHED: {"Polarity": "polarity"},
 }
+# A word such as "sooooo" has one character n-gram many times over, which says more of its length than of the class.
+_DRAWN_OUT = re.compile(r"(\D)\1{3}")
 # These stop words change what their neighbour means.
 _TELLING_STOP_WORDS = frozenset({"not", "no", "never", "cannot", "nothing", "without", "too", "well"})
 
@@ -114,6 +117,8 @@ def _telling(language: str) -> Callable[[str], bool]:
 
     def is_telling(name: str) -> bool:
         words = name.split(" ")
+        if _DRAWN_OUT.search(name):
+            return False
         return not any(map(_is_punctuation, words)) and (len(words) == 1 or stop_words.isdisjoint(words))
 
     return is_telling

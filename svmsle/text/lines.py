@@ -71,6 +71,15 @@ def _word_end(traits: Columns, at: int, stop: int) -> int:
 
 
 @helper
+def _runs_on(marks: Bytes, start: int, end: int) -> bool:
+    """Whether a sentence begins inside a line."""
+    found = False
+    for at in range(start + 1, end):
+        found |= marks[at] & SENTENCE != 0
+    return found
+
+
+@helper
 def _is_item(codes: Columns, traits: Columns, at: int) -> bool:
     """Whether a line begins with a bullet, or a label such as 2. or (b)."""
     if traits[at] & (BULLET | SYMBOL | DASH):
@@ -110,9 +119,7 @@ def _wrapping_width(codes: Columns, traits: Columns, marks: Bytes, first: int, s
     votes_for, votes_against, is_prose, start = 0, 0, False, first
     while start < stop:
         end, following = _line(traits, start, stop)
-        runs_on = False
-        for at in range(start + 1, end):
-            runs_on |= marks[at] & SENTENCE != 0
+        runs_on = _runs_on(marks, start, end)
         is_prose |= runs_on or traits[end - 2 if traits[end - 1] & (QUOTE | CLOSER) else end - 1] & STOP != 0
         is_open = following < stop and not marks[following] & SENTENCE
         if is_open and (runs_on or not _is_item(codes, traits, following)):
@@ -162,18 +169,20 @@ def _mark_paragraph(codes: Columns, traits: Columns, first: int, stop: int, mark
 def _is_double_spaced(codes: Columns, traits: Columns, marks: Bytes, start: int, stop: int) -> bool:
     """Whether blank lines only wrap a text, as in some PDF extracts and in mail with <br> at each line's end.
 
-    It takes two that cut a sentence, since one may lie between a title and its body.
+    Notes in lower case look much the same, so it takes three that cut a sentence, two of them plainly.
     """
-    cuts = 0
+    cuts = plain_cuts = 0
     while start < stop:
         end, following = _line(traits, start, min(stop, start + 2 * _USUAL))
         width = _columns(traits, start, end)
         if width > _USUAL:
             return False
         is_cut = following < stop and not marks[following] & SENTENCE and traits[following] & LOWER != 0
-        cuts += is_cut and width >= _CONVINCING and _has_blank_line(codes, traits, end, following)
+        if is_cut and width >= _CONVINCING and _has_blank_line(codes, traits, end, following):
+            cuts += 1
+            plain_cuts += marks[end - 1] & UNFINISHED != 0 or _runs_on(marks, start, end)
         start = following
-    return cuts >= 2
+    return cuts >= 3 and plain_cuts >= 2
 
 
 @kernel

@@ -15,7 +15,7 @@ _HIDDEN = ("script", "style")
 _BREAK = re.compile(r"<\s*+/?\s*+br\s*+/?\s*+>", re.IGNORECASE)
 # Line breaks as exports escape them: the tag as entities, and a backslash with an n where no path would have one.
 _ESCAPED_BREAK = re.compile(r"&lt;\s?/?br\s?/?&gt;", re.IGNORECASE)
-_ESCAPED_NEWLINES = re.compile(r"(?<=[.!?])\s?(?:(?:\\r)?\\n)++|(?:(?:\\r)?\\n){2,}+")
+_ESCAPED_NEWLINES = re.compile(r"(?<=[^\s./\\][.!?])\s?(?:(?:\\r)?\\n)++|(?:(?:\\r)?\\n){2,}+")
 # Exports often escape twice. Of the named entities, only those of quotation marks are never meant so.
 _ENTITY = re.compile(
     r"&(?:amp;(?=#[0-9]|quot;|apos;|amp;))?(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});"

@@ -304,8 +304,10 @@ def _emoji_ends(codes: Columns, traits: Columns, first: int, at: int, table: Int
         return False
     following = _skip(traits, following, SPACE)
     is_i = codes[following] == _I and not traits[following + 1] & LETTER  # It has a capital anywhere.
-    roles = _roles(codes, following, _word_edge(codes, traits, following, 1), table)
-    return traits[following] & UPPER != 0 and roles & BEGINS != 0 and not is_i
+    after = _word_edge(codes, traits, following, 1)
+    is_title = traits[_skip(traits, after, SPACE)] & UPPER != 0
+    is_common = _roles(codes, following, after, table) & BEGINS != 0
+    return traits[following] & UPPER != 0 and is_common and not (is_i or is_title)
 
 
 @helper
