@@ -13,13 +13,13 @@ TF_IDF = "tf-idf and `LinearSVC`"
 @cache
 def fitted(bench: Bench, learner: str) -> tuple[Measured, Path]:
     model = bench.folder / f"{learner}.pickle"
-    return bench.workload("fit", learner, bench.table("texts25000"), model), model
+    return bench.workload("fit", learner, bench.table("texts25000"), model, repeats=3), model
 
 
 @cache
 def predicted(bench: Bench, learner: str) -> Measured:
     _, model = fitted(bench, learner)
-    return bench.workload("predict", bench.table("unseen25000"), model)
+    return bench.workload("predict", bench.table("unseen25000"), model, repeats=3)
 
 
 @cache

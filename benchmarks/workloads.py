@@ -33,7 +33,7 @@ def solve(stem: str, C: str, mode: str = "3", epsilon: str = "0.05") -> None:
 
     corpus = read_corpus(f"{stem}.txt")
     guess, settings = read_latent(f"{stem}.latent", corpus.offsets), Settings(Mode(int(mode)))
-    objective, gap, *_ = timed(lambda: next(rounds(corpus, settings, guess, float(C), float(epsilon))), 3).certificate
+    objective, gap, *_ = timed(lambda: next(rounds(corpus, settings, guess, float(C), float(epsilon))), 5).certificate
     print(f"dval={objective - gap}\npval={objective}")
 
 

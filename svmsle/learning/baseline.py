@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from svmsle.engine.blocks import Ids
 from svmsle.learning.labels import Targets
 
 if TYPE_CHECKING:
     from svmsle.features.text import TextDocuments
+    from svmsle.text.tokens import Texts
 
 NAME = "tf-idf baseline"
 
@@ -21,17 +23,13 @@ def baseline_predictions(
 
     It gets our tokens, so that it works in every script. Documents with no label are left out.
     """
-    from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import Ridge
     from sklearn.model_selection import cross_val_predict
     from sklearn.svm import LinearSVC
 
     labelled = np.flatnonzero(targets >= 0)
     targets = targets[labelled]
-    words = TfidfVectorizer(
-        tokenizer=str.split, token_pattern=None, lowercase=False, ngram_range=(1, 2), sublinear_tf=True
-    )
-    features, unseen = words.fit_transform(_spelt(training[labelled])), words.transform(_spelt(new))
+    features, unseen = tf_idf(training[labelled].texts, new.texts)
     ratings, counts = np.unique(targets, return_counts=True)
     if not ordinal or len(ratings) == 2:
         return LinearSVC(class_weight="balanced", random_state=0).fit(features, targets).predict(unseen)
@@ -42,7 +40,29 @@ def baseline_predictions(
     return ratings[cuts.searchsorted(Ridge().fit(features, targets).predict(unseen))]
 
 
-def _spelt(documents: TextDocuments) -> list[str]:
-    texts = documents.texts
-    words: Any = np.array(texts.words, object)
-    return [" ".join(words[own]) for own in np.split(texts.tokens, texts.spans[texts.offsets[1:-1]])]
+def tf_idf(training: Texts, new: Texts) -> tuple[Any, Any]:
+    """What `TfidfVectorizer` makes of our tokens and their bigrams, without its slow counting in Python."""
+    from scipy import sparse
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    numbers = {word: number for number, word in enumerate(training.words)}
+    (owners, keys), (new_owners, new_keys) = _terms(training, numbers), _terms(new, numbers)
+    terms, columns = np.unique(keys, return_inverse=True)
+    new_columns = terms.searchsorted(new_keys)
+    is_known = terms.take(new_columns, mode="clip") == new_keys
+
+    def counts(texts: Texts, rows: Ids, columns: Ids) -> Any:
+        return sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), (len(texts), len(terms)))
+
+    weighting = TfidfTransformer(sublinear_tf=True)
+    features = weighting.fit_transform(counts(training, owners, columns))
+    return features, weighting.transform(counts(new, new_owners[is_known], new_columns[is_known]))
+
+
+def _terms(texts: Texts, numbers: dict[str, int]) -> tuple[Ids, Ids]:
+    """The document and the key of each word and each bigram. All the words with no number share the next one."""
+    tokens = np.array([numbers.get(word, len(numbers)) for word in texts.words], np.int64)[texts.tokens]
+    owners = np.repeat(np.arange(len(texts)), np.diff(texts.spans[texts.offsets]))
+    is_pair = owners[:-1] == owners[1:]
+    pairs = (tokens[:-1] + 1) * (len(numbers) + 1) + tokens[1:]
+    return np.concatenate([owners, owners[1:][is_pair]]), np.concatenate([tokens, pairs[is_pair]])
