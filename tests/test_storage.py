@@ -229,3 +229,11 @@ def test_a_wrong_value_anywhere_in_the_header_is_refused_or_harmless(version, tm
             except Exception as error:
                 faults.append((*parents, last, wrong, repr(error)))
     assert not faults, "\n".join(map(str, faults))
+
+
+@pytest.mark.filterwarnings("ignore:the model does not know")
+@pytest.mark.parametrize("kind", tasks.KINDS)
+def test_a_model_of_version_2_gives_what_it_gave_when_it_was_saved(kind):
+    model, saved = SVMsle.load(MODELS / f"{kind}-2.npz"), json.loads((MODELS / "results-2.json").read_text())[kind]
+    assert model.predict_proba(saved["texts"]) == pytest.approx(np.array(saved["probabilities"]))
+    assert [[one.extraction, one.opposition] for one in model.explain(saved["texts"])] == saved["sentences"]
