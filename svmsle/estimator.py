@@ -17,6 +17,7 @@ from sklearn.utils import Tags, check_random_state
 from svmsle.engine.corpus import Corpus
 from svmsle.errors import DataWarning, InputError
 from svmsle.formats.files import FilePath
+from svmsle.formats.tables.table import is_blank
 from svmsle.learning import inputs, storage
 from svmsle.learning.classifier import Classifier, Judgement
 from svmsle.learning.examples import Examples
@@ -89,7 +90,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         recipe, source = self._recipe(), inputs.source_of(X)
         cells = inputs.labels_of(y, len(source))
         if recipe.self_train:
-            cells = [None if isinstance(cell, str) and not cell.strip() else cell for cell in cells]
+            cells = [None if is_blank(cell) else cell for cell in cells]
         if None in cells and not recipe.self_train:
             raise InputError("y has missing labels (None or NaN); drop those documents, or set self_train=True")
         weights = None if sample_weight is None else _column("sample_weight", sample_weight, len(cells), np.float64)
@@ -190,10 +191,9 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         truth = inputs.targets_of(cells, classes, strict=False)
         if not np.any(truth >= 0) and not inputs.are_of_one_kind([*classes.names, *cells]):
             raise InputError(f"y has none of the model's classes, which are {self.classes_.tolist()}")
-        counts = truth >= 0 if classes.members else np.array([cell is not None for cell in cells])
-        weights = (
-            counts if sample_weight is None else counts * _column("sample_weight", sample_weight, len(cells), float)
-        )
+        weights = truth >= 0 if classes.members else np.array([cell is not None for cell in cells])
+        if sample_weight is not None:
+            weights = weights * _column("sample_weight", sample_weight, len(cells), np.float64)
         if not weights.any():
             raise InputError("no document has both a label and a weight above zero")
         return float(np.average(predicted == truth, weights=weights))

@@ -201,7 +201,9 @@ def test_text_that_looks_like_markup_stays(text):
 
 
 FRAGMENTS = [*".!?…。\"'“”()»:;,-•*>1aAIé好ก😍 \n\r\t\0\xa0\x1c\x85\u2029\u200b\u0301\ud800", "Dr", "The ", "word " * 5]
-PLAIN = st.lists(st.sampled_from(FRAGMENTS) | st.characters(exclude_characters="<&\\"), max_size=60).map("".join)
+CHARACTERS = st.sampled_from(FRAGMENTS) | st.characters(exclude_characters="<&")
+# A backslash with an n can be an escaped line break, which is dropped as markup is.
+PLAIN = st.lists(CHARACTERS, max_size=60).map("".join).filter(lambda text: "\\n" not in text)
 LANGUAGES = st.sampled_from(["en", "de", "fi", "th", "xx"])
 
 

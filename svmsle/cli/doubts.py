@@ -30,6 +30,10 @@ class _Tally:
             names = [str(values[row])[:60] for row in rows.tolist()]
             self._first = list(dict.fromkeys(self._first + names))[: _MOST_NAMED + 1]
 
+    def as_places(self, unit: str) -> str:
+        """Such as "rows 4, 5"."""
+        return f"{unit}{'' if self.count == 1 else 's'} {self}"
+
     def __str__(self) -> str:
         return ", ".join(self._first[:_MOST_NAMED]) + (" and more" if len(self._first) > _MOST_NAMED else "")
 
@@ -53,11 +57,10 @@ class Doubts:
     def warn(self) -> None:
         if count := self._without_evidence.count:
             outcome = "no label" if self._classifier.models else "no features"
-            units = self._unit if count == 1 else f"{self._unit}s"
             _say(
                 self._path,
                 f"{outcome} for {_documents(count)} with no evidence, being empty or having no word "
-                f"that the model knows ({units} {self._without_evidence})",
+                f"that the model knows ({self._without_evidence.as_places(self._unit)})",
             )
         if count := self._foreign.count:
             classes = " or ".join(self._classifier.classes.described())
@@ -95,11 +98,11 @@ class IdCheck:
             cause = f"some ids ({self._altered}) got an apostrophe, so that no spreadsheet takes them for formulas"
             _say(self._path, f"{cause}; .xlsx, .parquet and .jsonl keep them as they are")
         if count := self._unusable.count:
-            units = self._unit if count == 1 else f"{self._unit}s"
             _say(
                 self._path,
-                f"the id is blank or repeats an earlier one in {_documents(count)} ({units} "
-                f"{self._unusable}), so a join on id would go wrong; --id-column names another column",
+                f"the id is blank or repeats an earlier one in {_documents(count)} "
+                f"({self._unusable.as_places(self._unit)}), so a join on id would go wrong; "
+                "--id-column names another column",
             )
 
 

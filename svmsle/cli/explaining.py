@@ -46,7 +46,9 @@ class Explaining:
         self._renderer = Renderer(classifier, kind, target, options.words, options.by_sentence, colour)
         self._is_table = kind in TABLE_FORMATS
         self._has_encoder = getattr(classifier.featuriser, "encoder", None) is not None
-        self._doubts, self._ids = Doubts(options.data, classifier), IdCheck(options.data, kind == "csv")
+        self._doubts = Doubts(options.data, classifier)
+        # Nobody joins a page or the terminal's text to a table.
+        self._ids = None if kind in ("txt", "html") else IdCheck(options.data, kind == "csv")
         self.labelled = self.right = self.unjudged = 0
 
     def write(self) -> None:
@@ -62,7 +64,7 @@ class Explaining:
                 with whole_file(self._output) as file:
                     file.writelines(chunks)
         self._doubts.warn()
-        if self._kind not in ("txt", "html"):  # Nobody joins those to a table.
+        if self._ids:
             self._ids.warn()
 
     def _parts(self, bar: ReadingBar, stack: ExitStack) -> Iterator[tuple[Rows, Any]]:
@@ -109,7 +111,8 @@ class Explaining:
 
     def _note(self, rows: Rows, outcome: Outcome) -> None:
         self._doubts.note(rows.table, rows.truth, outcome.familiarity)
-        self._ids.note(rows.table)
+        if self._ids:
+            self._ids.note(rows.table)
         is_labelled, has_evidence = rows.truth >= 0, outcome.familiarity.has_evidence
         self.labelled += int(np.count_nonzero(is_labelled))
         self.right += int(np.count_nonzero(has_evidence & (outcome.labels == rows.truth)))

@@ -151,9 +151,8 @@ class TextFeaturiser(Featuriser):
         if self.style.valence:
             of_words += word_valences(words) * self.style.valence * weights.at(self._extra_ids.lexicon)
         lengths = np.sqrt(self.style.softness + np.concatenate([own.squares for own in terms]))
-        return words + vocabulary.terms.pair_names(), np.concatenate([of_words, of_pairs]) / np.where(
-            lengths, lengths, 1
-        )
+        lengths[lengths == 0] = 1.0
+        return words + vocabulary.terms.pair_names(), np.concatenate([of_words, of_pairs]) / lengths
 
     def feature_names(self) -> list[str]:
         """The name of feature 1, 2 and so on. Only those of words and bigrams have no brackets around them."""

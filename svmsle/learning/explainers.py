@@ -122,10 +122,10 @@ class Explainer:
         if not len(lacking):
             return
         rows, own = gather(offsets, lacking)
-        speaks = support[rows] > self.silence
+        has_support = support[rows] > self.silence
         says_something = np.maximum(support[rows], rival[rows]) > self.silence / 10
-        merit = np.where(speaks, scores[rows], support[rows])
-        order = np.lexsort((merit, says_something, speaks, np.repeat(lacking, np.diff(own))))
+        merit = np.where(has_support, scores[rows], support[rows])
+        order = np.lexsort((merit, says_something, has_support, np.repeat(lacking, np.diff(own))))
         chosen[rows[order[own[1:] - 1]]] = True
 
 

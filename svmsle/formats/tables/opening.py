@@ -43,7 +43,7 @@ def parts_among(folder: Path, files: list[str]) -> list[str]:
     if not all(map(kind_by_name, parts)):
         return []
     if any("/" in part and not _partitions(part) for part in parts):
-        return []  # Class folders, whose documents happen to be named like tables.
+        return []  # Class folders are not partitions.
     if kind_by_name(folder) or all(_PART_NAME.match(part) or _partitions(part) for part in parts):
         return [part for part in parts if os.path.getsize(folder / part)]
     return []
