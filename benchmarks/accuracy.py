@@ -21,7 +21,7 @@ from benchmarks.tasks import (
     texts_of,
 )
 from svmsle import SVMsle
-from svmsle.learning.evaluation import Agreement
+from svmsle.analysis.metrics import Agreement
 
 MARKED_DOCUMENTS = 100
 _COMMON_TO_RARE = 9

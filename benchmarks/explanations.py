@@ -26,7 +26,7 @@ from benchmarks.tasks import (
     texts_of,
 )
 from svmsle import SVMsle
-from svmsle.learning.evaluation import Agreement
+from svmsle.analysis.metrics import Agreement
 
 RANDOM_DRAWS = 5
 LIME_SAMPLES = 500  # A tenth of its default, which is meant for hundreds of words and not some thirty sentences.

@@ -25,7 +25,7 @@ from benchmarks.tasks import (
     texts_of,
 )
 from svmsle import SVMsle
-from svmsle.learning.evaluation import calibration_error
+from svmsle.analysis.metrics import calibration_error
 
 
 class Result(NamedTuple):

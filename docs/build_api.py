@@ -7,7 +7,7 @@ from typing import Any
 from docstring_parser import Docstring, DocstringStyle, parse
 
 import svmsle
-from svmsle.learning.themes import Theme
+from svmsle.analysis.themes import Theme
 
 INTRODUCTION = """# API
 

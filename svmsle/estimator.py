@@ -14,20 +14,21 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
+from svmsle.data import from_python
+from svmsle.data.examples import Examples
+from svmsle.data.rationales import rationale_mask
 from svmsle.engine.corpus import Corpus
 from svmsle.errors import DataWarning, InputError
 from svmsle.formats.files import FilePath
 from svmsle.formats.tables.table import is_blank
-from svmsle.learning import inputs, storage
-from svmsle.learning.classifier import Classifier, Judgement
-from svmsle.learning.examples import Examples
-from svmsle.learning.fitting import fit
-from svmsle.learning.plans import featuriser_for
-from svmsle.learning.rationales import rationale_mask
-from svmsle.learning.recipe import OPTIONS, Options, Recipe
-from svmsle.learning.selection import RoundSummary
+from svmsle.model import storage
+from svmsle.model.classifier import Classifier, Judgement
+from svmsle.model.recipe import OPTIONS, Options, Recipe
 from svmsle.reports.notebook import Explanation, Explanations
 from svmsle.reports.progress import encoding_progress
+from svmsle.training.fitting import fit
+from svmsle.training.plans import featuriser_for
+from svmsle.training.selection import RoundSummary
 
 if TYPE_CHECKING:
     from svmsle.reports.themes import Themes
@@ -87,8 +88,8 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         SVMsle
             This estimator.
         """
-        recipe, source = self._recipe(), inputs.source_of(X)
-        cells = inputs.labels_of(y, len(source))
+        recipe, source = self._recipe(), from_python.source_of(X)
+        cells = from_python.labels_of(y, len(source))
         if recipe.self_train:
             cells = [None if is_blank(cell) else cell for cell in cells]
         if None in cells and not recipe.self_train:
@@ -96,7 +97,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         weights = None if sample_weight is None else _column("sample_weight", sample_weight, len(cells), np.float64)
         if weights is not None and not weights.any():
             raise InputError("every sample_weight is zero")
-        classes = inputs.classes_of(
+        classes = from_python.classes_of(
             y, cells, np.ones(len(cells), np.bool_) if weights is None else weights != 0, recipe.ordinal
         )
         if validation is not None and not (isinstance(validation, tuple | list) and _is_pair(validation)):
@@ -109,13 +110,13 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             documents = featuriser.read(source, on_progress)
             checks = None
             if validation is not None:
-                own = featuriser.read(inputs.source_of(validation[0]), on_progress)
-                checks = Examples(own, inputs.targets_of(inputs.labels_of(validation[1], len(own)), classes))
+                own = featuriser.read(from_python.source_of(validation[0]), on_progress)
+                checks = Examples(own, from_python.targets_of(from_python.labels_of(validation[1], len(own)), classes))
                 if not len(checks.labelled()):
                     raise InputError("validation has no labelled document")
-        examples = Examples(documents, inputs.targets_of(cells, classes, strict=False), weights)
+        examples = Examples(documents, from_python.targets_of(cells, classes, strict=False), weights)
         if groups is not None:
-            examples = replace(examples, groups=inputs.groups_of(_column("groups", groups, len(cells), object)))
+            examples = replace(examples, groups=from_python.groups_of(_column("groups", groups, len(cells), object)))
         if rationales is not None:
             sources = None if isinstance(source, Corpus) else source
             marks = rationale_mask(list(rationales), documents.offsets, featuriser.sentences(documents), sources)
@@ -187,9 +188,9 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         float
         """
         predicted, classes = self._judge(X).verdicts.labels, self.classifier_.classes
-        cells = inputs.labels_of(y, len(predicted))
-        truth = inputs.targets_of(cells, classes, strict=False)
-        if not np.any(truth >= 0) and not inputs.are_of_one_kind([*classes.names, *cells]):
+        cells = from_python.labels_of(y, len(predicted))
+        truth = from_python.targets_of(cells, classes, strict=False)
+        if not np.any(truth >= 0) and not from_python.are_of_one_kind([*classes.names, *cells]):
             raise InputError(f"y has none of the model's classes, which are {self.classes_.tolist()}")
         weights = truth >= 0 if classes.members else np.array([cell is not None for cell in cells])
         if sample_weight is not None:
@@ -216,7 +217,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         """
         judgement, classes = self._judge(X), self.classifier_.classes
         count = len(judgement.documents)
-        truth = None if y is None else inputs.targets_of(inputs.labels_of(y, count), classes)
+        truth = None if y is None else from_python.targets_of(from_python.labels_of(y, count), classes)
         if label is not None and label not in classes.names:
             raise InputError(f"the label {label!r} is not one of {self.classes_.tolist()}")
         target = None if label is None else classes.names.index(label)
@@ -240,7 +241,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         -------
         list of Theme
         """
-        from svmsle.learning.themes import ThemeFinder  # Clustering is slow to import.
+        from svmsle.analysis.themes import ThemeFinder  # Clustering is slow to import.
         from svmsle.reports.themes import Themes
 
         finder, judgement = ThemeFinder(self._classifier()), self._judge(X)
@@ -297,7 +298,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
     def _judge(self, X: Any) -> Judgement:
         classifier = self._classifier()
         with encoding_progress() as on_progress:
-            judgement = classifier.judge(classifier.featuriser.read(inputs.source_of(X), on_progress))
+            judgement = classifier.judge(classifier.featuriser.read(from_python.source_of(X), on_progress))
         if judgement.familiarity.is_mostly_unknown:
             warnings.warn(judgement.familiarity.complaint(), DataWarning, stacklevel=3)
         return judgement

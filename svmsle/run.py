@@ -17,11 +17,11 @@ from omegaconf.errors import OmegaConfBaseException
 from svmsle.cli.messages import exit_status, noting_compilation, say
 from svmsle.errors import InputError
 from svmsle.experiments.config import Config
-from svmsle.experiments.executors import Executor, Serial
 from svmsle.experiments.hydra_fixes import mended_hydra
 from svmsle.reports import terminal
-from svmsle.reports.comparison import Row, Table, class_table, explanation_table, label_table
+from svmsle.reports.comparison import PrintedTable, ResultRow, class_table, explanation_table, label_table
 from svmsle.reports.safety import printable
+from svmsle.runtime.executors import Executor, Serial
 
 PROGRAM = "svmsle.run"
 
@@ -34,7 +34,7 @@ class Invocation:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._connection: tuple[Any, ...] | None = None
-        self._combined: list[Row] = []
+        self._combined: list[ResultRow] = []
         self._sweep_folder: Path | None = None
         self._status = 0
 
@@ -79,7 +79,7 @@ class Invocation:
     def _executor(self, config: Config) -> Executor:
         if config.executor == "serial":
             return Serial()
-        from svmsle.experiments.ray_executor import OnRay, connected
+        from svmsle.runtime.ray_executor import OnRay, connected
 
         wanted = config.ray.address, config.ray.workers, config.ray.threads, config.ray.pip
         if self._connection is None:
@@ -90,7 +90,7 @@ class Invocation:
         return OnRay(config.ray)
 
 
-def _print_tables(*tables: Table) -> None:
+def _print_tables(*tables: PrintedTable) -> None:
     for table in tables:
         if table.rows:
             terminal.print_table(*table)
@@ -114,7 +114,7 @@ def _checked(raw: DictConfig) -> Config:
 
 def _lasting(folder: str) -> Path:
     """A Ray job's working folder is deleted after it, so output that would land there goes under HOME."""
-    from svmsle.experiments.ray_executor import in_ray_job
+    from svmsle.runtime.ray_executor import in_ray_job
 
     path = Path(folder).absolute()
     if in_ray_job() and "runtime_resources" in Path.cwd().parts and path.is_relative_to(Path.cwd()):

@@ -2,7 +2,7 @@ import numpy as np
 from helpers import reviews
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from svmsle.learning.baseline import tf_idf
+from svmsle.analysis.baseline import tf_idf
 from svmsle.text.tokens import Texts, words_of
 
 

@@ -11,9 +11,9 @@ from helpers import ROOT, SAMPLE, isolated, process
 from omegaconf import OmegaConf
 from packaging.requirements import Requirement
 
-from svmsle.experiments import ray_connection
-from svmsle.experiments.executors import Serial
-from svmsle.experiments.ray_connection import RayOptions, cores_for
+from svmsle.runtime import ray_connection
+from svmsle.runtime.executors import Serial
+from svmsle.runtime.ray_connection import RayOptions, cores_for
 
 MACHINES = ROOT / "sweeps" / "cluster" / "machines.yaml"
 
@@ -73,8 +73,8 @@ SPREADING = """
 import itertools, os, time
 import pytest
 from svmsle.errors import FileError, InputError
-from svmsle.experiments.ray_connection import RayOptions, connected
-from svmsle.experiments.ray_executor import OnRay
+from svmsle.runtime.ray_connection import RayOptions, connected
+from svmsle.runtime.ray_executor import OnRay
 
 def first_is_slowest(number):
     time.sleep(0.5 if number == 0 else 0)

@@ -8,7 +8,7 @@ from helpers import INPUTS, REFERENCE, SAMPLE, read_csv, reviews, write_csv
 from sklearn import metrics
 
 from svmsle import SVMsle
-from svmsle.learning.evaluation import evaluate
+from svmsle.analysis.metrics import evaluate
 from svmsle.reports.evaluation import warn_of_doubts
 
 NEW, TEXT = SAMPLE / "new_reviews.csv", INPUTS / "text"

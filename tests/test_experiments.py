@@ -19,9 +19,9 @@ from helpers import SAMPLE, Result, process, read_csv, reviews, write_csv
 from svmsle import InputError, SVMsle
 from svmsle.cli.messages import exit_status
 from svmsle.experiments import archives, corpora, datasets, provenance, trials
-from svmsle.experiments.folds import Part
+from svmsle.experiments.folds import Subset
 from svmsle.experiments.results import paired_p_value
-from svmsle.learning.recipe import OPTIONS
+from svmsle.model.recipe import OPTIONS
 from svmsle.reports.experiment import _plot
 
 QUICK = "training.rounds=3", "grid.C_per_document=[0.1,0.5]", "grid.flat_C_per_document=3"
@@ -306,8 +306,8 @@ def test_a_lexicon_that_no_setting_uses_and_a_trials_warning_are_said(run):
 
 def test_an_encoder_runs_before_the_trials_and_its_weights_are_in_their_key(run, monkeypatch, tmp_path):
     pytest.importorskip("sentence_transformers")
-    from svmsle.experiments.executors import Serial
     from svmsle.features.encoders import pretrained
+    from svmsle.runtime.executors import Serial
 
     monkeypatch.setenv("SVMSLE_CACHE", str(tmp_path / "cache"))
     events, fit, load = [], trials.fit, pretrained.loaded_network
@@ -487,7 +487,7 @@ def test_a_bad_experiment_file_gets_one_line(run, content, cause):
 def test_every_option_has_a_key():
     """Even one that the experiments have never heard of."""
     script = """
-from svmsle.learning import recipe
+from svmsle.model import recipe
 recipe.OPTIONS["patience"] = recipe.OPTIONS["epsilon"]._replace(name="patience", default=7)
 from svmsle.experiments.config import KEYS, Config
 print(Config().training.patience, sum(Config().at(key) == recipe.OPTIONS[name].default for name, key in KEYS.items()))
@@ -528,9 +528,9 @@ def test_a_bad_config_names_its_cause_before_any_trial(run, overrides, cause):
 
 
 def test_the_permutation_test_pairs_by_document():
-    part, right, wrong = Part(0, np.arange(4)), np.ones(4, bool), np.zeros(4, bool)
+    part, right, wrong = Subset(0, np.arange(4)), np.ones(4, bool), np.zeros(4, bool)
     assert paired_p_value([part] * 9, [right] * 9, [wrong] * 9, 0) == pytest.approx(2 / 16, abs=0.01)
-    apart = [Part(0, np.arange(4) + 4 * run) for run in range(9)]
+    apart = [Subset(0, np.arange(4) + 4 * run) for run in range(9)]
     assert paired_p_value(apart, [right] * 9, [wrong] * 9, 0) == 1e-4
     assert paired_p_value([part], [right], [right], 0) == 1
 

@@ -15,7 +15,7 @@ import pytest
 from helpers import INPUTS, REFERENCE, SAMPLE, process, read_csv, read_jsonl, reviews, write_csv
 
 from svmsle import SVMsle
-from svmsle.cli import explaining
+from svmsle.cli import explain_batches
 
 TEXT, NEW = INPUTS / "text", SAMPLE / "new_reviews.csv"
 TEXTS, LABELS = reviews("new_reviews.csv")
@@ -41,8 +41,8 @@ def texts_of(sentences):
 @pytest.fixture
 def small_batches(monkeypatch):
     def shrink():
-        monkeypatch.setattr(explaining, "BATCH_BYTES", 2000)
-        monkeypatch.setattr(explaining, "SMALL_BATCH_BYTES", 2000)
+        monkeypatch.setattr(explain_batches, "BATCH_BYTES", 2000)
+        monkeypatch.setattr(explain_batches, "SMALL_BATCH_BYTES", 2000)
 
     return shrink
 

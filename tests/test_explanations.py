@@ -7,7 +7,7 @@ from helpers import INPUTS, dense, read_csv, reviews
 from tiny_encoder import HashingEncoder
 
 from svmsle import SVMsle
-from svmsle.engine import parallel
+from svmsle.runtime import parallel
 
 MIXED = ["The room was lovely.", "The bus stops outside.", "The soup was filthy.", "The bed was superb."]
 NAMES = ["Ann", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ida", "Jo"]

@@ -23,7 +23,7 @@ from svmsle.formats import files
 from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines, read_latent
 from svmsle.formats.original.model_file import as_the_original_scores, model_bytes, read_model
-from svmsle.learning import storage
+from svmsle.model import storage
 
 CLEAN = (INPUTS / "clean.dat").read_bytes()
 FRAGMENTS = [

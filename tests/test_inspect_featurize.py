@@ -6,7 +6,7 @@ import pytest
 from helpers import DATA, INPUTS, REFERENCE, SAMPLE, read_csv, read_jsonl, reviews, write_csv
 
 from svmsle import SVMsle, read_corpus
-from svmsle.learning import storage
+from svmsle.model import storage
 
 TRAIN, NEW, THREE = SAMPLE / "reviews.csv", SAMPLE / "new_reviews.csv", INPUTS / "text" / "three_classes.csv"
 TEXTS, LABELS = reviews("new_reviews.csv")

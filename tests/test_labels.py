@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from helpers import write_csv
 
+from svmsle.data.from_files import Columns, read_examples
+from svmsle.data.labels import FOREIGN, UNLABELLED, Classes, stray_classes
 from svmsle.errors import DataWarning, InputError
-from svmsle.learning.labels import FOREIGN, UNLABELLED, Classes, stray_classes
-from svmsle.learning.reading import Columns, read_examples
-from svmsle.learning.recipe import Recipe
+from svmsle.model.recipe import Recipe
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from svmsle.engine import parallel
+from svmsle.runtime import parallel
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,7 @@ from svmsle.engine.settings import Settings
 from svmsle.engine.training.loop import rounds
 
 KERNEL = """
-from svmsle.engine.jit import kernel
+from svmsle.runtime.jit import kernel
 
 @kernel
 def double(number: int) -> int:
@@ -95,7 +95,7 @@ FORK = """
 import os, sys
 import highspy
 from helpers import random_corpus
-from svmsle.engine import parallel
+from svmsle.runtime import parallel
 from svmsle.engine.settings import Settings
 from svmsle.engine.training.loop import rounds
 

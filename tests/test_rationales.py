@@ -4,7 +4,7 @@ import pytest
 import tasks
 
 from svmsle import InputError, SVMsle
-from svmsle.learning.rationales import from_cell, rationale_mask
+from svmsle.data.rationales import from_cell, rationale_mask
 from svmsle.text.tokens import Texts
 
 TEXT = "He drove carefully. The bus was full. It wasn't clean. Nobody spoke."

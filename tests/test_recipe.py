@@ -9,7 +9,7 @@ from omegaconf import OmegaConf
 from svmsle import InputError, SVMsle
 from svmsle.cli import arguments
 from svmsle.experiments import config
-from svmsle.learning.recipe import OPTIONS, Recipe
+from svmsle.model.recipe import OPTIONS, Recipe
 
 DEFAULTS = {name: option.default for name, option in OPTIONS.items()}
 

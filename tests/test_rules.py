@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from svmsle.learning import selection
-from svmsle.learning.rules import Rule
-from svmsle.learning.schemes import Scheme
+from svmsle.model.kinds import Scheme
+from svmsle.model.rule import Rule
+from svmsle.training import selection
 
 TWO = Rule.plain(Scheme(2), ("a", "b"))
 

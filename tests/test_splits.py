@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from svmsle import SVMsle
-from svmsle.learning import fitting, splits
-from svmsle.learning.labels import UNLABELLED
+from svmsle.data.labels import UNLABELLED
+from svmsle.training import fitting, splits
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(2, 5), st.integers(2, 6), st.booleans())

@@ -13,7 +13,7 @@ from sklearn.base import clone
 
 from svmsle import Corpus, InputError, SVMsle, read_corpus
 from svmsle.formats import npz
-from svmsle.learning import storage
+from svmsle.model import storage
 
 MODELS = DATA / "models"
 MARGINS = json.loads((MODELS / "margins.json").read_text())

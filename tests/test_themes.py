@@ -201,10 +201,10 @@ def test_models_without_sentences_are_refused(cli, texts):
 
 
 def test_the_command_finds_what_python_does_in_any_batches(cli, saved, themes, monkeypatch):
-    from svmsle.cli import reading
+    from svmsle.cli import model_input
 
-    read_rows = reading.read_rows
-    monkeypatch.setattr(reading, "read_rows", lambda *arguments: read_rows(*arguments, batch_bytes=50_000))
+    read_rows = model_input.read_rows
+    monkeypatch.setattr(model_input, "read_rows", lambda *arguments: read_rows(*arguments, batch_bytes=50_000))
     columns = "--text-column", "title", "--text-column", "text"
     cli("themes", SHOP, saved, "themes.csv", *columns)
     rows = [(row["speaks_for"], row["theme"], int(row["documents"]), row["examples"]) for row in read_csv("themes.csv")]

@@ -12,7 +12,7 @@ from helpers import INPUTS, REFERENCE, SAMPLE, SCRIPTS, read_jsonl, reviews, wri
 from svmsle import SVMsle
 from svmsle.cli.arguments import parse
 from svmsle.cli.main import run
-from svmsle.learning import storage
+from svmsle.model import storage
 
 TRAIN, NEW, TEXT = SAMPLE / "reviews.csv", SAMPLE / "new_reviews.csv", INPUTS / "text"
 TEXTS, LABELS = reviews("new_reviews.csv")

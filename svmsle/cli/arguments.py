@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from svmsle import __version__
 from svmsle.cli.ambiguity import readings
 from svmsle.errors import InputError
-from svmsle.learning.recipe import GUESSES, OPTIONS, Recipe, Values, whole
+from svmsle.model.recipe import GUESSES, OPTIONS, Domain, Recipe, whole
 
 
 class Parser(argparse.ArgumentParser):
@@ -23,7 +23,7 @@ class UsageError(InputError):
     pass
 
 
-def _checked(values: Values) -> dict[str, Any]:
+def _checked(values: Domain) -> dict[str, Any]:
     """The arguments of `add_argument` for an option that takes these values."""
     if "type" not in values.argument:
         return dict(values.argument)

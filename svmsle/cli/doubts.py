@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from svmsle.data.labels import FOREIGN, Targets
 from svmsle.errors import DataWarning
 from svmsle.features.featuriser import Familiarity
 from svmsle.formats.documents import RawDocuments
-from svmsle.learning.classifier import Classifier
-from svmsle.learning.labels import FOREIGN, Targets
+from svmsle.model.classifier import Classifier
 from svmsle.reports.safety import without_formula
 
 _MOST_NAMED = 10

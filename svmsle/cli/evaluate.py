@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from svmsle.analysis import metrics as measures
+from svmsle.analysis.cross_validation import DEFAULT_FOLDS, cross_validate
+from svmsle.analysis.metrics import Evaluation
 from svmsle.cli.arguments import UsageError, refuse
-from svmsle.cli.training import displaying, training_data, training_recipe, warn_of_prior
+from svmsle.cli.training_options import displaying, training_data, training_recipe, warn_of_prior
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import check_writable
-from svmsle.learning import evaluation as measures
-from svmsle.learning import splits, storage
-from svmsle.learning.cross_validation import DEFAULT_FOLDS, cross_validate
-from svmsle.learning.evaluation import Evaluation
-from svmsle.learning.recipe import OPTIONS
-from svmsle.learning.schemes import Scheme
+from svmsle.model import storage
+from svmsle.model.kinds import Scheme
+from svmsle.model.recipe import OPTIONS
 from svmsle.reports import evaluation as report
 from svmsle.reports import predictions
 from svmsle.reports.safety import json_line, printable
+from svmsle.training import splits
 
 _FOR_CROSS_VALIDATION = (*OPTIONS, "classes", "group_column", "rationale_column", "folds")
 
@@ -32,7 +33,7 @@ def evaluate(options: Namespace) -> None:
 
 
 def _score(options: Namespace) -> None:
-    from svmsle.cli.reading import judged_batches
+    from svmsle.cli.model_input import judged_batches
 
     refuse(options, _FOR_CROSS_VALIDATION, "is for cross-validation, so it does not go with a MODEL")
     refuse(

@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from svmsle.cli.arguments import EXPLANATION_FORMATS, TABLE_FORMATS, UsageError
-from svmsle.cli.explaining import Explaining
+from svmsle.cli.explain_batches import Explaining
 from svmsle.formats.files import STANDARD_OUTPUT, check_writable, is_stream, status_stream
 
 

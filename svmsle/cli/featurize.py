@@ -8,24 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsle.cli.arguments import UsageError, recipe_of, refuse
-from svmsle.cli.reading import featurised_whole
-from svmsle.cli.training import columns_of
+from svmsle.cli.model_input import featurised_whole
+from svmsle.cli.training_options import columns_of
+from svmsle.data.examples import Examples
+from svmsle.data.from_files import read_examples
+from svmsle.data.labels import Targets
 from svmsle.engine.corpus import Corpus, Labels
 from svmsle.errors import DataWarning, FileError, abridged
 from svmsle.formats.files import check_writable, is_text, whole_file, write_bytes
 from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines
-from svmsle.learning import storage
-from svmsle.learning.classifier import Classifier, Origin
-from svmsle.learning.examples import Examples
-from svmsle.learning.guesses import first_guess
-from svmsle.learning.labels import Targets
-from svmsle.learning.plans import plans_for, settings_of
-from svmsle.learning.reading import read_examples
-from svmsle.learning.recipe import GUESSES, Recipe
-from svmsle.learning.rules import Rule
-from svmsle.learning.schemes import Scheme
+from svmsle.model import storage
+from svmsle.model.classifier import Classifier, Origin
+from svmsle.model.kinds import Scheme
+from svmsle.model.recipe import GUESSES, Recipe
+from svmsle.model.rule import Rule
 from svmsle.reports.safety import csv_bytes, json_line, printable
+from svmsle.training.first_guess import first_guess
+from svmsle.training.plans import plans_for, settings_of
 
 VOCABULARY = "vocabulary.npz"
 

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from svmsle.learning import storage
+from svmsle.model import storage
 from svmsle.reports import inspection
 
 

@@ -18,7 +18,7 @@ from svmsle.formats.original.model_file import model_bytes, read_model
 def learn(options: Namespace) -> None:
     # Classifying need not load the solver.
     from svmsle.engine.training.loop import rounds
-    from svmsle.learning.plans import settings_of
+    from svmsle.training.plans import settings_of
 
     recipe = recipe_of(options)
     settings = settings_of(recipe)
@@ -68,7 +68,7 @@ infer = classify
 def _feature_model(path: str) -> Model:
     if not npz.is_npz(path):
         return read_model(path)
-    from svmsle.learning import storage  # The original's own models need none of it.
+    from svmsle.model import storage  # The original's own models need none of it.
 
     classifier = storage.load(path)
     if classifier.featuriser.is_text:

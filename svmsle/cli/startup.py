@@ -20,7 +20,7 @@ def take_shortcuts(options: Namespace) -> None:
     atexit.register(gc.freeze)  # The interpreter's last collections would visit all those objects.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # BLAS is not used, and its idle threads spin.
 
-    from svmsle.engine.cache import KernelCache
+    from svmsle.runtime.kernel_cache import KernelCache
 
     KernelCache.imports_compiler = False
 

@@ -4,12 +4,12 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from svmsle.analysis.themes import ThemeFinder
 from svmsle.cli.arguments import THEME_FORMATS
 from svmsle.cli.explain import output_kind
-from svmsle.cli.reading import judged_batches
+from svmsle.cli.model_input import judged_batches
 from svmsle.formats.files import STANDARD_OUTPUT, check_writable, whole_file
-from svmsle.learning import storage
-from svmsle.learning.themes import ThemeFinder
+from svmsle.model import storage
 from svmsle.reports.tables import table_writer
 from svmsle.reports.themes import COLUMN_TYPES, Themes, themes_columns, themes_lines, themes_page
 

@@ -5,22 +5,23 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
+from svmsle.analysis.metrics import Evaluation, evaluate_verdicts
 from svmsle.cli.arguments import UsageError
-from svmsle.cli.training import columns_of, displaying, training_data, training_recipe, warn_of_prior
+from svmsle.cli.training_options import columns_of, displaying, training_data, training_recipe, warn_of_prior
+from svmsle.data.from_files import LabelledFile, read_examples
 from svmsle.engine.settings import Mode
 from svmsle.errors import DataWarning
 from svmsle.formats.files import check_writable, is_text, status_stream, write_bytes
 from svmsle.formats.kinds import kind_by_name
 from svmsle.formats.original import latent
-from svmsle.learning import splits, storage
-from svmsle.learning.classifier import Classifier
-from svmsle.learning.evaluation import Evaluation, evaluate_verdicts
-from svmsle.learning.fitting import Fit, fit
-from svmsle.learning.reading import Labelled, read_examples
-from svmsle.learning.recipe import Recipe
+from svmsle.model import storage
+from svmsle.model.classifier import Classifier
+from svmsle.model.recipe import Recipe
 from svmsle.reports import evaluation as report
 from svmsle.reports import terminal
 from svmsle.reports.safety import printable
+from svmsle.training import splits
+from svmsle.training.fitting import Fit, fit
 
 
 def train(options: Namespace) -> None:
@@ -55,11 +56,11 @@ def _check_files(options: Namespace) -> None:
     check_writable(options.model, options.data, options.valid, options.lexicon, options.init)
 
 
-def _save(classifier: Classifier, path: str | Path, data: Labelled) -> None:
+def _save(classifier: Classifier, path: str | Path, data: LabelledFile) -> None:
     write_bytes(path, storage.native_bytes(data.remembered_by(classifier)))
 
 
-def _keep_rounds(result: Fit, data: Labelled, options: Namespace) -> None:
+def _keep_rounds(result: Fit, data: LabelledFile, options: Namespace) -> None:
     scheme, targets = result.classifier.scheme, data.examples.targets
     has_two_classes, is_all_labelled = scheme.classes == 2, targets.min() >= 0
     for stage in result.stages:
@@ -78,7 +79,7 @@ def _keep_rounds(result: Fit, data: Labelled, options: Namespace) -> None:
         warnings.warn(message, DataWarning, stacklevel=1)
 
 
-def _held_out_evaluation(result: Fit, checked: Labelled) -> Evaluation | None:
+def _held_out_evaluation(result: Fit, checked: LabelledFile) -> Evaluation | None:
     if result.held_out is None:
         return None
     examples, (rows, verdicts) = checked.examples, result.held_out
@@ -87,7 +88,7 @@ def _held_out_evaluation(result: Fit, checked: Labelled) -> Evaluation | None:
     return evaluate_verdicts(examples.targets[rows], verdicts, checked.classes.names, is_rating, units[rows])
 
 
-def _print_summary(result: Fit, data: Labelled, evaluation: Evaluation | None, options: Namespace) -> None:
+def _print_summary(result: Fit, data: LabelledFile, evaluation: Evaluation | None, options: Namespace) -> None:
     status, classifier = status_stream(options.model), result.classifier
     if options.verbosity > 1:
         terminal.print_rounds(result.history, status)

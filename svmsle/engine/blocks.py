@@ -18,9 +18,7 @@ from numpy.typing import NDArray
 from svmsle.engine import products
 from svmsle.engine.pieces import Allocate, Csr, Pieces, added, buffers, run, score_csr, sum_csr
 from svmsle.errors import InputError
-
-Vector = NDArray[np.float64]
-Ids = NDArray[np.int64]
+from svmsle.runtime.arrays import Ids, Vector
 
 _ALL_ONES = np.zeros(0, np.float32)  # What the kernels take as the data of a pattern.
 

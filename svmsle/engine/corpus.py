@@ -10,34 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from svmsle.engine.blocks import Block, Dense, Selection, Sparse
 from svmsle.errors import InputError
+from svmsle.runtime.arrays import Offsets
+from svmsle.runtime.ranges import gather, offsets_of
 
-Offsets = NDArray[np.int64]
 Labels = NDArray[np.int8]
 
 LARGEST_ID = 2**32 - 1
-
-
-def offsets_of(counts: ArrayLike) -> Offsets:
-    """Where each of several consecutive ranges starts, and where the last one ends."""
-    return np.cumulative_sum(np.asarray(counts), dtype=np.int64, include_initial=True)
-
-
-def gather(offsets: Offsets, picks: NDArray[np.integer]) -> tuple[NDArray[np.int64], Offsets]:
-    """The members of the picked ranges, and the offsets of those ranges among them."""
-    starts = offsets[picks]
-    counts = offsets[1:][picks] - starts
-    packed = offsets_of(counts)
-    return np.repeat(starts - packed[:-1], counts) + np.arange(packed[-1]), packed
-
-
-def sum_ranges(values: NDArray[Any], offsets: Offsets) -> NDArray[np.int64]:
-    """Add up flags or integers over each range."""
-    return np.diff(offsets_of(values)[offsets])
-
-
-def places(offsets: Offsets) -> NDArray[np.int64]:
-    """Each member's index within its own range."""
-    return np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

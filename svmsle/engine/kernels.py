@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from svmsle.engine.jit import Floats, FloatsOut, Integers, IntegersOut, MaskOut, Signs, helper, tight_kernel
+from svmsle.runtime.jit import Floats, FloatsOut, Integers, IntegersOut, MaskOut, Signs, helper, tight_kernel
 
 # An unsigned index spares Numba its test for negative ones, which is a third of a tight loop.
 unsigned = np.uint64

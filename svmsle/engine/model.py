@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine import kernels, parallel
-from svmsle.engine.corpus import Corpus, Labels, Offsets
-from svmsle.engine.jit import Mask
+from svmsle.engine import kernels
+from svmsle.engine.corpus import Corpus, Labels
 from svmsle.engine.settings import Mode, Settings
-from svmsle.engine.space import NO_WEIGHTS, Ids, Rows, Vector, Weights
+from svmsle.engine.space import NO_WEIGHTS, Rows, Weights
+from svmsle.runtime import parallel
+from svmsle.runtime.arrays import Ids, Mask, Offsets, Vector
 
 # A sentence costs about as much to extract as this many matrix entries cost to score.
 _SENTENCE_WORK = 15

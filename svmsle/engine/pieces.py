@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine import parallel, products
+from svmsle.engine import products
+from svmsle.runtime import parallel
+from svmsle.runtime.arrays import Vector
 
-Vector = NDArray[np.float64]
 Spans = list[tuple[int, int]]
 # Gives a vector of some length, with anything in it.
 Allocate = Callable[[int], Vector]

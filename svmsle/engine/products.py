@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.engine.jit import (
-    Columns,
-    ColumnsOut,
+from svmsle.runtime.jit import (
     Floats,
+    Floats32,
     FloatsOut,
+    Indices,
+    IndicesOut,
     Integers,
-    ValueMatrix,
-    Values,
+    Matrix32,
     helper,
     tight_kernel,
     tight_summing_kernel,
@@ -29,7 +29,14 @@ unsigned = np.uint64
 
 @helper
 def _dots(
-    data: Values, indices: Columns, indptr: Integers, row: Any, weights: Floats, second: Floats, ones: bool, twice: bool
+    data: Floats32,
+    indices: Indices,
+    indptr: Integers,
+    row: Any,
+    weights: Floats,
+    second: Floats,
+    ones: bool,
+    twice: bool,
 ) -> tuple[float, float]:
     """Even and odd entries have sums of their own, so that one addition need not wait for the last."""
     one = unsigned(1)
@@ -58,8 +65,8 @@ def _clear(total: FloatsOut) -> None:
 
 @tight_kernel
 def score_csr(
-    data: Values,
-    indices: Columns,
+    data: Floats32,
+    indices: Indices,
     indptr: Integers,
     twice: bool,
     weights: Floats,
@@ -78,7 +85,7 @@ def score_csr(
 
 @tight_kernel
 def score_picked(
-    data: Values, indices: Columns, indptr: Integers, picks: Columns, weights: Floats, scores: FloatsOut
+    data: Floats32, indices: Indices, indptr: Integers, picks: Indices, weights: Floats, scores: FloatsOut
 ) -> None:
     for place in range(len(picks)):
         scores[place] = _dots(data, indices, indptr, unsigned(picks[place]), weights, weights, False, False)[0]
@@ -86,15 +93,15 @@ def score_picked(
 
 @tight_kernel
 def sum_csr(
-    data: Values,
-    indices: Columns,
+    data: Floats32,
+    indices: Indices,
     indptr: Integers,
     twice: bool,
     coefficients: Floats,
     second_coefficients: Floats,
     total: FloatsOut,
     second_total: FloatsOut,
-    listed: ColumnsOut,
+    listed: IndicesOut,
     start: int,
     stop: int,
 ) -> None:
@@ -119,7 +126,7 @@ def sum_csr(
 
 
 @tight_summing_kernel
-def score_dense(values: ValueMatrix, factor: float, weights: Floats, scores: FloatsOut, start: int, stop: int) -> None:
+def score_dense(values: Matrix32, factor: float, weights: Floats, scores: FloatsOut, start: int, stop: int) -> None:
     for row in range(unsigned(start), unsigned(stop)):
         total = 0.0
         for column in range(len(weights)):
@@ -128,9 +135,7 @@ def score_dense(values: ValueMatrix, factor: float, weights: Floats, scores: Flo
 
 
 @tight_kernel
-def sum_dense(
-    values: ValueMatrix, factor: float, coefficients: Floats, total: FloatsOut, start: int, stop: int
-) -> None:
+def sum_dense(values: Matrix32, factor: float, coefficients: Floats, total: FloatsOut, start: int, stop: int) -> None:
     _clear(total)
     for row in range(unsigned(start), unsigned(stop)):
         coefficient = factor * coefficients[row]
@@ -140,7 +145,7 @@ def sum_dense(
 
 
 @tight_kernel
-def copy_rows(entries: Columns, indptr: Integers, picks: Integers, copied: ColumnsOut) -> None:
+def copy_rows(entries: Indices, indptr: Integers, picks: Integers, copied: IndicesOut) -> None:
     """Copy the picked rows' entries, which are column indexes or the bits of values."""
     place = unsigned(0)
     for row in picks:

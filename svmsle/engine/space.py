@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.engine.blocks import Ids, Vector, score_parts, sum_parts
+from svmsle.engine.blocks import score_parts, sum_parts
 from svmsle.engine.corpus import Corpus
 from svmsle.engine.pieces import Allocate, Scratch
 from svmsle.engine.settings import BLOCKS, Mode
+from svmsle.runtime.arrays import Ids, Vector
 
 # F(y, h) has ½ d·x, so that the margin has d·x.
 _DOCUMENT_FACTOR = 0.5

@@ -9,7 +9,7 @@ from typing import Any
 
 from omegaconf import MISSING
 
-from svmsle.learning.recipe import OPTIONS
+from svmsle.model.recipe import OPTIONS
 
 # The options that an experiment compares, and their keys. Each takes a value or a list.
 AXES = {

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.engine.corpus import offsets_of, sum_ranges
-from svmsle.engine.jit import Mask
 from svmsle.errors import InputError
 from svmsle.experiments import archives
 from svmsle.experiments.archives import Archive, Members
+from svmsle.runtime.arrays import Mask
+from svmsle.runtime.ranges import offsets_of, sum_ranges
 
 MOVIES = Archive(
     "https://www.cs.cornell.edu/people/pabo/movie-review-data/review_polarity.tar.gz",

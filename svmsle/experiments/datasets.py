@@ -9,24 +9,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.engine.blocks import Ids
-from svmsle.engine.corpus import offsets_of
+from svmsle.data.examples import Examples
+from svmsle.data.from_files import Columns, LabelledFile, counted, read_examples
+from svmsle.data.labels import Classes, Targets, label_key
 from svmsle.errors import DataWarning, FileError, InputError
-from svmsle.experiments import corpora, folds, plan
+from svmsle.experiments import corpora, folds, grid
 from svmsle.experiments.config import Config
-from svmsle.experiments.folds import Assignment, Fold, Part, Split
+from svmsle.experiments.folds import Assignment, Fold, Subset, TuningSplit
 from svmsle.formats.original.latent import read_latent
-from svmsle.learning import splits
-from svmsle.learning.examples import Examples
-from svmsle.learning.labels import Classes, Targets, label_key
-from svmsle.learning.plans import featuriser_for
-from svmsle.learning.reading import Columns, Labelled, counted, read_examples
+from svmsle.runtime.arrays import Ids
+from svmsle.runtime.ranges import offsets_of
+from svmsle.training import splits
+from svmsle.training.plans import featuriser_for
 
 
 class Dataset(NamedTuple):
     """The sources are read without an encoder."""
 
-    sources: list[Labelled]
+    sources: list[LabelledFile]
     folds: list[Fold]
     credit: str = ""
 
@@ -38,11 +38,11 @@ class Dataset(NamedTuple):
     def is_text(self) -> bool:
         return self.sources[0].featuriser.is_text
 
-    def examples(self, part: Part) -> Examples:
+    def examples(self, part: Subset) -> Examples:
         """All those of the part's source."""
         return self.sources[part.source].examples
 
-    def targets(self, part: Part) -> Targets:
+    def targets(self, part: Subset) -> Targets:
         return self.examples(part).targets[part.picks]
 
 
@@ -58,8 +58,8 @@ def load(config: Config) -> Dataset:
     return loaders[data.corpus](config)
 
 
-def _all(number: int, source: Labelled) -> Part:
-    return Part(number, np.arange(len(source.examples)))
+def _all(number: int, source: LabelledFile) -> Subset:
+    return Subset(number, np.arange(len(source.examples)))
 
 
 def _sample(config: Config) -> Dataset:
@@ -67,9 +67,9 @@ def _sample(config: Config) -> Dataset:
     return _custom(replace(config, data=data))._replace(credit="Synthetic reviews from a seeded generator.")
 
 
-def _public(config: Config, texts: list[list[str]], labels: list[str], **hints: Any) -> Labelled:
-    featuriser, classes = featuriser_for(plan.base_recipe(config), is_text=True), Classes.found_in(labels)
-    return Labelled(Examples(featuriser.read(texts), classes.targets(labels), **hints), classes, featuriser, None)
+def _public(config: Config, texts: list[list[str]], labels: list[str], **hints: Any) -> LabelledFile:
+    featuriser, classes = featuriser_for(grid.base_recipe(config), is_text=True), Classes.found_in(labels)
+    return LabelledFile(Examples(featuriser.read(texts), classes.targets(labels), **hints), classes, featuriser, None)
 
 
 def _movie(config: Config) -> Dataset:
@@ -92,10 +92,10 @@ def _debates(config: Config) -> Dataset:
     starts = np.isin(np.arange(segments[-1]), segments)
     source = _public(config, texts, [speaker.vote for speaker in speakers], starts=starts)
     train, valid, test = (
-        Part(0, np.flatnonzero([speaker.part == name for speaker in speakers])) for name in corpora.DEBATE_SEGMENTS
+        Subset(0, np.flatnonzero([speaker.part == name for speaker in speakers])) for name in corpora.DEBATE_SEGMENTS
     )
     credit = "Floor debates: Thomas, Pang and Lee (EMNLP 2006)."
-    return Dataset([source], [Fold("0", [Split(train, valid)], None, test)], credit)
+    return Dataset([source], [Fold("0", [TuningSplit(train, valid)], None, test)], credit)
 
 
 def _custom(config: Config) -> Dataset:
@@ -119,11 +119,11 @@ def _given(config: Config, train: str, valid: str | None, test: str) -> Dataset:
     if valid is None:
         return Dataset([training, testing], _cut(config, train, training, _all(1, testing)))
     validating = _read(config, valid, like=training)
-    fold = Fold("0", [Split(_all(0, training), _all(2, validating))], None, _all(1, testing))
+    fold = Fold("0", [TuningSplit(_all(0, training), _all(2, validating))], None, _all(1, testing))
     return Dataset([training, testing, validating], [fold])
 
 
-def _cut(config: Config, path: str, source: Labelled, test: Part | None = None) -> list[Fold]:
+def _cut(config: Config, path: str, source: LabelledFile, test: Subset | None = None) -> list[Fold]:
     examples = source.examples
     fingerprints = source.featuriser.fingerprints(examples.documents)
     if config.data.fold_column is None:
@@ -141,7 +141,7 @@ def _cut(config: Config, path: str, source: Labelled, test: Part | None = None) 
     return folds.arranged(assignment, examples.targets, config.protocol, test)
 
 
-def _from_column(path: str, source: Labelled, column: str) -> Assignment:
+def _from_column(path: str, source: LabelledFile, column: str) -> Assignment:
     assert source.table is not None
     keys = [label_key(cell) for cell in source.table.others[column]]
     is_blank = np.array([key is None for key in keys])
@@ -162,10 +162,10 @@ def _authors_layout(config: Config, folder: Path) -> Dataset:
             folder, "has no train.0.txt; data.folder is for train.N.txt, valid.N.txt, train.N and test.0.txt"
         )
     has_latent = any((folder / f"train.{number}").exists() for number in numbers)
-    sources: list[Labelled] = []
-    parts: dict[str, Part] = {}
+    sources: list[LabelledFile] = []
+    parts: dict[str, Subset] = {}
 
-    def part(name: str, latent: str | None = None, like: Labelled | None = None) -> Part:
+    def part(name: str, latent: str | None = None, like: LabelledFile | None = None) -> Subset:
         if name not in parts:
             sources.append(_read(config, str(folder / name), latent, like))
             parts[name] = _all(len(sources) - 1, sources[-1])
@@ -177,11 +177,11 @@ def _authors_layout(config: Config, folder: Path) -> Dataset:
         valid = part(f"valid.{number}.txt", like=sources[0])
         has_own_test = (folder / f"test.{number}.txt").exists()
         test = part(f"test.{number if has_own_test else 0}.txt", like=sources[0])
-        arranged.append(Fold(str(number), [Split(train, valid)], None, test))
+        arranged.append(Fold(str(number), [TuningSplit(train, valid)], None, test))
     return Dataset(sources, arranged)
 
 
-def _read(config: Config, path: str, latent: str | None = None, like: Labelled | None = None) -> Labelled:
+def _read(config: Config, path: str, latent: str | None = None, like: LabelledFile | None = None) -> LabelledFile:
     """Read a file to train on or, `like` that one, to evaluate on."""
     data = config.data
     texts = data.text_column if isinstance(data.text_column, list) else [data.text_column]
@@ -194,7 +194,7 @@ def _read(config: Config, path: str, latent: str | None = None, like: Labelled |
         classes=data.classes,
         encoding=data.encoding,
     )
-    source = read_examples(path, columns, plan.base_recipe(config), like)
+    source = read_examples(path, columns, grid.base_recipe(config), like)
     if latent is None:
         return source
     guess = read_latent(latent, source.examples.documents.offsets)

@@ -11,18 +11,18 @@ import numpy as np
 import orjson
 
 from svmsle.errors import DataWarning, InputError
-from svmsle.experiments import datasets, plan, provenance, results, trials
+from svmsle.experiments import datasets, grid, provenance, results, trials
 from svmsle.experiments.config import Config
 from svmsle.experiments.datasets import Dataset
-from svmsle.experiments.executors import Executor
-from svmsle.experiments.protocol import Choices, run_protocol
+from svmsle.experiments.protocol import ChosenTrials, run_protocol
 from svmsle.experiments.runner import Progress, Runner, Trial
+from svmsle.explaining.explanation import Explanation
 from svmsle.formats.files import check_writable, write_bytes
-from svmsle.learning import storage
-from svmsle.learning.explanations import Explanation
-from svmsle.reports.comparison import Row
+from svmsle.model import storage
+from svmsle.reports.comparison import ResultRow
 from svmsle.reports.experiment import report_html
 from svmsle.reports.safety import csv_bytes
+from svmsle.runtime.executors import Executor
 
 _EXAMPLES = 6
 # The report needs these, but in a file they would repeat other columns.
@@ -30,7 +30,7 @@ _FOR_DISPLAY = ("setting", "given_C")
 
 
 class Findings(NamedTuple):
-    summary: list[Row]
+    summary: list[ResultRow]
     failures: list[str]
     reused: int
     unconverged: int
@@ -42,9 +42,9 @@ def run_experiment(
 ) -> Findings:
     folder.mkdir(parents=True, exist_ok=True)
     check_writable(folder / "summary.csv")
-    plan.compared(config)  # A mistake in the grid is reported before the data is read.
+    grid.compared(config)  # A mistake in the grid is reported before the data is read.
     dataset = datasets.load(config)
-    settings = plan.compared(config, dataset.is_text, has_latent=dataset.sources[0].examples.given is not None)
+    settings = grid.compared(config, dataset.is_text, has_latent=dataset.sources[0].examples.given is not None)
     dataset = _with_hints(dataset, {setting.axes["init"] for setting in settings}, config.data.lexicon)
     runner = Runner(dataset, folder, open_executor, on_progress)
     for setting in settings:
@@ -54,7 +54,7 @@ def run_experiment(
     choices = run_protocol(runner, settings)
     for note in sorted({note for result in runner.results.values() for note in result.notes}):
         warnings.warn(note, DataWarning, stacklevel=2)
-    baseline = runner.baseline(plan.base_recipe(config).ordinal) if dataset.is_text else None
+    baseline = runner.baseline(grid.base_recipe(config).ordinal) if dataset.is_text else None
     rows = results.trial_rows(runner, choices, settings)
     summary = results.summary_rows(runner, choices, baseline, config.seed)
     write_table(folder / "trials.csv", rows)
@@ -69,9 +69,9 @@ def run_experiment(
     return Findings(summary, failures, runner.reused, sum(not row["converged"] for row in rows), dataset.credit)
 
 
-def write_table(path: Path, rows: list[Row], left_out: tuple[str, ...] = _FOR_DISPLAY) -> None:
+def write_table(path: Path, rows: list[ResultRow], left_out: tuple[str, ...] = _FOR_DISPLAY) -> None:
     """The rows of a sweep can have different classes, and so different columns."""
-    columns = dict.fromkeys(name for row in rows for name in row if name not in left_out) or plan.MODEL_AXES
+    columns = dict.fromkeys(name for row in rows for name in row if name not in left_out) or grid.MODEL_AXES
     write_bytes(path, csv_bytes(columns, (map(row.get, columns) for row in rows)))
 
 
@@ -126,7 +126,7 @@ def _save_model(runner: Runner, trial: Trial, folder: Path) -> None:
     write_bytes(path, trials.read_model_bytes(runner.path(trial)))
 
 
-def _examples(runner: Runner, choices: Choices, folder: Path) -> tuple[str, list[Explanation]]:
+def _examples(runner: Runner, choices: ChosenTrials, folder: Path) -> tuple[str, list[Explanation]]:
     """Evenly spaced test documents, under the setting that did best on validation."""
     extracting = [setting for setting in choices if not setting.is_flat]
     if not extracting:

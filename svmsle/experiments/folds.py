@@ -5,36 +5,36 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.engine.blocks import Ids
+from svmsle.data.labels import Targets
 from svmsle.engine.settings import check_whole
 from svmsle.errors import InputError
 from svmsle.experiments.config import Protocol
-from svmsle.learning import splits
-from svmsle.learning.labels import Targets
+from svmsle.runtime.arrays import Ids
+from svmsle.training import splits
 
 
-class Part(NamedTuple):
+class Subset(NamedTuple):
     """Some documents of one of a dataset's sources."""
 
     source: int
     picks: Ids
 
 
-class Split(NamedTuple):
-    train: Part
-    valid: Part
+class TuningSplit(NamedTuple):
+    train: Subset
+    valid: Subset
 
 
 class Fold(NamedTuple):
     """Choices are made on the `tuning` splits. Without a part to `refit` on, the one tuning model is tested."""
 
     name: str
-    tuning: list[Split]
-    refit: Part | None
-    test: Part
+    tuning: list[TuningSplit]
+    refit: Subset | None
+    test: Subset
 
     @property
-    def train(self) -> Part:
+    def train(self) -> Subset:
         """What the tested model learns from."""
         return self.refit or self.tuning[0].train
 
@@ -70,7 +70,7 @@ def _in_order(name: object) -> list[Any]:
     return [int(piece) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", str(name))]
 
 
-def arranged(assignment: Assignment, targets: Targets, protocol: Protocol, test: Part | None = None) -> list[Fold]:
+def arranged(assignment: Assignment, targets: Targets, protocol: Protocol, test: Subset | None = None) -> list[Fold]:
     """The folds of source 0. With `test`, they only serve for tuning. A document with no label can only train."""
     names, numbers = assignment
     count = len(names)
@@ -78,23 +78,23 @@ def arranged(assignment: Assignment, targets: Targets, protocol: Protocol, test:
         raise InputError(f"an experiment needs at least 3 folds, and there are {count}")
     inner = check_whole("protocol.validation_folds", protocol.validation_folds, 1, count - 1)
 
-    def only(number: int) -> Part:
+    def only(number: int) -> Subset:
         picks = np.flatnonzero((numbers == number) & (targets >= 0))
         if not len(picks):
             raise InputError(f"fold {names[number]} has no document with a label; use fewer folds, or other groups")
-        return Part(0, picks)
+        return Subset(0, picks)
 
-    def without(*left_out: int) -> Part:
-        return Part(0, np.flatnonzero(~np.isin(numbers, left_out)))
+    def without(*left_out: int) -> Subset:
+        return Subset(0, np.flatnonzero(~np.isin(numbers, left_out)))
 
     if test:
-        return [Fold("0", [Split(without(valid), only(valid)) for valid in range(inner)], without(), test)]
+        return [Fold("0", [TuningSplit(without(valid), only(valid)) for valid in range(inner)], without(), test)]
     if protocol.kind == "authors":
         last = count - 1
-        return [Fold(names[own], [Split(without(own, last), only(own))], None, only(last)) for own in range(last)]
+        return [Fold(names[own], [TuningSplit(without(own, last), only(own))], None, only(last)) for own in range(last)]
     folds = []
     for own, name in enumerate(names):
         following = [(own + step) % count for step in range(1, inner + 1)]
-        tuning = [Split(without(own, valid), only(valid)) for valid in following]
+        tuning = [TuningSplit(without(own, valid), only(valid)) for valid in following]
         folds.append(Fold(name, tuning, without(own), only(own)))
     return folds

@@ -8,29 +8,29 @@ import numpy as np
 
 from svmsle.errors import InputError
 from svmsle.experiments.folds import Fold
-from svmsle.experiments.plan import Setting
+from svmsle.experiments.grid import GridPoint
 from svmsle.experiments.runner import Runner, Trial
-from svmsle.learning import selection
-from svmsle.learning.recipe import Recipe
-from svmsle.learning.rules import Verdicts
+from svmsle.model.recipe import Recipe
+from svmsle.model.rule import Verdicts
+from svmsle.training import selection
 
 
-class Choice(NamedTuple):
+class ChosenTrial(NamedTuple):
     """The trial whose model is tested, and the accuracy on the documents that chose it, if any did."""
 
     trial: Trial
     valid_accuracy: float | None
 
 
-Choices = dict[Setting, list[Choice]]
+ChosenTrials = dict[GridPoint, list[ChosenTrial]]
 
 
-def is_tuned(fold: Fold, setting: Setting) -> bool:
+def is_tuned(fold: Fold, setting: GridPoint) -> bool:
     """Otherwise `fit` gets the whole training part, and makes its own choices."""
     return fold.refit is None or setting.has_choice
 
 
-def run_protocol(runner: Runner, settings: list[Setting]) -> Choices:
+def run_protocol(runner: Runner, settings: list[GridPoint]) -> ChosenTrials:
     """A choice for each fold. A C that failed in any fold is passed over, and so is a setting with none left."""
     folds = runner.dataset.folds
     tuning = [
@@ -44,7 +44,7 @@ def run_protocol(runner: Runner, settings: list[Setting]) -> Choices:
     _check_classes(runner, tuning)
     runner.run(tuning)
 
-    failed, choices = {trial.recipe for trial in runner.failures}, Choices()
+    failed, choices = {trial.recipe for trial in runner.failures}, ChosenTrials()
     for setting in settings:
         if sound := [recipe for recipe in setting.recipes if recipe not in failed]:
             choices[setting] = [_choose(runner, number, setting, sound) for number in range(len(folds))]
@@ -69,10 +69,10 @@ def _check_classes(runner: Runner, planned: list[Trial]) -> None:
             )
 
 
-def _choose(runner: Runner, number: int, setting: Setting, recipes: list[Recipe]) -> Choice:
+def _choose(runner: Runner, number: int, setting: GridPoint, recipes: list[Recipe]) -> ChosenTrial:
     fold = runner.dataset.folds[number]
     if not is_tuned(fold, setting):
-        return Choice(Trial(number, None, setting, recipes[0]), None)
+        return ChosenTrial(Trial(number, None, setting, recipes[0]), None)
     # Each candidate is a trial to test, and its verdicts on each tuning split.
     candidates: dict[Trial, list[Verdicts]] = {}
     for recipe in recipes:
@@ -89,10 +89,10 @@ def _choose(runner: Runner, number: int, setting: Setting, recipes: list[Recipe]
     weights = 1 / np.bincount(targets)[targets] if recipes[0].class_weight else None
     joined = [Verdicts(*map(np.concatenate, zip(*own, strict=True))) for own in candidates.values()]
     best = list(candidates)[selection.choose(joined, targets, weights)]
-    return Choice(best, fmean(map(selection.accuracy, candidates[best], parts)))
+    return ChosenTrial(best, fmean(map(selection.accuracy, candidates[best], parts)))
 
 
-def _completed(runner: Runner, choice: Choice) -> Choice:
+def _completed(runner: Runner, choice: ChosenTrial) -> ChosenTrial:
     """Without tuning, the validation documents are those that `fit` held out."""
     if choice.valid_accuracy is not None:
         return choice

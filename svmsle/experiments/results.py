@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.engine.corpus import gather, sum_ranges
-from svmsle.engine.jit import Mask
+from svmsle.analysis.metrics import Agreement, answers, evaluate
+from svmsle.data.labels import Targets
 from svmsle.experiments.datasets import Dataset
-from svmsle.experiments.folds import Part
-from svmsle.experiments.plan import FEATURISER_AXES, MODEL_AXES, Setting
-from svmsle.experiments.protocol import Choice, Choices, is_tuned
+from svmsle.experiments.folds import Subset
+from svmsle.experiments.grid import FEATURISER_AXES, MODEL_AXES, GridPoint
+from svmsle.experiments.protocol import ChosenTrial, ChosenTrials, is_tuned
 from svmsle.experiments.runner import Runner, Trial
 from svmsle.experiments.trials import Answers
-from svmsle.learning.evaluation import Agreement, answers, evaluate
-from svmsle.learning.labels import Targets
-from svmsle.learning.selection import RoundSummary
-from svmsle.reports.comparison import BASELINE, CLASS_MEASURES, Row
+from svmsle.reports.comparison import BASELINE, CLASS_MEASURES, ResultRow
+from svmsle.runtime.arrays import Mask
+from svmsle.runtime.ranges import gather, sum_ranges
+from svmsle.training.selection import RoundSummary
 
 _PERMUTATIONS = 9_999
 
 
-def trial_rows(runner: Runner, choices: Choices, settings: list[Setting]) -> list[Row]:
+def trial_rows(runner: Runner, choices: ChosenTrials, settings: list[GridPoint]) -> list[ResultRow]:
     """A row for each fold, setting, value of C and round, in an order that does not depend on the executor."""
     chosen = {choice.trial: choice for own in choices.values() for choice in own}
 
@@ -39,7 +39,7 @@ def trial_rows(runner: Runner, choices: Choices, settings: list[Setting]) -> lis
     ]
 
 
-def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: Choice | None) -> Row:
+def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: ChosenTrial | None) -> ResultRow:
     dataset, result, (_, valid, test) = runner.dataset, runner.results[trial], runner.parts(trial)
     is_final, place = summary.stage == "final", summary.round - 1
     has_answers = is_final and summary.style == result.style
@@ -70,7 +70,7 @@ def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: Choi
     }
 
 
-def summary_rows(runner: Runner, choices: Choices, baseline: list[Targets] | None, seed: int) -> list[Row]:
+def summary_rows(runner: Runner, choices: ChosenTrials, baseline: list[Targets] | None, seed: int) -> list[ResultRow]:
     """A row for each setting, over the models that the folds chose. Each also has the baseline's measures."""
     dataset, rows = runner.dataset, []
     predicted = {
@@ -106,7 +106,7 @@ def summary_rows(runner: Runner, choices: Choices, baseline: list[Targets] | Non
     return rows
 
 
-def paired_p_value(tests: list[Part], first: list[Mask], second: list[Mask], seed: int) -> float:
+def paired_p_value(tests: list[Subset], first: list[Mask], second: list[Mask], seed: int) -> float:
     """A two-sided permutation test of equal accuracy.
 
     Runs can share test documents, so the unit that is permuted is the document, with its difference
@@ -123,12 +123,12 @@ def paired_p_value(tests: list[Part], first: list[Mask], second: list[Mask], see
     return float((extreme.sum() + 1) / (_PERMUTATIONS + 1))
 
 
-def _kept(runner: Runner, choice: Choice, part: str) -> Answers:
+def _kept(runner: Runner, choice: ChosenTrial, part: str) -> Answers:
     result = runner.results[choice.trial]
     return getattr(result, part)[result.round - 1]
 
 
-def _flat_peer(setting: Setting, among: list[Setting]) -> Setting | None:
+def _flat_peer(setting: GridPoint, among: list[GridPoint]) -> GridPoint | None:
     """The mode 0 setting that has the same features."""
     for other in among:
         is_alike = all(other.axes[axis] == setting.axes[axis] for axis in FEATURISER_AXES)
@@ -141,7 +141,7 @@ def _correct(dataset: Dataset, predicted: list[Targets]) -> list[Mask]:
     return [own == dataset.targets(fold.test) for fold, own in zip(dataset.folds, predicted, strict=True)]
 
 
-def _accuracies(dataset: Dataset, correct: list[Mask]) -> Row:
+def _accuracies(dataset: Dataset, correct: list[Mask]) -> ResultRow:
     """Means over the runs. By segment, each segment counts once, with its document's prediction."""
     accuracies, by_segment = [float(flags.mean()) for flags in correct], []
     for fold, flags in zip(dataset.folds, correct, strict=True):
@@ -156,7 +156,7 @@ def _accuracies(dataset: Dataset, correct: list[Mask]) -> Row:
     }
 
 
-def _pooled(dataset: Dataset, predicted: list[Targets], ordinal: bool) -> Row:
+def _pooled(dataset: Dataset, predicted: list[Targets], ordinal: bool) -> ResultRow:
     """The commands' measures, over all the runs' test predictions together."""
     truth = np.concatenate([dataset.targets(fold.test) for fold in dataset.folds])
     found = evaluate(truth, np.concatenate(predicted), dataset.classes.names, ordinal)
@@ -174,7 +174,7 @@ def _pooled(dataset: Dataset, predicted: list[Targets], ordinal: bool) -> Row:
     return row
 
 
-def _agreement(dataset: Dataset, part: Part, given: Answers) -> Agreement:
+def _agreement(dataset: Dataset, part: Subset, given: Answers) -> Agreement:
     examples = dataset.examples(part)
     if examples.rationales is None or not len(given.sentences):
         return Agreement()
@@ -182,7 +182,7 @@ def _agreement(dataset: Dataset, part: Part, given: Answers) -> Agreement:
     return Agreement.of(given.sentences, examples.rationales[rows], offsets)
 
 
-def _total_agreement(runner: Runner, choices: list[Choice]) -> tuple[Agreement, str | None]:
+def _total_agreement(runner: Runner, choices: list[ChosenTrial]) -> tuple[Agreement, str | None]:
     """On the test documents if they have rationales, and else on the validation documents."""
     on_test, on_valid = [], [Agreement()]
     for choice in choices:

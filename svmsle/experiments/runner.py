@@ -9,18 +9,18 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from svmsle.data.from_files import LabelledFile
+from svmsle.data.labels import Targets
 from svmsle.errors import DataWarning, FileError
 from svmsle.experiments import provenance, trials
 from svmsle.experiments.datasets import Dataset
-from svmsle.experiments.executors import Executor, Job
-from svmsle.experiments.folds import Part
-from svmsle.experiments.plan import Setting
+from svmsle.experiments.folds import Subset
+from svmsle.experiments.grid import GridPoint
 from svmsle.experiments.trials import TrialResult
 from svmsle.formats.files import write_bytes
-from svmsle.learning.labels import Targets
-from svmsle.learning.plans import featuriser_for
-from svmsle.learning.reading import Labelled
-from svmsle.learning.recipe import Recipe
+from svmsle.model.recipe import Recipe
+from svmsle.runtime.executors import Executor, Job
+from svmsle.training.plans import featuriser_for
 
 # What is being counted, how many are done, and how many are planned.
 Progress = Callable[[str, int, int], None]
@@ -31,7 +31,7 @@ class Trial(NamedTuple):
 
     fold: int
     split: int | None
-    setting: Setting
+    setting: GridPoint
     recipe: Recipe
 
 
@@ -42,7 +42,7 @@ class Runner:
         self, dataset: Dataset, folder: Path, open_executor: Callable[[], Executor], on_progress: Progress
     ) -> None:
         self.dataset = dataset
-        self.sources: dict[Any, list[Labelled]] = {None: dataset.sources}
+        self.sources: dict[Any, list[LabelledFile]] = {None: dataset.sources}
         self.results: dict[Trial, TrialResult] = {}
         self.failures: dict[Trial, Exception] = {}
         self.reused = 0
@@ -68,7 +68,7 @@ class Runner:
         def spread(function: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
             return self._open_executor().spread(function, batches)
 
-        def encoded(source: Any) -> Labelled:
+        def encoded(source: Any) -> LabelledFile:
             texts = source.examples.documents.texts.sentences.sources
             documents = featuriser.read(texts, partial(self._on_progress, "sentences encoded"), spread)
             return source._replace(examples=replace(source.examples, documents=documents), featuriser=featuriser)
@@ -76,7 +76,7 @@ class Runner:
         self.sources[recipe.encoder] = list(map(encoded, self.dataset.sources))
         self.encoders[recipe.encoder] = featuriser.encoder.describe()
 
-    def parts(self, trial: Trial) -> tuple[Part, Part | None, Part | None]:
+    def parts(self, trial: Trial) -> tuple[Subset, Subset | None, Subset | None]:
         """The documents that it trains, validates and tests on."""
         fold = self.dataset.folds[trial.fold]
         if trial.split is None:
@@ -120,7 +120,7 @@ class Runner:
             return None
         return [trials.read_baseline(path) for path in paths.values()]
 
-    def _path(self, kind: str, parts: tuple[Part | None, ...], *rest: Any) -> Path:
+    def _path(self, kind: str, parts: tuple[Subset | None, ...], *rest: Any) -> Path:
         """Named by all that the result depends on, so that nothing stale is ever reused."""
         data = tuple((self._source_digests[part.source], part.picks) if part else None for part in parts)
         code = provenance.source_digest(), provenance.versions()
@@ -142,7 +142,7 @@ class Runner:
             done += 1
             self._on_progress(kind, done, len(paths))
 
-    def _share(self, encoder: Any, part: Part | None) -> Any:
+    def _share(self, encoder: Any, part: Subset | None) -> Any:
         if part is None:
             return None
         key = encoder, part.source

@@ -9,23 +9,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.engine.blocks import Ids
-from svmsle.engine.jit import Mask
+from svmsle.analysis.baseline import baseline_predictions
+from svmsle.data.examples import Examples
+from svmsle.data.from_files import LabelledFile
+from svmsle.data.labels import Targets
 from svmsle.engine.settings import Mode
 from svmsle.errors import DataWarning
 from svmsle.features.featuriser import Documents
 from svmsle.formats import npz
 from svmsle.formats.files import FilePath
-from svmsle.learning import selection, storage
-from svmsle.learning.baseline import baseline_predictions
-from svmsle.learning.classifier import Classifier
-from svmsle.learning.examples import Examples
-from svmsle.learning.fitting import Stage, fit
-from svmsle.learning.labels import Targets
-from svmsle.learning.reading import Labelled
-from svmsle.learning.recipe import Recipe
-from svmsle.learning.rules import Verdicts
-from svmsle.learning.selection import RoundSummary
+from svmsle.model import storage
+from svmsle.model.classifier import Classifier
+from svmsle.model.recipe import Recipe
+from svmsle.model.rule import Verdicts
+from svmsle.runtime.arrays import Ids, Mask
+from svmsle.training import selection
+from svmsle.training.fitting import Stage, fit
+from svmsle.training.selection import RoundSummary
 
 TRIAL, BASELINE, VERSION = "svmsle trial", "svmsle baseline", 2
 
@@ -54,9 +54,9 @@ def run_trial(
     recipe: Recipe,
     prior: Classifier | None,
     picks: tuple[Ids, Ids | None, Ids | None],
-    train_source: Labelled,
-    valid_source: Labelled | None,
-    test_source: Labelled | None,
+    train_source: LabelledFile,
+    valid_source: LabelledFile | None,
+    test_source: LabelledFile | None,
 ) -> bytes:
     """The content of the trial's file. `picks` are those of the three sources, and `prior` is a fitted flat prior."""
     train_picks, valid_picks, test_picks = picks
@@ -133,7 +133,7 @@ def shared_prior(recipe: Recipe, has_validation: bool) -> Recipe | None:
     return Recipe(mode=int(Mode.FLAT), calibrate=False, **{name: getattr(recipe, name) for name in shared})
 
 
-def fit_prior(recipe: Recipe, picks: Ids, source: Labelled) -> Classifier:
+def fit_prior(recipe: Recipe, picks: Ids, source: LabelledFile) -> Classifier:
     train = replace(source.examples[picks], rationales=None)
     return fit(train, source.classes, source.featuriser, recipe).classifier
 

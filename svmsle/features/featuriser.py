@@ -10,12 +10,11 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine.blocks import Ids, Vector
-from svmsle.engine.corpus import LARGEST_ID, Corpus, Offsets
-from svmsle.engine.jit import Mask
+from svmsle.engine.corpus import LARGEST_ID, Corpus
 from svmsle.engine.space import Weights
 from svmsle.errors import InputError
 from svmsle.formats.npz import Arrays
+from svmsle.runtime.arrays import Ids, Mask, Offsets, Vector
 
 Source = Corpus | Iterable[str | Sequence[str]]
 Progress = Callable[[int, int], None]

@@ -6,16 +6,16 @@ as in a CSR matrix. Scratch arrays have a slot for each term and must be zeroed.
 
 import numpy as np
 
-from svmsle.engine.jit import (
-    Columns,
-    ColumnsOut,
+from svmsle.runtime.jit import (
     Floats,
+    Floats32,
+    Floats32Out,
     FloatsOut,
+    Indices,
+    IndicesOut,
     Integers,
     IntegersOut,
-    ValueMatrix,
-    Values,
-    ValuesOut,
+    Matrix32,
     helper,
     kernel,
 )
@@ -32,7 +32,7 @@ _GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)
 
 
 @helper
-def _slot(key: int, table: Columns, keys: Integers) -> int:
+def _slot(key: int, table: Indices, keys: Integers) -> int:
     """The slot of a hash table that holds one more than the key's place in `keys`, or else an empty one."""
     mask = len(table) - 1
     slot = int(np.int64((unsigned(key) * _GOLDEN_RATIO) >> unsigned(33))) & mask
@@ -42,21 +42,21 @@ def _slot(key: int, table: Columns, keys: Integers) -> int:
 
 
 @kernel
-def fill_table(keys: Integers, table: ColumnsOut) -> None:
+def fill_table(keys: Integers, table: IndicesOut) -> None:
     """Enter distinct keys in a zeroed hash table, whose length is a larger power of two."""
     for place in range(len(keys)):
         table[_slot(keys[place], table, keys)] = place + 1
 
 
 @kernel
-def look_up(wanted: Integers, table: Columns, keys: Integers, entries: ColumnsOut) -> None:
+def look_up(wanted: Integers, table: Indices, keys: Integers, entries: IndicesOut) -> None:
     """Give the place in `keys` of each wanted key, or NONE."""
     for at in range(len(wanted)):
         entries[at] = (np.int64(table[unsigned(_slot(wanted[at], table, keys))]) - 1) & NONE
 
 
 @kernel
-def pair_keys(tokens: Columns, spans: Integers, places: Integers, width: int, keys: IntegersOut) -> None:
+def pair_keys(tokens: Indices, spans: Integers, places: Integers, width: int, keys: IntegersOut) -> None:
     """For each token of the sentences, place of the word before × width + its own place, or -1 if either has none."""
     for sentence in range(len(spans) - 1):
         previous = -1
@@ -67,7 +67,7 @@ def pair_keys(tokens: Columns, spans: Integers, places: Integers, width: int, ke
 
 
 @kernel
-def list_distinct(entries: Columns, indptr: Integers, seen: ColumnsOut, found: ColumnsOut, ends: IntegersOut) -> None:
+def list_distinct(entries: Indices, indptr: Integers, seen: IndicesOut, found: IndicesOut, ends: IntegersOut) -> None:
     """Copy each row without its repeats and NONEs. `seen` is scratch."""
     count = ends[0] = 0
     for row in range(len(indptr) - 1):
@@ -81,7 +81,7 @@ def list_distinct(entries: Columns, indptr: Integers, seen: ColumnsOut, found: C
 
 
 @kernel
-def add_squares(entries: Columns, indptr: Integers, squares: Floats, totals: FloatsOut) -> None:
+def add_squares(entries: Indices, indptr: Integers, squares: Floats, totals: FloatsOut) -> None:
     """Add to each row's total the squares of its terms."""
     for row in range(len(totals)):
         total = 0.0
@@ -92,7 +92,7 @@ def add_squares(entries: Columns, indptr: Integers, squares: Floats, totals: Flo
 
 @kernel
 def add_repeated_squares(
-    entries: Columns, indptr: Integers, squares: Floats, counts: ColumnsOut, totals: FloatsOut
+    entries: Indices, indptr: Integers, squares: Floats, counts: IndicesOut, totals: FloatsOut
 ) -> None:
     """As `add_squares`, where a term that a row has n times counts n² times. `counts` is scratch."""
     for row in range(len(totals)):
@@ -108,7 +108,7 @@ def add_repeated_squares(
 
 @kernel
 def count_by_class(
-    entries: Columns, indptr: Integers, targets: Integers, weights: Floats, seen: ColumnsOut, counts: FloatsOut
+    entries: Indices, indptr: Integers, targets: Integers, weights: Floats, seen: IndicesOut, counts: FloatsOut
 ) -> None:
     """Add each row's weight to counts[class, term] for its distinct terms. `seen` is scratch."""
     for row in range(len(targets)):
@@ -120,7 +120,7 @@ def count_by_class(
 
 
 @kernel
-def share_out(entries: Columns, indptr: Integers, scores: Floats, counts: ColumnsOut, shares: FloatsOut) -> None:
+def share_out(entries: Indices, indptr: Integers, scores: Floats, counts: IndicesOut, shares: FloatsOut) -> None:
     """Divide each term's score equally among its entries in a row. `counts` is scratch."""
     for row in range(len(indptr) - 1):
         for at in range(indptr[row], indptr[row + 1]):
@@ -134,7 +134,7 @@ def share_out(entries: Columns, indptr: Integers, scores: Floats, counts: Column
 
 
 @kernel
-def hash_grams(codes: Columns, keys: IntegersOut, starts: IntegersOut, stops: IntegersOut, ends: IntegersOut) -> None:
+def hash_grams(codes: Indices, keys: IntegersOut, starts: IntegersOut, stops: IntegersOut, ends: IntegersOut) -> None:
     """List the character n-grams of words, given as code points with a blank before, between and after them.
 
     Word i has the n-grams from ends[i] to ends[i + 1]. Each gets a hash, and its place among the codes.
@@ -157,14 +157,14 @@ def hash_grams(codes: Columns, keys: IntegersOut, starts: IntegersOut, stops: In
 @kernel
 def spell_out(
     places: Integers,
-    scales: Values,
+    scales: Floats32,
     word_squares: Floats,
     first_gram: int,
-    grams: Columns,
+    grams: Indices,
     ends: Integers,
-    gram_scales: Values,
-    data: ValuesOut,
-    indices: ColumnsOut,
+    gram_scales: Floats32,
+    data: Floats32Out,
+    indices: IndicesOut,
     indptr: IntegersOut,
     squares: FloatsOut,
     familiar: FloatsOut,
@@ -191,7 +191,7 @@ def spell_out(
 
 @kernel
 def sum_valences(
-    tokens: Columns, spans: Integers, valences: Floats, roles: Integers, each: FloatsOut, sums: FloatsOut
+    tokens: Indices, spans: Integers, valences: Floats, roles: Integers, each: FloatsOut, sums: FloatsOut
 ) -> None:
     """Add up each sentence's valences, and then their sizes, into the two halves of `sums`.
 
@@ -212,7 +212,7 @@ def sum_valences(
 
 
 @kernel
-def project(vectors: ValueMatrix, centre: Values, axes: ValueMatrix, projected: ValuesOut) -> None:
+def project(vectors: Matrix32, centre: Floats32, axes: Matrix32, projected: Floats32Out) -> None:
     """projected = (vectors - centre) @ axes, flattened. Unlike BLAS, it gives a row the same bits in any batch."""
     width = axes.shape[1]
     for row in range(len(vectors)):
@@ -226,7 +226,7 @@ def project(vectors: ValueMatrix, centre: Values, axes: ValueMatrix, projected: 
 
 
 @kernel
-def sum_ranges(rows: ValueMatrix, offsets: Integers, sums: ValuesOut) -> None:
+def sum_ranges(rows: Matrix32, offsets: Integers, sums: Floats32Out) -> None:
     """Add each range of rows to its row of the flattened `sums`."""
     width = rows.shape[1]
     for number in range(len(offsets) - 1):
@@ -237,7 +237,7 @@ def sum_ranges(rows: ValueMatrix, offsets: Integers, sums: ValuesOut) -> None:
 
 
 @kernel
-def count_kinds(tokens: Columns, spans: Integers, kinds: Integers, counts: IntegersOut) -> None:
+def count_kinds(tokens: Indices, spans: Integers, kinds: Integers, counts: IntegersOut) -> None:
     """Count the tokens of kinds 0, 1 and 2 in each span, into the three thirds of `counts`."""
     rows = len(spans) - 1
     for row in range(rows):

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.engine.blocks import Ids
-from svmsle.engine.corpus import Offsets
 from svmsle.features import kernels
+from svmsle.runtime.arrays import Ids, Offsets
 
 
 class Grams(NamedTuple):

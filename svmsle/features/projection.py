@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from svmsle.engine import parallel
 from svmsle.errors import InputError
 from svmsle.features import kernels
-
-Vectors = NDArray[np.float32]
+from svmsle.runtime import parallel
+from svmsle.runtime.arrays import Embeddings
 
 AXES = 128
 # Each axis is divided by its variance to this power. At 0.5, noise would count as much as the main axes.
@@ -23,8 +21,8 @@ _BATCH = 4096
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    centre: Vectors
-    axes: Vectors
+    centre: Embeddings
+    axes: Embeddings
 
     def __post_init__(self) -> None:
         fits = self.axes.ndim == 2 and self.centre.shape == self.axes.shape[:1]
@@ -32,7 +30,7 @@ class Projection:
             raise InputError("the centre and axes of the encoder's vectors do not fit together")
 
     @classmethod
-    def fit(cls, vectors: Vectors) -> Projection:
+    def fit(cls, vectors: Embeddings) -> Projection:
         """The projected training sentences have a mean squared length of 1."""
         from threadpoolctl import threadpool_limits
 
@@ -52,7 +50,7 @@ class Projection:
     def width(self) -> int:
         return self.axes.shape[1]
 
-    def apply(self, vectors: Vectors) -> Vectors:
+    def apply(self, vectors: Embeddings) -> Embeddings:
         if vectors.shape[1] != len(self.centre):
             raise InputError(f"the encoder gives {vectors.shape[1]} numbers, but the model needs {len(self.centre)}")
         projected = np.empty((len(vectors), self.width), np.float32)

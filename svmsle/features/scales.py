@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from svmsle.engine.blocks import Vector
 from svmsle.features.styles import Style
+from svmsle.runtime.arrays import Vector
 
 # Counts added to every term. The classes share them by size: add-one would skew rare terms to a small class.
 _SMOOTHING = 2.0

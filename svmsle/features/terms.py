@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine import parallel
-from svmsle.engine.blocks import Ids, Vector
-from svmsle.engine.corpus import Offsets
 from svmsle.errors import InputError
 from svmsle.features import kernels
+from svmsle.runtime import parallel
+from svmsle.runtime.arrays import Ids, Offsets, Vector
 from svmsle.text.tokens import Texts
 
 Entries = NDArray[np.uint32]

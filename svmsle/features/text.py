@@ -11,20 +11,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine.blocks import Ids, Vector, score_parts
-from svmsle.engine.corpus import Corpus, Offsets, gather
-from svmsle.engine.jit import Mask
+from svmsle.engine.blocks import score_parts
+from svmsle.engine.corpus import Corpus
 from svmsle.engine.space import Weights
 from svmsle.errors import InputError
 from svmsle.features.encoders import Encoder, reopen_encoder
 from svmsle.features.featuriser import Featurised, Featuriser, Progress, Source, Word
-from svmsle.features.layout import ExtraIds, Layout
-from svmsle.features.projection import Projection, Vectors
+from svmsle.features.projection import Projection
 from svmsle.features.styles import WORDS, Style
 from svmsle.features.terms import Terms
+from svmsle.features.text_blocks import ExtraIds, TextBlocks
 from svmsle.features.valence import word_valences
 from svmsle.features.vocabulary import Found, Vocabulary
 from svmsle.formats.npz import Arrays
+from svmsle.runtime.arrays import Embeddings, Ids, Mask, Offsets, Vector
+from svmsle.runtime.ranges import gather
 from svmsle.text.lexicon import sentence_polarity
 from svmsle.text.tokens import Texts, word_places
 
@@ -34,7 +35,7 @@ class TextDocuments:
     """Tokenised texts and, with an encoder, a vector for each sentence."""
 
     texts: Texts
-    vectors: Vectors | None = None
+    vectors: Embeddings | None = None
 
     @property
     def offsets(self) -> Offsets:
@@ -194,12 +195,12 @@ class TextFeaturiser(Featuriser):
         projection = Projection(array("centre", np.float32), array("axes", np.float32))
         return replace(featuriser, encoder=reopen_encoder(record["encoder"]), projection=projection)
 
-    def _layout(self, documents: TextDocuments, found: Found | None = None) -> Layout:
+    def _layout(self, documents: TextDocuments, found: Found | None = None) -> TextBlocks:
         vectors = None
         if self.projection and documents.vectors is not None:
             vectors = self.projection.apply(documents.vectors)
         found = found or Found.of(self._vocabulary.terms, documents.texts)
-        return Layout(documents.texts, found, vectors, self._vocabulary, self._extra_ids, self.style)
+        return TextBlocks(documents.texts, found, vectors, self._vocabulary, self._extra_ids, self.style)
 
     @property
     def _vocabulary(self) -> Vocabulary:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.engine.blocks import Vector
 from svmsle.features import kernels
+from svmsle.runtime.arrays import Vector
 from svmsle.text.lexicon import english_lexicon
 from svmsle.text.tokens import Texts
 

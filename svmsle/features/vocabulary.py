@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine.blocks import Ids, Sparse, Vector
-from svmsle.engine.corpus import offsets_of
-from svmsle.engine.jit import Mask
+from svmsle.engine.blocks import Sparse
 from svmsle.errors import InputError
 from svmsle.features import kernels, scales
 from svmsle.features.letters import Grams
 from svmsle.features.styles import Style
 from svmsle.features.terms import KeyTable, Pattern, Terms
+from svmsle.runtime.arrays import Ids, Mask, Vector
+from svmsle.runtime.ranges import offsets_of
 from svmsle.text.tokens import Texts
 
 

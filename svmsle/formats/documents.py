@@ -11,16 +11,16 @@ from svmsle.errors import FileError
 from svmsle.formats import folders
 from svmsle.formats.decoding import whole_characters
 from svmsle.formats.files import FilePath
+from svmsle.formats.input_file import InputFile, open_input
 from svmsle.formats.kinds import Kind, suffix_of
-from svmsle.formats.source import Source, open_source
 from svmsle.formats.tables import cells
 from svmsle.formats.tables.cells import Text
-from svmsle.formats.tables.columns import Layout, Places, choose_columns
+from svmsle.formats.tables.columns import ColumnNames, ColumnPlaces, choose_columns
 from svmsle.formats.tables.delimited import starts_like_table
 from svmsle.formats.tables.opening import open_parts, open_table, parts_among
 from svmsle.formats.tables.table import Row, Table, name_key
 
-__all__ = ["Layout", "RawDocuments", "Text", "read_documents", "stream_documents"]
+__all__ = ["ColumnNames", "RawDocuments", "Text", "read_documents", "stream_documents"]
 
 BATCH_BYTES = 4 << 20
 # What a cell costs beside its text, so that a batch of short or wide rows is bounded too.
@@ -63,14 +63,14 @@ class RawDocuments:
         )
 
 
-def read_documents(path: FilePath, layout: Layout, labelled: bool = False) -> RawDocuments:
+def read_documents(path: FilePath, layout: ColumnNames, labelled: bool = False) -> RawDocuments:
     """Read every document, even an empty one. If `labelled`, the input must have a place for labels."""
     (documents,) = stream_documents(path, layout, labelled, math.inf)
     return documents
 
 
 def stream_documents(
-    path: FilePath, layout: Layout, labelled: bool = False, batch_bytes: float = BATCH_BYTES
+    path: FilePath, layout: ColumnNames, labelled: bool = False, batch_bytes: float = BATCH_BYTES
 ) -> Iterator[RawDocuments]:
     """Read the same documents in batches. There is at least one, and none is empty."""
     read = _from_folder if os.path.isdir(path) else _from_file
@@ -82,8 +82,8 @@ def stream_documents(
         raise FileError(path, "holds no documents")
 
 
-def _from_file(path: FilePath, layout: Layout, labelled: bool, batch_bytes: float) -> Iterator[RawDocuments]:
-    with open_source(path, layout.encoding) as source:
+def _from_file(path: FilePath, layout: ColumnNames, labelled: bool, batch_bytes: float) -> Iterator[RawDocuments]:
+    with open_input(path, layout.encoding) as source:
         if _is_table(source, layout, labelled):
             yield from _from_table(path, open_table(source, layout.wanted), layout, labelled, batch_bytes)
             return
@@ -93,7 +93,7 @@ def _from_file(path: FilePath, layout: Layout, labelled: bool, batch_bytes: floa
     yield RawDocuments([name], [name], [content], [None], unit="file", progress=1.0)
 
 
-def _is_table(source: Source, layout: Layout, labelled: bool) -> bool:
+def _is_table(source: InputFile, layout: ColumnNames, labelled: bool) -> bool:
     """Anything else is one document."""
     if source.kind not in (Kind.WORDS, Kind.OTHER):
         return True
@@ -106,7 +106,7 @@ def _is_table(source: Source, layout: Layout, labelled: bool) -> bool:
     raise FileError(source.path, "is not a folder or a .txt, .csv, .tsv, .xlsx, .json, .jsonl or .parquet file")
 
 
-def _from_folder(path: FilePath, layout: Layout, labelled: bool, batch_bytes: float) -> Iterator[RawDocuments]:
+def _from_folder(path: FilePath, layout: ColumnNames, labelled: bool, batch_bytes: float) -> Iterator[RawDocuments]:
     folder = Path(path)
     files = folders.files_in(folder)
     if parts := parts_among(folder, files):
@@ -131,7 +131,7 @@ def _from_folder(path: FilePath, layout: Layout, labelled: bool, batch_bytes: fl
 
 
 def _from_table(
-    path: FilePath, table: Table, layout: Layout, labelled: bool, batch_bytes: float
+    path: FilePath, table: Table, layout: ColumnNames, labelled: bool, batch_bytes: float
 ) -> Iterator[RawDocuments]:
     columns = choose_columns(path, table, layout, labelled)
     # A batch cannot tell whether the ids of later ones are integers too, so a stream looks at them all first.
@@ -162,7 +162,9 @@ def _batches(rows: Iterable[tuple[Any, Sequence[Any]]], batch_bytes: float) -> I
         yield batch, True
 
 
-def _documents(path: FilePath, unit: str, rows: list[Row], columns: Places, integer_ids: bool | None) -> RawDocuments:
+def _documents(
+    path: FilePath, unit: str, rows: list[Row], columns: ColumnPlaces, integer_ids: bool | None
+) -> RawDocuments:
     places: list[int | str] = [number for number, _ in rows]
     by_place = {place: [row[at] for _, row in rows] for at, place in enumerate(columns.places)}
 

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from svmsle.learning import baseline
+from svmsle.analysis import baseline
 
-Row = dict[str, Any]
-Columns = dict[str, tuple[str, Callable[[Any], str]]]
+ResultRow = dict[str, Any]
+ColumnFormats = dict[str, tuple[str, Callable[[Any], str]]]
 
 # A summary's columns for the baseline start with this, and those for a class end with its name.
 BASELINE = "baseline_"
 CLASS_MEASURES = ("precision", "recall", "f1")
 
 _percent, _decimal = "{:.1%}".format, "{:.3f}".format
-_NAMES: Columns = {"overrides": ("run", str), "setting": ("setting", str)}
-_LABELS: Columns = {
+_NAMES: ColumnFormats = {"overrides": ("run", str), "setting": ("setting", str)}
+_LABELS: ColumnFormats = {
     "C": ("C", "{:.4g}".format),
     "round": ("round", "{:g}".format),
     "valid_accuracy": ("validation", _percent),
@@ -26,13 +26,13 @@ _LABELS: Columns = {
     "kappa": ("kappa", _decimal),
     "p_value": ("p vs mode 0", "{:.4f}".format),
 }
-_CLASSES: Columns = {
+_CLASSES: ColumnFormats = {
     "class": ("class", str),
     "precision": ("precision", _percent),
     "recall": ("recall", _percent),
     "f1": ("F1", _percent),
 }
-_EXPLANATIONS: Columns = {
+_EXPLANATIONS: ColumnFormats = {
     "explanation_precision": ("precision", _decimal),
     "explanation_recall": ("recall", _decimal),
     "explanation_f1": ("explanation F1", _decimal),
@@ -42,14 +42,14 @@ _EXPLANATIONS: Columns = {
 }
 
 
-class Table(NamedTuple):
+class PrintedTable(NamedTuple):
     """It has no column without values."""
 
     header: list[str]
     rows: list[list[str]]
 
 
-def label_table(summary: list[Row]) -> Table:
+def label_table(summary: list[ResultRow]) -> PrintedTable:
     """The settings and, for each run, the baseline and what always giving the commonest class scores."""
     rows = []
     for run in _runs(summary):
@@ -58,7 +58,7 @@ def label_table(summary: list[Row]) -> Table:
     return _table(rows, _LABELS)
 
 
-def class_table(summary: list[Row]) -> Table:
+def class_table(summary: list[ResultRow]) -> PrintedTable:
     rows = []
     for row in [*summary, *_baselines(summary)]:
         for name in (key.removeprefix("recall_") for key in row if key.startswith("recall_")):
@@ -67,24 +67,24 @@ def class_table(summary: list[Row]) -> Table:
     return _table(rows, _CLASSES)
 
 
-def explanation_table(summary: list[Row]) -> Table:
+def explanation_table(summary: list[ResultRow]) -> PrintedTable:
     return _table([row for row in summary if row["explanation_f1_on"]], _EXPLANATIONS)
 
 
-def _runs(summary: list[Row]) -> list[list[Row]]:
+def _runs(summary: list[ResultRow]) -> list[list[ResultRow]]:
     """The rows of each job of a sweep."""
     jobs = dict.fromkeys(row.get("job") for row in summary)
     return [[row for row in summary if row.get("job") == job] for job in jobs]
 
 
-def _baselines(run: list[Row]) -> list[Row]:
+def _baselines(run: list[ResultRow]) -> list[ResultRow]:
     """The baseline as a row of its own, if the run has one."""
     first = run[0] if run else {}
     measures = {key.removeprefix(BASELINE): value for key, value in first.items() if key.startswith(BASELINE)}
     return [{"overrides": first.get("overrides"), "setting": baseline.NAME, **measures}] if measures else []
 
 
-def _table(rows: list[Row], measures: Columns) -> Table:
+def _table(rows: list[ResultRow], measures: ColumnFormats) -> PrintedTable:
     columns = {key: own for key, own in (_NAMES | measures).items() if any(row.get(key) is not None for row in rows)}
     cells = [["" if row.get(key) is None else show(row[key]) for key, (_, show) in columns.items()] for row in rows]
-    return Table([title for title, _ in columns.values()], cells)
+    return PrintedTable([title for title, _ in columns.values()], cells)

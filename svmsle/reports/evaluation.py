@@ -6,10 +6,10 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from svmsle.analysis.baseline import NAME as BASELINE
+from svmsle.analysis.metrics import Estimate, Evaluation
+from svmsle.data.labels import Targets
 from svmsle.errors import DataWarning, abridged
-from svmsle.learning.baseline import NAME as BASELINE
-from svmsle.learning.evaluation import Estimate, Evaluation
-from svmsle.learning.labels import Targets
 from svmsle.reports.safety import printable
 from svmsle.reports.terminal import percent, print_table
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import orjson
 
-from svmsle.learning.explanations import Explanation
-from svmsle.learning.selection import at_round
-from svmsle.reports.comparison import Row, class_table, explanation_table, label_table
+from svmsle.explaining.explanation import Explanation
+from svmsle.reports.comparison import ResultRow, class_table, explanation_table, label_table
 from svmsle.reports.html import documents_html, templates
+from svmsle.training.selection import at_round
 
 Curves = dict[str, dict[float, float]]
 
@@ -22,8 +22,8 @@ _ACCURACY = "validation accuracy (%)"
 def report_html(
     name: str,
     credit: str,
-    summary: list[Row],
-    trials: list[Row],
+    summary: list[ResultRow],
+    trials: list[ResultRow],
     examples: tuple[str, list[Explanation]],
     failures: list[str],
     record: dict[str, Any],
@@ -53,13 +53,13 @@ def _means(points: Iterable[tuple[str, float, float]]) -> Curves:
     return {setting: {x: fmean(ys) for x, ys in sorted(curve.items())} for setting, curve in grouped.items()}
 
 
-def _plots(rows: list[Row]) -> list[tuple[str, str]]:
+def _plots(rows: list[ResultRow]) -> list[tuple[str, str]]:
     """Captions and pictures, from validation figures only."""
     if not rows:
         return []
     has_styles = len({(row["setting"], row["style"]) for row in rows}) > len({row["setting"] for row in rows})
     has_ratios = any(row["C_per_document"] for row in rows)
-    runs: defaultdict[tuple[Any, ...], list[Row]] = defaultdict(list)
+    runs: defaultdict[tuple[Any, ...], list[ResultRow]] = defaultdict(list)
     for row in rows:
         curve = f"{row['setting']} ({row['style']})" if has_styles else row["setting"]
         runs[curve, row["given_C"] or 0, row["fold"], row["split"]].append(row)

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from svmsle.learning.explanations import Explanation, Sentence
+from svmsle.explaining.explanation import Explanation, Sentence
 from svmsle.reports.safety import json_line, printable
-
-Columns = dict[str, list[Any]]
+from svmsle.reports.tables import Columns
 
 
 class Extras(NamedTuple):

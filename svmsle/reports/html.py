@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import jinja2
 from markupsafe import Markup
 
-from svmsle.learning.explanations import Explanation, marked_runs
+from svmsle.explaining.explanation import Explanation, marked_runs
 from svmsle.reports.safety import printable
 
 _IN_NOTEBOOK = 25

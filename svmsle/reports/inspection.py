@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.engine.blocks import Vector
 from svmsle.engine.settings import Mode
 from svmsle.engine.space import Weights
-from svmsle.learning.classifier import Classifier
+from svmsle.model.classifier import Classifier
 from svmsle.reports.safety import printable
 from svmsle.reports.terminal import print_table
+from svmsle.runtime.arrays import Vector
 
 # The block of features behind each table of a mode.
 _POLARITIES = {

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from svmsle.learning import explanations
+from svmsle.explaining import explanation
 
 
-class Explanation(explanations.Explanation):
-    __doc__ = explanations.Explanation.__doc__
+class Explanation(explanation.Explanation):
+    __doc__ = explanation.Explanation.__doc__
     __slots__ = ()
 
     def _repr_html_(self) -> str:
         return Explanations([self])._repr_html_()
 
 
-class Explanations(list[explanations.Explanation]):
+class Explanations(list[explanation.Explanation]):
     """A list that a notebook shows as highlighted text."""
 
     def __getitem__(self, key: Any) -> Any:

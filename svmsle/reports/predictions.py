@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from svmsle.analysis.cross_validation import OutOfFold
+from svmsle.analysis.metrics import answers
+from svmsle.data.from_files import LabelledFile
+from svmsle.data.labels import Targets
 from svmsle.formats.files import FilePath
-from svmsle.learning.cross_validation import OutOfFold
-from svmsle.learning.evaluation import answers
-from svmsle.learning.labels import Targets
-from svmsle.learning.reading import Labelled
 from svmsle.reports.tables import table_writer
 
 SUFFIXES = (".csv", ".xlsx", ".parquet")
 
 
-def write(path: FilePath, found: OutOfFold, data: Labelled) -> None:
+def write(path: FilePath, found: OutOfFold, data: LabelledFile) -> None:
     def named(targets: Targets) -> list[Any]:
         return [data.classes.names[target] if target >= 0 else None for target in targets.tolist()]
 

@@ -19,7 +19,7 @@ from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath, whole_file
 from svmsle.reports.safety import csv_text, inert, json_line
 
-Batch = Mapping[str, list[Any]]
+Columns = dict[str, list[Any]]
 
 EXCEL_ROWS = 1 << 20
 EXCEL_COLUMNS = 1 << 14
@@ -46,7 +46,7 @@ class TableWriter:
         self.cleanup = cleanup
         self.names: list[str] = []
 
-    def write(self, columns: Batch) -> None:
+    def write(self, columns: Columns) -> None:
         """Add rows. Every batch has the same keys, and its columns have one length."""
         if not self.names:
             self.names = list(columns)

@@ -9,8 +9,8 @@ from rich.console import Console, JustifyMethod
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from svmsle.learning.selection import RoundSummary
 from svmsle.reports.safety import printable
+from svmsle.training.selection import RoundSummary
 
 _LOG_WIDTH = 250
 

@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from svmsle.learning.themes import Theme
+from svmsle.analysis.themes import Theme
 from svmsle.reports.safety import printable
 
 COLUMN_TYPES = {"theme": str, "documents": int, "share": float}

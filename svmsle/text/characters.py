@@ -9,9 +9,10 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from svmsle.engine.corpus import Offsets, offsets_of
-from svmsle.engine.jit import Columns, ColumnsOut, kernel
 from svmsle.formats.spelling import plain
+from svmsle.runtime.arrays import Offsets
+from svmsle.runtime.jit import Indices, IndicesOut, kernel
+from svmsle.runtime.ranges import offsets_of
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Yi}\p{Line_Break=Complex_Context}ー]"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]"
@@ -82,7 +83,7 @@ def traits_of(character: str) -> int:
 
 
 @kernel
-def _look_up(codes: Columns, table: Columns, traits: ColumnsOut) -> bool:
+def _look_up(codes: Indices, table: Indices, traits: IndicesOut) -> bool:
     """Returns whether every character was in the table."""
     shared = KNOWN
     for at in range(len(codes)):

@@ -6,7 +6,7 @@ and pieces repeat, so Python needs to tokenise each distinct piece only once.
 
 import numpy as np
 
-from svmsle.engine.jit import Columns, ColumnsOut, Integers, IntegersOut, kernel
+from svmsle.runtime.jit import Indices, IndicesOut, Integers, IntegersOut, kernel
 from svmsle.text.characters import ALONE, JOINS, SPACE
 
 unsigned = np.uint64  # An index that cannot be negative is quicker.
@@ -15,15 +15,15 @@ _BLANK = ord(" ")
 
 @kernel
 def number_pieces(
-    codes: Columns,
-    traits: Columns,
+    codes: Indices,
+    traits: Indices,
     starts: Integers,
     stops: Integers,
     distinct: int,
-    table: ColumnsOut,
-    spelled: ColumnsOut,
+    table: IndicesOut,
+    spelled: IndicesOut,
     bounds: IntegersOut,
-    uses: ColumnsOut,
+    uses: IndicesOut,
     spans: IntegersOut,
 ) -> int:
     """Cut sentences into pieces, and number those that are not among the `distinct` so far. Returns their new count.
@@ -68,7 +68,7 @@ def number_pieces(
 
 
 @kernel
-def count_tokens(pieces: Columns, spans: Integers, offsets: Integers, counts: IntegersOut) -> None:
+def count_tokens(pieces: Indices, spans: Integers, offsets: Integers, counts: IntegersOut) -> None:
     """Count the tokens of each sentence's pieces. Piece p has offsets[p + 1] - offsets[p]."""
     for sentence in range(len(counts)):
         count = 0
@@ -79,7 +79,7 @@ def count_tokens(pieces: Columns, spans: Integers, offsets: Integers, counts: In
 
 
 @kernel
-def write_tokens(pieces: Columns, offsets: Integers, words: Columns, tokens: ColumnsOut) -> None:
+def write_tokens(pieces: Indices, offsets: Integers, words: Indices, tokens: IndicesOut) -> None:
     """Write the tokens words[offsets[p]:offsets[p + 1]] of each piece p in turn."""
     written = 0
     for piece in pieces:
@@ -89,7 +89,7 @@ def write_tokens(pieces: Columns, offsets: Integers, words: Columns, tokens: Col
 
 
 @kernel
-def hash_spans(tokens: Columns, starts: Integers, stops: Integers, word_hashes: Columns, hashes: IntegersOut) -> None:
+def hash_spans(tokens: Indices, starts: Integers, stops: Integers, word_hashes: Indices, hashes: IntegersOut) -> None:
     """Mix the hashes of each span's words, in their order."""
     for span in range(len(hashes)):
         mixed = unsigned(0)

@@ -9,11 +9,11 @@ from os import PathLike
 
 import numpy as np
 
-from svmsle.engine.space import Vector
 from svmsle.errors import FileError, InputError
 from svmsle.formats.decoding import read_text
 from svmsle.formats.files import FilePath
 from svmsle.formats.spelling import plain
+from svmsle.runtime.arrays import Vector
 from svmsle.text.tokens import Texts, words_of
 
 Lexicon = Mapping[str, float] | FilePath | None

@@ -1,6 +1,6 @@
 """Tell the line breaks that end a sentence from those that only wrap it."""
 
-from svmsle.engine.jit import Bytes, BytesOut, Columns, Integers, helper, kernel
+from svmsle.runtime.jit import Bytes, BytesOut, Indices, Integers, helper, kernel
 from svmsle.text.characters import (
     BULLET,
     CLOSER,
@@ -30,7 +30,7 @@ _RETURN, _PARAGRAPH_SEPARATOR, _PERIOD, _COLON, _REPLY = map(ord, "\r\u2029.:>")
 
 
 @helper
-def _line(traits: Columns, start: int, stop: int) -> tuple[int, int]:
+def _line(traits: Indices, start: int, stop: int) -> tuple[int, int]:
     """Where the line at `start` ends, without its last spaces, and where the next one begins."""
     end = start
     while end < stop and not traits[end] & NEWLINE:
@@ -44,7 +44,7 @@ def _line(traits: Columns, start: int, stop: int) -> tuple[int, int]:
 
 
 @helper
-def _has_blank_line(codes: Columns, traits: Columns, start: int, stop: int) -> bool:
+def _has_blank_line(codes: Indices, traits: Indices, start: int, stop: int) -> bool:
     returns = others = 0
     for at in range(start, stop):
         if codes[at] == _RETURN:
@@ -55,7 +55,7 @@ def _has_blank_line(codes: Columns, traits: Columns, start: int, stop: int) -> b
 
 
 @helper
-def _columns(traits: Columns, start: int, stop: int) -> int:
+def _columns(traits: Indices, start: int, stop: int) -> int:
     columns = stop - start
     for at in range(start, stop):
         if traits[at] & WIDE:
@@ -64,7 +64,7 @@ def _columns(traits: Columns, start: int, stop: int) -> int:
 
 
 @helper
-def _word_end(traits: Columns, at: int, stop: int) -> int:
+def _word_end(traits: Indices, at: int, stop: int) -> int:
     while at < stop and not traits[at] & (SPACE | WIDE):
         at += 1
     return at
@@ -80,7 +80,7 @@ def _runs_on(marks: Bytes, start: int, end: int) -> bool:
 
 
 @helper
-def _is_item(codes: Columns, traits: Columns, at: int) -> bool:
+def _is_item(codes: Indices, traits: Indices, at: int) -> bool:
     """Whether a line begins with a bullet, or a label such as 2. or (b)."""
     if traits[at] & (BULLET | SYMBOL | DASH):
         return True
@@ -95,14 +95,14 @@ def _is_item(codes: Columns, traits: Columns, at: int) -> bool:
 
 
 @kernel
-def _is_full(traits: Columns, start: int, end: int, following: int, stop: int, width: int) -> bool:
+def _is_full(traits: Indices, start: int, end: int, following: int, stop: int, width: int) -> bool:
     """Whether the line from `start` to `end` could have been broken for want of room."""
     needed = _columns(traits, start, end) + 1 + _word_end(traits, following, stop) - following
     return needed > _FULL * width
 
 
 @kernel
-def _wrapping_width(codes: Columns, traits: Columns, marks: Bytes, first: int, stop: int) -> int:
+def _wrapping_width(codes: Indices, traits: Indices, marks: Bytes, first: int, stop: int) -> int:
     """The width at which a paragraph is wrapped, or 0 if it is a list, has a sentence to a line, or is one line.
 
     Each line that stops inside a sentence votes, by how clearly the next one continues it.
@@ -145,7 +145,7 @@ def _wrapping_width(codes: Columns, traits: Columns, marks: Bytes, first: int, s
 
 
 @kernel
-def _mark_paragraph(codes: Columns, traits: Columns, first: int, stop: int, marks: BytesOut) -> None:
+def _mark_paragraph(codes: Indices, traits: Indices, first: int, stop: int, marks: BytesOut) -> None:
     width, start = _wrapping_width(codes, traits, marks, first, stop), first
     in_list = _is_item(codes, traits, first)
     end, following = _line(traits, start, stop)
@@ -166,7 +166,7 @@ def _mark_paragraph(codes: Columns, traits: Columns, first: int, stop: int, mark
 
 
 @kernel
-def _is_double_spaced(codes: Columns, traits: Columns, marks: Bytes, start: int, stop: int) -> bool:
+def _is_double_spaced(codes: Indices, traits: Indices, marks: Bytes, start: int, stop: int) -> bool:
     """Whether blank lines only wrap a text, as in some PDF extracts and in mail with <br> at each line's end.
 
     Notes in lower case look much the same, so it takes three that cut a sentence, two of them plainly.
@@ -186,7 +186,7 @@ def _is_double_spaced(codes: Columns, traits: Columns, marks: Bytes, start: int,
 
 
 @kernel
-def mark_lines(codes: Columns, traits: Columns, starts: Integers, stops: Integers, marks: BytesOut) -> None:
+def mark_lines(codes: Indices, traits: Indices, starts: Integers, stops: Integers, marks: BytesOut) -> None:
     """Add to the marks of punctuation the start of each paragraph, and of each line that does not wrap another."""
     for text in range(len(starts)):
         first, stop = starts[text], stops[text]

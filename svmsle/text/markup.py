@@ -31,7 +31,7 @@ _TAG_OR_SIGN = re.compile(
 _LONE_NEWLINE = re.compile(r"(?<![\r\n])\r?\n(?![ \t]*+[\r\n])")
 
 
-class _Reader(HTMLParser):
+class _TextCollector(HTMLParser):
     """Collects text, with a blank line at each edge of a block. It builds no tree, so deep nesting costs nothing."""
 
     def __init__(self) -> None:
@@ -69,7 +69,7 @@ def _without_tags(text: str) -> str:
         is_tag = is_known or name in closed or (attributes.endswith(("'", '"')) and name not in _HIDDEN)
         return match[0] if is_tag else match[0].replace("<", "&lt;")
 
-    reader = _Reader()
+    reader = _TextCollector()
     reader.feed(_TAG_OR_SIGN.sub(escape_unless_tag, text.replace("&", "&amp;")))
     reader.close()
     return "".join(reader.parts)

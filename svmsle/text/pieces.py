@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine.corpus import Offsets
+from svmsle.runtime.arrays import Offsets
 from svmsle.text import kernels
 from svmsle.text.characters import Characters
 

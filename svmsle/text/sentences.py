@@ -9,14 +9,14 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from svmsle.engine.corpus import Offsets, offsets_of
-from svmsle.engine.jit import Bytes, Integers, IntegersOut, Mask, MaskOut, kernel
+from svmsle.formats.tables.cells import Text
+from svmsle.runtime.arrays import Mask, Offsets
+from svmsle.runtime.jit import Bytes, Integers, IntegersOut, MaskOut, kernel
+from svmsle.runtime.ranges import offsets_of
 from svmsle.text.characters import Characters
 from svmsle.text.lines import mark_lines
 from svmsle.text.markup import without_markup
 from svmsle.text.stops import PARAGRAPH, SENTENCE, mark_stops
-
-Text = str | Sequence[str]
 
 _LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # Those of str.splitlines, which is slow to find none.
 _CHINESE_OR_JAPANESE = r"[[\p{Han}\p{Hiragana}\p{Katakana}]&&\p{L}]"
@@ -66,7 +66,7 @@ class Sentences(Sequence[list[str]]):
         return map(self.__getitem__, range(len(self)))
 
 
-class Split(NamedTuple):
+class SplitBatch(NamedTuple):
     """A batch of documents, where each sentence is characters.codes[starts[i]:stops[i]]."""
 
     sentences: Sentences
@@ -106,7 +106,7 @@ def _list_sentences(
         offsets[text + 1] = count
 
 
-def split(documents: Sequence[Text], language: str) -> Split:
+def split(documents: Sequence[Text], language: str) -> SplitBatch:
     """Find the sentences of some documents. One that is a list is taken to be split already."""
     sources = [without_markup(document) if isinstance(document, str) else list(document) for document in documents]
     texts: list[str] = []
@@ -131,7 +131,7 @@ def split(documents: Sequence[Text], language: str) -> Split:
     count, offsets = offsets[-1], offsets[text_offsets]
     paragraph_starts[offsets] = True
     sentences = Sentences(list(sources), places[:count], offsets)
-    return Split(sentences, characters, starts[:count], stops[:count], paragraph_starts[:count])
+    return SplitBatch(sentences, characters, starts[:count], stops[:count], paragraph_starts[:count])
 
 
 def joined(batches: Sequence[Sentences]) -> Sentences:

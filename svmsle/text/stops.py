@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from svmsle.engine.jit import Bytes, BytesOut, Columns, Integers, helper, kernel
+from svmsle.runtime.jit import Bytes, BytesOut, Indices, Integers, helper, kernel
 from svmsle.text.characters import (
     BULLET,
     CLOSER,
@@ -66,7 +66,7 @@ _JAPANESE_TO, _JAPANESE_TTE, _THAI_REPEAT, _THAI_ETC, _IDEOGRAPHIC_STOP = map(or
 
 
 @kernel
-def _key(codes: Columns, start: int, stop: int) -> int:
+def _key(codes: Indices, start: int, stop: int) -> int:
     key = 0
     for at in range(start, stop):
         code = _APOSTROPHE if codes[at] == _CURLY_APOSTROPHE else int(codes[at])
@@ -84,7 +84,7 @@ def _word_table(language: str) -> Integers:
 
 
 @helper
-def _roles(codes: Columns, start: int, stop: int, table: Integers) -> int:
+def _roles(codes: Indices, start: int, stop: int, table: Integers) -> int:
     key, low, high = _key(codes, start, stop), 0, len(table) - 1
     while low < high:
         middle = (low + high) // 2
@@ -96,14 +96,14 @@ def _roles(codes: Columns, start: int, stop: int, table: Integers) -> int:
 
 
 @helper
-def _skip(traits: Columns, at: int, wanted: int) -> int:
+def _skip(traits: Indices, at: int, wanted: int) -> int:
     while traits[at] & wanted:
         at += 1
     return at
 
 
 @helper
-def _word_edge(codes: Columns, traits: Columns, at: int, step: int) -> int:
+def _word_edge(codes: Indices, traits: Indices, at: int, step: int) -> int:
     """The first place outside the word at `at`, going by `step`. Inner apostrophes and dots belong to the word."""
     for _ in range(_LONGEST_WORD):
         is_inner = codes[at] == _PERIOD or codes[at] == _APOSTROPHE or codes[at] == _CURLY_APOSTROPHE
@@ -114,7 +114,7 @@ def _word_edge(codes: Columns, traits: Columns, at: int, step: int) -> int:
 
 
 @helper
-def _in_address(codes: Columns, at: int) -> bool:
+def _in_address(codes: Indices, at: int) -> bool:
     """Whether a mark lies inside a web or mail address."""
     start = at
     while at - start < _LONGEST_ADDRESS * 3 and 32 < codes[start - 1] < 127:
@@ -131,7 +131,7 @@ def _in_address(codes: Columns, at: int) -> bool:
 
 
 @helper
-def _closes_emphasis(codes: Columns, traits: Columns, at: int) -> bool:
+def _closes_emphasis(codes: Indices, traits: Indices, at: int) -> bool:
     """Whether up to three of Markdown's marks stand at `at`, with no word after them."""
     end = at + 1
     while end < at + 3 and codes[end] == codes[at]:
@@ -140,7 +140,7 @@ def _closes_emphasis(codes: Columns, traits: Columns, at: int) -> bool:
 
 
 @helper
-def _past_ending(codes: Columns, traits: Columns, at: int, is_quoting: bool) -> int:
+def _past_ending(codes: Indices, traits: Indices, at: int, is_quoting: bool) -> int:
     """Pass the marks that stay with a sentence after its stop: more stops, closing marks, emoji and smileys."""
     while True:
         following = _skip(traits, at, SPACE)
@@ -173,7 +173,7 @@ def _past_ending(codes: Columns, traits: Columns, at: int, is_quoting: bool) -> 
 
 
 @helper
-def _is_item_number(codes: Columns, traits: Columns, first: int, at: int) -> bool:
+def _is_item_number(codes: Indices, traits: Indices, first: int, at: int) -> bool:
     """Whether the mark at `at` follows a number that begins a sentence, a line, or a list after a colon."""
     start = at
     while start > at - 2 and traits[start - 1] & DIGIT:
@@ -188,7 +188,7 @@ def _is_item_number(codes: Columns, traits: Columns, first: int, at: int) -> boo
 
 @helper
 def _dot_ends(
-    codes: Columns, traits: Columns, first: int, at: int, following: int, table: Integers, habits: int
+    codes: Indices, traits: Indices, first: int, at: int, following: int, table: Integers, habits: int
 ) -> bool:
     """Whether the single dot at `at` ends the sentence that began at `first`. The next word is at `following`."""
     is_detached = traits[at - 1] & SPACE != 0  # As in tokenised text, whose case says nothing.
@@ -239,7 +239,7 @@ def _dot_ends(
 
 
 @helper
-def _stop_ends(codes: Columns, traits: Columns, first: int, at: int, end: int, table: Integers, habits: int) -> bool:
+def _stop_ends(codes: Indices, traits: Indices, first: int, at: int, end: int, table: Integers, habits: int) -> bool:
     """Whether the marks codes[at:end] end the sentence that began at `first`."""
     beginning = _skip(traits, end, SPACE)
     following = _skip(traits, beginning, OPENER | QUOTE)
@@ -275,14 +275,14 @@ def _stop_ends(codes: Columns, traits: Columns, first: int, at: int, end: int, t
 
 
 @helper
-def _is_next_item(codes: Columns, traits: Columns, first: int, at: int) -> bool:
+def _is_next_item(codes: Indices, traits: Indices, first: int, at: int) -> bool:
     """Whether the bracket at `at` is the second in "1) Slow 2) Loud"."""
     is_numbered = traits[first] & DIGIT != 0 and codes[first + 1] == codes[at]
     return is_numbered and codes[at - 1] == codes[first] + 1 and traits[at - 2] & SPACE != 0
 
 
 @helper
-def _thai_space_ends(codes: Columns, traits: Columns, first: int, at: int, following: int) -> bool:
+def _thai_space_ends(codes: Indices, traits: Indices, first: int, at: int, following: int) -> bool:
     """Thai puts spaces between sentences, but also around names, numbers and the signs for "again" and "etc."."""
     if at - first < _CLAUSE or codes[following] == _THAI_REPEAT or codes[following] == _THAI_ETC:
         return False
@@ -290,14 +290,14 @@ def _thai_space_ends(codes: Columns, traits: Columns, first: int, at: int, follo
 
 
 @helper
-def _is_local_stop(codes: Columns, traits: Columns, at: int) -> bool:
+def _is_local_stop(codes: Indices, traits: Indices, at: int) -> bool:
     """Greek asks with ";", and Hindi and Bengali are often typed with "|" for their full stop."""
     last = codes[at - 2 if traits[at - 1] & SPACE else at - 1]
     return (codes[at] == _SEMICOLON and 0x370 <= codes[at - 1] < 0x400) or (codes[at] == _BAR and 0x900 <= last < 0xA00)
 
 
 @helper
-def _emoji_ends(codes: Columns, traits: Columns, first: int, at: int, table: Integers) -> bool:
+def _emoji_ends(codes: Indices, traits: Indices, first: int, at: int, table: Integers) -> bool:
     """People type an emoji for a stop. Only a common word with a capital shows that, unlike "I ❤ Rome"."""
     following = _skip(traits, at + 1, JOINS)
     if at - first < _CLAUSE or codes[at] < _FIRST_EMOJI or not traits[following] & SPACE:
@@ -311,7 +311,7 @@ def _emoji_ends(codes: Columns, traits: Columns, first: int, at: int, table: Int
 
 
 @helper
-def _is_unfinished(codes: Columns, traits: Columns, last: int, table: Integers) -> bool:
+def _is_unfinished(codes: Indices, traits: Indices, last: int, table: Integers) -> bool:
     """Whether a line whose last character is at `last` asks for more."""
     if traits[last] & COMMA:
         return codes[last] != _COLON
@@ -322,7 +322,7 @@ def _is_unfinished(codes: Columns, traits: Columns, last: int, table: Integers) 
 
 @kernel
 def _mark_stops(
-    codes: Columns, traits: Columns, starts: Integers, stops: Integers, table: Integers, habits: int, marks: BytesOut
+    codes: Indices, traits: Indices, starts: Integers, stops: Integers, table: Integers, habits: int, marks: BytesOut
 ) -> None:
     for text in range(len(starts)):
         first = at = _skip(traits, starts[text], SPACE)

@@ -13,13 +13,13 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine import parallel
-from svmsle.engine.corpus import Offsets, gather, offsets_of, places
-from svmsle.engine.jit import Mask
+from svmsle.runtime import parallel
+from svmsle.runtime.arrays import Mask, Offsets
+from svmsle.runtime.ranges import gather, offsets_of, places
 from svmsle.text import kernels
 from svmsle.text.characters import JOINS, TOKEN, folded, traits_of
 from svmsle.text.pieces import PieceTable
-from svmsle.text.sentences import Sentences, Split, Text, joined, split
+from svmsle.text.sentences import Sentences, SplitBatch, Text, joined, split
 
 __all__ = ["Text", "Texts", "word_places", "words_of"]
 
@@ -68,7 +68,7 @@ def _batches(documents: Iterable[Text]) -> Iterator[list[Text]]:
     yield batch
 
 
-def _split_all(documents: Iterable[Text], language: str) -> Iterator[Split]:
+def _split_all(documents: Iterable[Text], language: str) -> Iterator[SplitBatch]:
     batches, split_batch = _batches(documents), partial(split, language=language)
     first = list(islice(batches, 2))
     if len(first) == 1:  # Waking a thread takes longer than a short document does.

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from svmsle.engine import parallel
-from svmsle.engine.jit import Floats, FloatsOut, Integers, Matrix, tight_kernel, tight_summing_kernel
+from svmsle.runtime import parallel
+from svmsle.runtime.jit import Floats, FloatsOut, Integers, Matrix, tight_kernel, tight_summing_kernel
 
 # Columns in a piece of work: few enough that the vector's share of them stays in the L2 cache.
 _PIECE = 24_000

@@ -7,7 +7,7 @@ from typing import Any
 import highspy
 import numpy as np
 
-from svmsle.engine.space import Vector
+from svmsle.runtime.arrays import Vector
 
 _Status = highspy.HighsBasisStatus
 _OPTIONS = {

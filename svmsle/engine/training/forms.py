@@ -7,8 +7,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from svmsle.engine.space import Space, Vector
+from svmsle.engine.space import Space
 from svmsle.engine.training.dense import dot
+from svmsle.runtime.arrays import Vector
 
 
 class Form(ABC):

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from svmsle.engine.corpus import Labels, Offsets, places
-from svmsle.engine.jit import Mask
+from svmsle.engine.corpus import Labels
 from svmsle.engine.model import Extractions
 from svmsle.engine.settings import Settings
-from svmsle.engine.space import Vector
 from svmsle.errors import InputError
+from svmsle.runtime.arrays import Mask, Offsets, Vector
+from svmsle.runtime.ranges import places
 
 POSITIONAL = ("last", "first", "random", "all")
 

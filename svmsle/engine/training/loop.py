@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmsle.engine.corpus import Corpus, sum_ranges
+from svmsle.engine.corpus import Corpus
 from svmsle.engine.model import Extractions, Model, Scores
 from svmsle.engine.settings import Mode, Settings
-from svmsle.engine.space import NO_WEIGHTS, Vector, Weights
+from svmsle.engine.space import NO_WEIGHTS, Weights
 from svmsle.engine.training.loss import Loss
 from svmsle.engine.training.solver import Certificate, Solver
+from svmsle.runtime.arrays import Vector
+from svmsle.runtime.ranges import sum_ranges
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from svmsle.engine import kernels
-from svmsle.engine.corpus import Corpus, sum_ranges
+from svmsle.engine.corpus import Corpus
 from svmsle.engine.model import Extractions, Scores, Structure
 from svmsle.engine.settings import Settings
-from svmsle.engine.space import Space, Vector
+from svmsle.engine.space import Space
 from svmsle.errors import InputError
+from svmsle.runtime.arrays import Vector
+from svmsle.runtime.ranges import sum_ranges
 
 
 class Violation(NamedTuple):

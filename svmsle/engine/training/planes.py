@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from svmsle.engine.space import Vector
 from svmsle.engine.training import dense
 from svmsle.engine.training.dual import Dual
 from svmsle.engine.training.forms import Form
+from svmsle.runtime.arrays import Vector
 
 MEMORY = 512 << 20
 FEWEST, MOST = 12, 400

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsle.engine.model import Extractions
-from svmsle.engine.space import Vector
 from svmsle.engine.training import forms
 from svmsle.engine.training.dense import dot, move
 from svmsle.engine.training.loss import Loss, Violation
 from svmsle.engine.training.planes import Planes
 from svmsle.errors import ConvergenceWarning, InputError
+from svmsle.runtime.arrays import Vector
 
 # How far beyond the line's minimum, towards the dual's solution, a cut is made.
 _OVERSHOOT = 0.1

@@ -15,10 +15,10 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import batch_to_device
 from transformers.utils import logging as transformers_logging
 
-from svmsle.engine.parallel import thread_count
 from svmsle.errors import FileError, abridged
 from svmsle.features.encoders.folder import modules
 from svmsle.features.encoders.windows import cut_into_windows, pool_windows
+from svmsle.runtime.parallel import thread_count
 
 # Tokens in one pass, padding included. On a processor, small passes stay in its caches.
 CPU_TOKENS = 1024

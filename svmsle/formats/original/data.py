@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine import parallel
 from svmsle.engine.blocks import Block, Sparse
-from svmsle.engine.corpus import LARGEST_ID, Corpus, offsets_of
+from svmsle.engine.corpus import LARGEST_ID, Corpus
 from svmsle.errors import FileError
 from svmsle.formats.files import FilePath, read_chunks
 from svmsle.formats.original import scanner
 from svmsle.formats.original.scanner import Fault
+from svmsle.runtime import parallel
+from svmsle.runtime.ranges import offsets_of
 
 LARGEST_DOCUMENT = 64 << 20
 

@@ -5,10 +5,11 @@ from itertools import pairwise
 import numpy as np
 
 from svmsle.engine.blocks import Block
-from svmsle.engine.corpus import Corpus, places
-from svmsle.engine.parallel import spans
+from svmsle.engine.corpus import Corpus
 from svmsle.formats.files import FilePath, whole_file
 from svmsle.formats.original.numbers import pairs
+from svmsle.runtime.parallel import spans
+from svmsle.runtime.ranges import places
 
 _ENTRIES_AT_ONCE = 500_000
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.engine.corpus import Labels, Offsets, offsets_of, places, sum_ranges
+from svmsle.engine.corpus import Labels
 from svmsle.engine.model import Extractions, Prediction, Scores
-from svmsle.engine.space import Vector
 from svmsle.errors import FileError
 from svmsle.formats.files import FilePath, read_whole
 from svmsle.formats.original.numbers import NUMBER, check_lines, integer_lines
+from svmsle.runtime.arrays import Offsets, Vector
+from svmsle.runtime.ranges import offsets_of, places, sum_ranges
 
 
 def read_latent(path: FilePath, offsets: Offsets) -> Extractions:

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmsle.engine import parallel
-from svmsle.engine.corpus import LARGEST_ID, offsets_of
+from svmsle.engine.corpus import LARGEST_ID
 from svmsle.engine.model import Model
 from svmsle.engine.settings import Mode, Settings
 from svmsle.engine.space import Weights
 from svmsle.errors import FileError, InputError
 from svmsle.formats.files import FilePath, read_whole
 from svmsle.formats.original.numbers import NUMBER, check_lines, pairs
+from svmsle.runtime import parallel
+from svmsle.runtime.ranges import offsets_of
 
 LARGEST_FILE = 1 << 30
 _LINES_AT_ONCE = 20_000  # Few enough to stay in the processor's cache.

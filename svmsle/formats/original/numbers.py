@@ -6,10 +6,10 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from svmsle.engine.corpus import Offsets
-from svmsle.engine.jit import Bytes, BytesOut, IntegersOut, helper, tight_kernel
 from svmsle.errors import FileError
 from svmsle.formats.files import FilePath
+from svmsle.runtime.arrays import Offsets
+from svmsle.runtime.jit import Bytes, BytesOut, IntegersOut, helper, tight_kernel
 
 NUMBER = rb"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
 

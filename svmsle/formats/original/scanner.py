@@ -8,7 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from svmsle.engine.corpus import LARGEST_ID
-from svmsle.engine.jit import Bytes, Columns, ColumnsOut, IntegersOut, ValuesOut, helper, tight_kernel
+from svmsle.runtime.jit import Bytes, Floats32Out, Indices, IndicesOut, IntegersOut, helper, tight_kernel
 
 unsigned = np.uint64
 
@@ -124,8 +124,8 @@ def scan(
     labels: IntegersOut,
     counts: IntegersOut,
     ends: IntegersOut,
-    ids: ColumnsOut,
-    values: ValuesOut,
+    ids: IndicesOut,
+    values: Floats32Out,
     report: IntegersOut,
 ) -> None:
     """Read whole documents, and stop at the first fault.
@@ -210,7 +210,7 @@ def scan(
 
 
 @tight_kernel
-def number_ids(entries: ColumnsOut, table: ColumnsOut, distinct: ColumnsOut) -> int:
+def number_ids(entries: IndicesOut, table: IndicesOut, distinct: IndicesOut) -> int:
     """Replace each id by its place in `distinct`, which is filled in order of first sight.
 
     `table` is a zeroed hash table whose length is a power of two. An id below that length is its own
@@ -234,6 +234,6 @@ def number_ids(entries: ColumnsOut, table: ColumnsOut, distinct: ColumnsOut) -> 
 
 
 @tight_kernel
-def renumber(entries: ColumnsOut, numbers: Columns) -> None:
+def renumber(entries: IndicesOut, numbers: Indices) -> None:
     for entry in range(len(entries)):
         entries[entry] = numbers[entries[entry]]

@@ -8,6 +8,7 @@ from typing import Any
 from svmsle.errors import InputError, abridged
 from svmsle.formats.tables.table import is_blank
 
+# A text, or its sentences.
 Text = str | Sequence[str]
 
 # Digits that say nothing more than their number does, and that no spreadsheet or JSON reader rounds.

@@ -12,7 +12,7 @@ _OUR_OUTPUT = ("label", "margin", "true_label")
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnNames:
     """Where a file keeps things.
 
     Unnamed, the text and label columns are the remembered ones if the table has them, and else `text`
@@ -51,7 +51,7 @@ class Layout:
         return Wanted(self.text_choices, [*self.label_choices, *named_id, *self.other_columns, *self.optional_columns])
 
 
-class Places(NamedTuple):
+class ColumnPlaces(NamedTuple):
     """Places in a table's header."""
 
     texts: list[int]
@@ -65,7 +65,7 @@ class Places(NamedTuple):
         return sorted({place for place in every if place is not None})
 
 
-def choose_columns(path: FilePath, table: Table, layout: Layout, labelled: bool) -> Places:
+def choose_columns(path: FilePath, table: Table, layout: ColumnNames, labelled: bool) -> ColumnPlaces:
     def find(name: str) -> int | None:
         return _place(path, table, name)
 
@@ -95,7 +95,7 @@ def choose_columns(path: FilePath, table: Table, layout: Layout, labelled: bool)
     others = _all_columns(path, table) if layout.keep_all_columns else {}
     others.update((name, require(name)) for name in layout.other_columns)
     others.update((name, require(name)) for name in layout.optional_columns if find(name) is not None)
-    return Places(texts, label, own_id, others)
+    return ColumnPlaces(texts, label, own_id, others)
 
 
 def _place(path: FilePath, table: Table, name: str) -> int | None:

@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import islice, product
 
 from svmsle.errors import FileError
+from svmsle.formats.input_file import InputFile
 from svmsle.formats.kinds import suffix_of
-from svmsle.formats.source import Source
 from svmsle.formats.tables import headers
 from svmsle.formats.tables.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, Header
 from svmsle.formats.tables.table import Row, Table, Wanted
@@ -25,7 +25,7 @@ _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _DIGITS = re.compile(r"\d+")
 
 
-def open_delimited(source: Source, wanted: Wanted) -> Table:
+def open_delimited(source: InputFile, wanted: Wanted) -> Table:
     lines = _first_lines(source)
     if not any(map(str.strip, lines)):
         raise FileError(source.path, "is empty")
@@ -47,7 +47,7 @@ def open_delimited(source: Source, wanted: Wanted) -> Table:
     return headers.table_under(header, sample, reader.rows, source.progress)
 
 
-def starts_like_table(source: Source, wanted: Wanted) -> bool:
+def starts_like_table(source: InputFile, wanted: Wanted) -> bool:
     """Whether a file that could be one document has a header with a text column and others."""
     lines = _first_lines(source)
     names, start, delimiter = _likeliest_header(lines, wanted)
@@ -58,7 +58,7 @@ def starts_like_table(source: Source, wanted: Wanted) -> bool:
     return is_steady or headers.likeness(names, wanted)[0] > 1
 
 
-def _first_lines(source: Source) -> list[str]:
+def _first_lines(source: InputFile) -> list[str]:
     csv.field_size_limit(LONGEST_CELL)
     with source.text(newline="") as text:
         return list(islice(text, SAMPLE_ROWS))
@@ -86,7 +86,7 @@ def _sample(lines: list[str], delimiter: str, first_number: int) -> list[Row]:
     return [(number, cells) for number, cells in rows if any(map(str.strip, cells))]
 
 
-def _steadiest_delimiter(source: Source, lines: list[str]) -> str:
+def _steadiest_delimiter(source: InputFile, lines: list[str]) -> str:
     """The delimiter that gives the most rows one width. Prose has commas too, so most rows must agree."""
 
     def agreement(delimiter: str) -> float:
@@ -100,7 +100,7 @@ def _steadiest_delimiter(source: Source, lines: list[str]) -> str:
 class _Reader:
     """Tabs and single columns are often written with no quoting, so there a quotation mark may be just text."""
 
-    def __init__(self, source: Source, delimiter: str, header: Header, start: int, first_lines: list[str]) -> None:
+    def __init__(self, source: InputFile, delimiter: str, header: Header, start: int, first_lines: list[str]) -> None:
         self.source = source
         self.delimiter = delimiter
         self.header = header

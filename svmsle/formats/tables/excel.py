@@ -16,7 +16,7 @@ from openpyxl.worksheet.formula import ArrayFormula, DataTableFormula
 from svmsle.errors import FileError, abridged
 from svmsle.formats.decoding import whole_characters
 from svmsle.formats.files import check_zip, damage_in
-from svmsle.formats.source import Source
+from svmsle.formats.input_file import InputFile
 from svmsle.formats.tables import headers
 from svmsle.formats.tables.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, Header
 from svmsle.formats.tables.table import Row, Table, Wanted, is_blank
@@ -27,7 +27,7 @@ MOST_ROWS = 1 << 20
 _TRUE_FORMULA = re.compile(r"=[A-Z_$'][\w.$' ]*[(!]|=\$?[A-Z]+\$?\d")
 
 
-def open_excel(source: Source, wanted: Wanted) -> Table:
+def open_excel(source: InputFile, wanted: Wanted) -> Table:
     book = _Workbook(source)
     samples = {title: list(map(_unescaped, islice(book.rows(title), SAMPLE_ROWS))) for title in book.typed}
     candidates = [
@@ -62,7 +62,7 @@ def open_excel(source: Source, wanted: Wanted) -> Table:
 class _Workbook:
     """Sheets are read as a stream, so a cell in a far corner costs nothing."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: InputFile) -> None:
         self.source = source
         self.heights: dict[str, int] = {}
         self.last_number = 0

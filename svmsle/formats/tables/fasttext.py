@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from svmsle.formats.source import Source
+from svmsle.formats.input_file import InputFile
 from svmsle.formats.tables.table import Row, Table
 
 _LABEL = re.compile(r"__label__(?<!\S__label__)(\S+)")
 
 
-def open_fasttext(source: Source) -> Table:
+def open_fasttext(source: InputFile) -> Table:
     def rows(places: list[int]) -> Iterator[Row]:
         with source.text() as text:
             for number, line in enumerate(text, 1):

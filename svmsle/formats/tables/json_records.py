@@ -10,8 +10,8 @@ from typing import Any
 from svmsle.errors import FileError
 from svmsle.formats.decoding import whole_characters
 from svmsle.formats.files import CHUNK
+from svmsle.formats.input_file import InputFile
 from svmsle.formats.kinds import Kind
-from svmsle.formats.source import Source
 from svmsle.formats.tables.nested import dotted_names, reach
 from svmsle.formats.tables.table import Row, Table, Wanted, name_key
 
@@ -25,7 +25,7 @@ _DECODER = json.JSONDecoder(strict=False)
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 
 
-def open_json(source: Source, wanted: Wanted) -> Table:
+def open_json(source: InputFile, wanted: Wanted) -> Table:
     first_values = [value for _, value in islice(_values(source), 2)]
     if not first_values:
         raise FileError(source.path, "is empty")
@@ -96,7 +96,7 @@ def _encodable(cell: Any) -> Any:
     return whole_characters(cell) if isinstance(cell, str) else cell
 
 
-def _values(source: Source) -> Iterator[tuple[int, Any]]:
+def _values(source: InputFile) -> Iterator[tuple[int, Any]]:
     """Each value at the top of the file, with the line that it starts on."""
     with source.text() as text:
         pending, line, number = "", 1, 0
@@ -125,7 +125,7 @@ def _values(source: Source) -> Iterator[tuple[int, Any]]:
             pending = pending[done:]
 
 
-def _records_in(source: Source, value: Any, wanted: Wanted) -> list[Any] | None:
+def _records_in(source: InputFile, value: Any, wanted: Wanted) -> list[Any] | None:
     """The records that a file's only value holds, or None if it is one itself."""
     if isinstance(value, list):
         return value

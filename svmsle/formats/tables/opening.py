@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from svmsle.errors import FileError
+from svmsle.formats.input_file import InputFile, open_input
 from svmsle.formats.kinds import Kind, kind_by_name
-from svmsle.formats.source import Source, open_source
 from svmsle.formats.tables.delimited import open_delimited
 from svmsle.formats.tables.fasttext import open_fasttext
 from svmsle.formats.tables.json_records import open_json
@@ -19,7 +19,7 @@ _PART_NAME = re.compile(r"part[-.]\d")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-def open_table(source: Source, wanted: Wanted) -> Table:
+def open_table(source: InputFile, wanted: Wanted) -> Table:
     match source.kind:
         case Kind.JSON | Kind.JSON_LINES:
             return open_json(source, wanted)
@@ -60,7 +60,7 @@ def open_parts(folder: Path, parts: list[str], wanted: Wanted, encoding: str | N
     own: dict[str, None] = {}
     dotted: dict[str, None] = {}
     for part in parts:
-        with open_source(folder / part, encoding) as source:
+        with open_input(folder / part, encoding) as source:
             table = open_table(source, wanted)
         if table.hint:
             raise FileError(source.path, table.hint)
@@ -74,7 +74,7 @@ def open_parts(folder: Path, parts: list[str], wanted: Wanted, encoding: str | N
         names = [header[place] for place in places]
         number = 0
         for index, part in enumerate(parts):
-            with open_source(folder / part, encoding) as source:
+            with open_input(folder / part, encoding) as source:
                 table = open_table(source, wanted)
                 present = [name for name in names if name in table.header]
                 constants = _partitions(part)

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from svmsle.errors import FileError
 from svmsle.formats.files import CHUNK, check_expansion, damage_in
-from svmsle.formats.source import Source
+from svmsle.formats.input_file import InputFile
 from svmsle.formats.tables.nested import reach
 from svmsle.formats.tables.table import Row, Table, Wanted, name_key
 
@@ -19,7 +19,7 @@ _ROW_BYTES = 100
 _VALUE_BYTES = 8
 
 
-def open_parquet(source: Source, wanted: Wanted) -> Table:
+def open_parquet(source: InputFile, wanted: Wanted) -> Table:
     with _blaming_the_file(source):
         file = _open(source)
         own = file.schema_arrow.names
@@ -50,12 +50,12 @@ def open_parquet(source: Source, wanted: Wanted) -> Table:
     return Table(header, range(len(own)), rows, lambda: done / max(file.metadata.num_rows, 1), inner_names=inner_names)
 
 
-def _open(source: Source, **options: Any) -> pq.ParquetFile:
+def _open(source: InputFile, **options: Any) -> pq.ParquetFile:
     return pq.ParquetFile(source.file, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True, **options)
 
 
 @contextmanager
-def _blaming_the_file(source: Source) -> Iterator[None]:
+def _blaming_the_file(source: InputFile) -> Iterator[None]:
     try:
         yield
     except FileError:
@@ -77,7 +77,7 @@ def _inner_names(name: str, kind: pa.DataType) -> Iterator[str]:
             yield from _inner_names(f"{name}.{field.name}", field.type)
 
 
-def _checked_batch_size(source: Source, file: pq.ParquetFile, columns: list[str]) -> int:
+def _checked_batch_size(source: InputFile, file: pq.ParquetFile, columns: list[str]) -> int:
     """How many rows are safe to read at once. Refuses a file that unpacks past the limit, before any work.
 
     The sizes that a file declares count a repeated value once, so the columns are measured too.

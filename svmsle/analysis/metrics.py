@@ -1,0 +1,207 @@
+"""How good some predictions are. `train`, `evaluate` and experiments all measure here.
+
+Every measure comes from a confusion matrix, so that a thousand resampled ones are measured at once.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmsle.data.labels import UNLABELLED, Targets
+from svmsle.model.rule import Verdicts
+from svmsle.runtime.arrays import Ids, Vector
+
+_RESAMPLES = 1000
+_CALIBRATION_BINS = 10
+
+
+class Estimate(NamedTuple):
+    """A measure, and the 95% interval of a bootstrap."""
+
+    value: float
+    low: float
+    high: float
+
+
+class ClassScores(NamedTuple):
+    precision: Estimate
+    recall: Estimate
+    f1: Estimate
+    documents: int
+
+
+class Evaluation(NamedTuple):
+    """`confusion` has a row for each true class. Macro-F1 is over the classes that occur or are predicted.
+
+    `unanswered` counts, for each true class, the documents that got no label. They are not in `confusion`. They
+    count as mistakes, except in the last three measures, which leave them out.
+    `calibration_error` needs probabilities, and the last two are for ratings. `kappa` has quadratic weights.
+    """
+
+    documents: int
+    accuracy: Estimate
+    macro_f1: Estimate
+    classes: dict[Any, ClassScores]
+    confusion: Ids
+    unanswered: Ids
+    commonest: Any
+    commonest_share: float
+    beats_commonest: bool
+    calibration_error: float | None
+    mean_absolute_error: Estimate | None
+    kappa: Estimate | None
+
+
+def evaluate(
+    truth: Targets,
+    predicted: Targets,
+    names: Sequence[Any],
+    ordinal: bool = False,
+    confidences: Vector | None = None,
+    units: Ids | None = None,
+) -> Evaluation:
+    """A negative prediction is no label. `confidences` are the probabilities of the predicted classes.
+
+    Documents of one unit are resampled together.
+    """
+    count, is_answered = len(names), predicted >= 0
+    cells = truth * (count + 1) + np.where(is_answered, predicted, count)
+    observed = np.bincount(cells, minlength=count * (count + 1)).reshape(count, count + 1)
+    whole = np.concatenate([observed[None], _resampled(observed, cells, units) + _unseen(observed)])
+    tables = whole[:, :, :count]
+    right, sizes, guesses = tables.diagonal(axis1=1, axis2=2), whole.sum(axis=2), tables.sum(axis=1)
+    # Means are over the classes that the documents have, which are the same for every system.
+    totals, present = sizes.sum(axis=1), np.count_nonzero(sizes, axis=1)
+    precision, recall, f1 = _ratio(right, guesses), _ratio(right, sizes), _ratio(2 * right, sizes + guesses)
+    accuracy, macro_f1 = right.sum(axis=1) / totals, f1.sum(axis=1) / present
+    commonest = int(sizes[0].argmax())
+    # A model that tells the classes apart has a mean recall clearly above chance, whatever their shares.
+    is_above_chance = _estimate(recall.sum(axis=1) / present - 1 / present).low > 0
+    error, kappa = _rating_measures(tables, names) if ordinal and is_answered.any() else (None, None)
+    miscalibration = None
+    if confidences is not None and is_answered.any():
+        miscalibration = calibration_error((truth == predicted)[is_answered], confidences[is_answered])
+    return Evaluation(
+        documents=len(truth),
+        accuracy=_estimate(accuracy),
+        macro_f1=_estimate(macro_f1),
+        classes={
+            name: ClassScores(_estimate(precision[:, at]), _estimate(recall[:, at]), _estimate(f1[:, at]), size)
+            for at, (name, size) in enumerate(zip(names, sizes[0].tolist(), strict=True))
+        },
+        confusion=observed[:, :count],
+        unanswered=observed[:, count],
+        commonest=names[commonest],
+        commonest_share=float(sizes[0, commonest] / len(truth)),
+        beats_commonest=is_above_chance,
+        calibration_error=miscalibration,
+        mean_absolute_error=error,
+        kappa=kappa,
+    )
+
+
+def evaluate_verdicts(
+    truth: Targets, verdicts: Verdicts, names: Sequence[Any], ordinal: bool, units: Ids | None = None
+) -> Evaluation:
+    """Measure the labels that the commands give, which is none where there is no evidence."""
+    return evaluate(truth, answers(verdicts), names, ordinal, verdicts.probabilities.max(axis=1), units)
+
+
+def answers(verdicts: Verdicts) -> Targets:
+    return np.where(verdicts.has_evidence, verdicts.labels, UNLABELLED)
+
+
+def _rating_measures(tables: Ids, names: Sequence[Any]) -> tuple[Estimate, Estimate]:
+    """Mean absolute error, in steps unless the ratings are numbers, and weighted kappa."""
+    steps, totals = np.arange(len(names)), tables.sum(axis=(1, 2))
+    values = steps if any(isinstance(name, str) for name in names) else np.array(names, float)
+    error = _ratio((tables * np.abs(values[:, None] - values)).sum(axis=(1, 2)), totals)
+    squares = (steps[:, None] - steps) ** 2
+    by_chance = _ratio(np.einsum("bi,bj,ij->b", tables.sum(axis=2), tables.sum(axis=1), squares), totals)
+    return _estimate(error), _estimate(_ratio(by_chance - (tables * squares).sum(axis=(1, 2)), by_chance))
+
+
+def calibration_error(is_right: np.ndarray, confidences: Vector) -> float:
+    """The mean gap between confidence and accuracy, over ten bins of equal width."""
+    bins = np.minimum(confidences * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(np.intp)
+    return float(np.abs(np.bincount(bins, confidences - is_right)).sum() / len(bins))
+
+
+class Agreement(NamedTuple):
+    """Counts of sentences, in documents that have rationales. Those of several parts add up."""
+
+    shared: int = 0
+    extracted: int = 0
+    marked: int = 0
+    sentences: int = 0
+
+    @classmethod
+    def of(cls, extracted: np.ndarray, marked: np.ndarray, offsets: Ids) -> "Agreement":
+        counted = np.repeat(np.diff(np.cumulative_sum(marked, include_initial=True)[offsets]) > 0, np.diff(offsets))
+        return cls(*(int(np.sum(own & counted)) for own in (extracted & marked, extracted, marked, counted)))
+
+    @classmethod
+    def total(cls, parts: Sequence["Agreement"]) -> "Agreement":
+        return cls(*map(sum, zip(*parts, strict=True)))
+
+    @property
+    def precision(self) -> float:
+        return self.shared / max(self.extracted, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.shared / max(self.marked, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.shared / max(self.extracted + self.marked, 1)
+
+    @property
+    def f1_of_random(self) -> float:
+        """What as many sentences, drawn at random, are expected to score."""
+        return 2 * self.extracted * self.marked / max(self.sentences * (self.extracted + self.marked), 1)
+
+    @property
+    def f1_of_all(self) -> float:
+        return 2 * self.marked / max(self.sentences + self.marked, 1)
+
+
+def _resampled(confusion: Ids, cells: Ids, units: Ids | None) -> Ids:
+    random, total = np.random.default_rng(0), len(cells)
+    if units is None or len(np.unique(units)) == total:
+        return random.multinomial(total, confusion.ravel() / total, _RESAMPLES).reshape(-1, *confusion.shape)
+    # Units of one document, usually most of them, are drawn by their cell alone.
+    _, units, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    is_alone = sizes[units] == 1
+    larger, own = np.unique(units[~is_alone], return_inverse=True)
+    counts: Vector = np.append(np.bincount(cells[is_alone], minlength=confusion.size), np.ones(len(larger)))
+    tables = []
+    for _ in range(_RESAMPLES):
+        drawn = random.multinomial(len(sizes), counts / len(sizes))
+        together = np.bincount(cells[~is_alone], drawn[confusion.size :][own], confusion.size)
+        tables.append(drawn[: confusion.size] + together.astype(np.int64))
+    return np.reshape(tables, (-1, *confusion.shape))
+
+
+def _unseen(observed: Ids) -> Ids:
+    """One more right and one more wrong document, on average, for each resample.
+
+    Without them, a few documents that are all right would give an interval of no width.
+    """
+    occurs = observed.sum(axis=1) > 0
+    right = np.eye(*observed.shape) * occurs[:, None]
+    wrong = np.outer(occurs, np.append(occurs | observed[:, :-1].any(axis=0), False)) - right
+    if not wrong.any():
+        wrong[occurs, -1] = 1
+    return np.random.default_rng(1).poisson(right / right.sum() + wrong / wrong.sum(), (_RESAMPLES, *observed.shape))
+
+
+def _ratio(parts: np.ndarray, wholes: np.ndarray) -> Vector:
+    return np.divide(parts, wholes, out=np.zeros(parts.shape), where=wholes > 0)
+
+
+def _estimate(values: Vector) -> Estimate:
+    """The first value is the data's own, and the rest are those of the resamples."""
+    value, ordered, tail = float(values[0]), np.sort(values[1:]), _RESAMPLES // 40
+    return Estimate(value, min(float(ordered[tail]), value), max(float(ordered[-1 - tail]), value))

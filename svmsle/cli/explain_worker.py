@@ -1,0 +1,54 @@
+"""From a batch of documents to its part of the output of `svmsle explain`, in any process."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from svmsle.data.labels import Targets
+from svmsle.explaining.explanation import Explanation
+from svmsle.features.featuriser import Familiarity, Progress, Source
+from svmsle.model.classifier import Classifier, Judgement
+from svmsle.reports import files
+from svmsle.reports.explanation_lines import explanation_lines
+
+
+class Task(NamedTuple):
+    source: Source
+    ids: list[Any]
+    truth: Targets
+
+
+class Outcome(NamedTuple):
+    """`content` is bytes for JSONL and text, `Cells` for a table, and the judgement itself for a page."""
+
+    content: Any
+    labels: Targets
+    familiarity: Familiarity
+
+
+@dataclass(frozen=True)
+class Renderer:
+    """All that a process needs to turn a batch into its part of the output. `target` is the class to explain."""
+
+    classifier: Classifier
+    kind: str
+    target: int | None
+    words: bool
+    by_sentence: bool
+    colour: bool
+
+    def __call__(self, task: Task, on_progress: Progress | None = None, spread: Any = None) -> Outcome:
+        judgement = self.classifier.judge(self.classifier.featuriser.read(task.source, on_progress, spread))
+        content = judgement if self.kind == "html" else self._content(self.explain(judgement, task.ids, task.truth))
+        return Outcome(content, judgement.verdicts.labels, judgement.familiarity)
+
+    def explain(self, judgement: Judgement, ids: list[Any], truth: Targets) -> Iterator[Explanation]:
+        return self.classifier.explain(judgement, ids, truth, self.target)
+
+    def _content(self, explanations: Iterator[Explanation]) -> bytes | files.Cells:
+        extras = files.Extras(explained=self.target is not None, words=self.words)
+        if self.kind == "txt":
+            return "".join(explanation_lines(explanations, self.colour)).encode()
+        if self.kind == "jsonl":
+            return files.json_lines(explanations, self.classifier.classes.names, extras)
+        return (files.sentence_cells if self.by_sentence else files.document_cells)(list(explanations), extras)

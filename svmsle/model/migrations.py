@@ -1,0 +1,72 @@
+"""Bring the content of an older model file up to the present version.
+
+A step writes its numbers out, because it describes an old version and must not follow today's defaults.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from svmsle.engine.model import Model
+from svmsle.engine.settings import BLOCKS, Settings
+from svmsle.engine.space import Weights
+from svmsle.formats.npz import Arrays
+from svmsle.formats.original.model_file import as_the_original_scores
+
+Header = dict[str, Any]
+
+
+def upgraded(record: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    return _from_version_1(record, arrays) if record["version"] == 1 else (record, arrays)
+
+
+def _from_version_1(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    """It has one model for two classes, plain words or weighted bigrams, and a threshold of 0."""
+    parameters, is_text = old["parameters"] or {}, old["words"] is not None
+    blocks = [Weights(arrays[f"{name}_ids"].astype(np.int64), arrays[f"{name}_weights"]) for name in BLOCKS]
+    if any(own.ids.ndim != 1 or own.ids.shape != own.values.shape for own in blocks):
+        raise ValueError("the feature ids do not fit the weights")
+    settings = old["settings"]
+    is_trained = not is_text or any(len(own.ids) for own in blocks)
+    if not is_text:  # Version 1 scored every model as the original does.
+        model = as_the_original_scores(Model(Settings.checked(**settings), *blocks))
+        blocks, settings = list(model.weights), model.settings.as_numbers()
+    new: Arrays = {"taught_ids": np.zeros(0, np.uint32), "taught_weights": np.zeros((1, 0))}
+    new["boilerplate_sentences"] = new["boilerplate_forms"] = np.zeros(0, np.int64)
+    for name, weights in zip(BLOCKS, blocks, strict=True):
+        new |= {f"{name}_ids": weights.ids, f"{name}_weights": weights.values[None]}
+
+    recipe = parameters.get("estimator") or {
+        key: parameters[key] for key in ("C", "epsilon", "rounds") if key in parameters
+    }
+    recipe = {**recipe, **old["settings"], "calibrate": False, "language": old["language"]}
+    if recipe.get("init") != "lexicon":
+        recipe["lexicon"] = None
+    if recipe.get("random_state") is None:
+        recipe["random_state"] = 0
+    featuriser, style = None, "given"
+    if is_text:
+        scales = arrays["scales"]
+        style = "words" if np.all(scales == 1) and not len(arrays["bigrams"]) else "bigrams"
+        shape = {"bigrams": True, "ratio_power": 0.5} if style == "bigrams" else {}
+        featuriser = {"language": old["language"], "encoder": None, "style": shape, "words": old["words"]}
+        new |= {"bigrams": arrays["bigrams"], "scales": scales, "counted": np.ones(scales.shape, np.bool_)}
+        new |= {"grams": np.zeros(0, np.int64), "gram_scales": np.zeros(0, np.float32)}
+        recipe["features"] = style
+    else:
+        recipe |= {"features": "auto", "min_count": None, "language": "en"}
+
+    columns = parameters.get("columns", {})
+    origin = {"style": style, "C": parameters.get("C"), "rounds": parameters.get("rounds", 1)}
+    origin |= {"text_columns": [columns["text"]] if "text" in columns else [], "label_column": columns.get("label")}
+    record = {
+        "classes": {"names": old["classes"], "members": None},
+        "ordinal": False,
+        "settings": settings if is_trained else None,
+        "featuriser": featuriser,
+        "rule": {"offsets": [0.0, 0.0], "sharpness": 3.0, "shares": None, "is_calibrated": False},
+        "explainer": {"subjectivity": 1.0, "position": 0.0, "length": 0.0, "threshold": None, "silence": 0.0},
+        "recipe": recipe,
+        "origin": {**origin, "source": parameters.get("source")},
+    }
+    return record, new
