@@ -76,11 +76,12 @@ def margins_of_every_kernel(folder):
 
     margins = []
     for seed in range(4):
-        corpus, settings = random_corpus(seed, documents=10), Settings(window=seed % 2 == 1)
+        corpus = random_corpus(seed, documents=10)
+        settings = Settings(window=seed % 2 == 1)
         model = next(rounds(corpus, settings, None, 0.5)).model
         write_corpus(f"{folder}/data", corpus)
-        for own in corpus, corpus[:1], read_corpus(f"{folder}/data"):
-            margins += model.predict(own).margins.tolist()
+        for documents in corpus, corpus[:1], read_corpus(f"{folder}/data"):
+            margins += model.predict(documents).margins.tolist()
     return margins
 
 

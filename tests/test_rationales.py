@@ -13,7 +13,7 @@ TEXT = "He drove carefully. The bus was full. It wasn't clean. Nobody spoke."
 def marked(entries, sources):
     texts = Texts.of(sources, "en")
     mask = rationale_mask(entries, texts.offsets, texts.sentences, sources)
-    return [np.flatnonzero(own).tolist() for own in np.split(mask, texts.offsets[1:-1])]
+    return [np.flatnonzero(flags).tolist() for flags in np.split(mask, texts.offsets[1:-1])]
 
 
 @pytest.mark.parametrize(
@@ -113,9 +113,9 @@ def test_rationales_teach_what_labels_cannot():
 
     def f1(model):
         pairs = [
-            (index in one.extraction, is_wanted(sentence, one.label))
-            for one in model.explain(tasks.task("two", seed=1)[0])
-            for index, sentence in enumerate(one.texts)
+            (index in explanation.extraction, is_wanted(sentence, explanation.label))
+            for explanation in model.explain(tasks.task("two", seed=1)[0])
+            for index, sentence in enumerate(explanation.texts)
         ]
         return 2 * np.all(pairs, axis=1).sum() / np.sum(pairs)
 

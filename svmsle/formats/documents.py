@@ -63,81 +63,86 @@ class RawDocuments:
         )
 
 
-def read_documents(path: FilePath, layout: ColumnNames, labelled: bool = False) -> RawDocuments:
+def read_documents(path: FilePath, column_names: ColumnNames, labelled: bool = False) -> RawDocuments:
     """Read every document, even an empty one. If `labelled`, the input must have a place for labels."""
-    (documents,) = stream_documents(path, layout, labelled, math.inf)
+    (documents,) = stream_documents(path, column_names, labelled, math.inf)
     return documents
 
 
 def stream_documents(
-    path: FilePath, layout: ColumnNames, labelled: bool = False, batch_bytes: float = BATCH_BYTES
+    path: FilePath, column_names: ColumnNames, labelled: bool = False, batch_bytes: float = BATCH_BYTES
 ) -> Iterator[RawDocuments]:
     """Read the same documents in batches. There is at least one, and none is empty."""
     read = _from_folder if os.path.isdir(path) else _from_file
     is_empty = True
-    for documents in read(path, layout, labelled, batch_bytes):
+    for documents in read(path, column_names, labelled, batch_bytes):
         is_empty = False
         yield documents
     if is_empty:
         raise FileError(path, "holds no documents")
 
 
-def _from_file(path: FilePath, layout: ColumnNames, labelled: bool, batch_bytes: float) -> Iterator[RawDocuments]:
-    with open_input(path, layout.encoding) as source:
-        if _is_table(source, layout, labelled):
-            yield from _from_table(path, open_table(source, layout.wanted), layout, labelled, batch_bytes)
+def _from_file(path: FilePath, column_names: ColumnNames, labelled: bool, batch_bytes: float) -> Iterator[RawDocuments]:
+    with open_input(path, column_names.encoding) as input_file:
+        if _is_table(input_file, column_names, labelled):
+            yield from _from_table(
+                path, open_table(input_file, column_names.wanted), column_names, labelled, batch_bytes
+            )
             return
-        with source.text(newline="") as text:
+        with input_file.text(newline="") as text:
             content = text.read()
     name = whole_characters(Path(path).name)
-    yield RawDocuments([name], [name], [content], [None], unit="file", progress=1.0)
+    yield RawDocuments(ids=[name], places=[name], texts=[content], labels=[None], unit="file", progress=1.0)
 
 
-def _is_table(source: InputFile, layout: ColumnNames, labelled: bool) -> bool:
+def _is_table(input_file: InputFile, column_names: ColumnNames, labelled: bool) -> bool:
     """Anything else is one document."""
-    if source.kind not in (Kind.WORDS, Kind.OTHER):
+    if input_file.kind not in (Kind.WORDS, Kind.OTHER):
         return True
-    may_be_document = suffix_of(source.path) in (".txt", "")
-    if may_be_document or source.kind is Kind.WORDS:
-        if layout.names_columns or labelled or starts_like_table(source, layout.wanted):
+    may_be_document = suffix_of(input_file.path) in (".txt", "")
+    if may_be_document or input_file.kind is Kind.WORDS:
+        if column_names.names_columns or labelled or starts_like_table(input_file, column_names.wanted):
             return True
         if may_be_document:
             return False
-    raise FileError(source.path, "is not a folder or a .txt, .csv, .tsv, .xlsx, .json, .jsonl or .parquet file")
+    raise FileError(input_file.path, "is not a folder or a .txt, .csv, .tsv, .xlsx, .json, .jsonl or .parquet file")
 
 
-def _from_folder(path: FilePath, layout: ColumnNames, labelled: bool, batch_bytes: float) -> Iterator[RawDocuments]:
+def _from_folder(
+    path: FilePath, column_names: ColumnNames, labelled: bool, batch_bytes: float
+) -> Iterator[RawDocuments]:
     folder = Path(path)
     files = folders.files_in(folder)
     if parts := parts_among(folder, files):
-        table = open_parts(folder, parts, layout.wanted, layout.encoding)
-        yield from _from_table(path, table, layout, labelled, batch_bytes)
+        table = open_parts(folder, parts, column_names.wanted, column_names.encoding)
+        yield from _from_table(path, table, column_names, labelled, batch_bytes)
         return
     folders.refuse_tables(folder, files)
-    if layout.names_columns:
+    if column_names.names_columns:
         raise FileError(path, "is not a table, so it has no columns to choose")
     if labelled:
         folders.check_class_folders(folder, files)
     done = 0
     named_texts = (
-        (whole_characters(file), [text]) for file, text in folders.read_files(folder, files, layout.encoding)
+        (whole_characters(file), [text]) for file, text in folders.read_files(folder, files, column_names.encoding)
     )
     for batch, is_last in _batches(named_texts, batch_bytes):
         names = [name for name, _ in batch]
         texts = [text for _, (text,) in batch]
+        labels = list(map(folders.class_of, names))
         done += len(batch)
         progress = 1.0 if is_last else done / len(files)
-        yield RawDocuments(names, list(names), texts, list(map(folders.class_of, names)), {}, "file", progress)
+        yield RawDocuments(ids=names, places=list(names), texts=texts, labels=labels, unit="file", progress=progress)
 
 
 def _from_table(
-    path: FilePath, table: Table, layout: ColumnNames, labelled: bool, batch_bytes: float
+    path: FilePath, table: Table, column_names: ColumnNames, labelled: bool, batch_bytes: float
 ) -> Iterator[RawDocuments]:
-    columns = choose_columns(path, table, layout, labelled)
+    columns = choose_columns(path, table, column_names, labelled)
     # A batch cannot tell whether the ids of later ones are integers too, so a stream looks at them all first.
     integer_ids = None
     if columns.id is not None and batch_bytes < math.inf:
-        integer_ids = cells.are_integers(own_id for _, (own_id,) in table.rows([columns.id]))
+        integer_ids = cells.are_integers(cell for _, (cell,) in table.rows([columns.id]))
     for batch, is_last in _batches(table.rows(columns.places), batch_bytes):
         documents = _documents(path, table.unit, batch, columns, integer_ids)
         yield replace(documents, progress=1.0 if is_last else table.progress())
@@ -150,7 +155,8 @@ def _batches(rows: Iterable[tuple[Any, Sequence[Any]]], batch_bytes: float) -> I
     for row in rows:
         if size >= batch_bytes:
             yield batch, False
-            batch, size = [], 0
+            batch = []
+            size = 0
         batch.append(row)
         for cell in row[1]:
             size += _CELL_BYTES
@@ -180,11 +186,16 @@ def _documents(
     labels = [None] * len(rows) if columns.label is None else converted("label", cells.label_of, [columns.label])
     ids = list(places)
     if columns.id is not None:
-        own_ids = by_place[columns.id]
-        ids = cells.ids_of(own_ids, cells.are_integers(own_ids) if integer_ids is None else integer_ids)
+        id_cells = by_place[columns.id]
+        ids = cells.ids_of(id_cells, cells.are_integers(id_cells) if integer_ids is None else integer_ids)
     named = columns.others.items()
     return RawDocuments(
-        *(ids, places, texts, labels, {name: by_place[place] for name, place in named}, unit),
+        ids=ids,
+        places=places,
+        texts=texts,
+        labels=labels,
+        others={name: by_place[place] for name, place in named},
+        unit=unit,
         named_texts=tuple(name for name, place in named if place in columns.texts),
         named_id=tuple(name for name, place in named if place == columns.id and name_key(name) == "id"),
     )

@@ -70,16 +70,16 @@ def read_chunks(path: FilePath) -> Iterator[bytes]:
     """The content of a plain or gzipped file, without a UTF-8 byte order mark."""
     with open(path, "rb") as raw:
         zipped = raw.peek(2).startswith(b"\x1f\x8b")
-        source = gzip.GzipFile(fileobj=raw) if zipped else raw
+        content = gzip.GzipFile(fileobj=raw) if zipped else raw
         try:
-            chunk = source.read(CHUNK).removeprefix(codecs.BOM_UTF8)
+            chunk = content.read(CHUNK).removeprefix(codecs.BOM_UTF8)
             if chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise FileError(path, "is UTF-16; save it as UTF-8 or plain text")
             while chunk:
                 if zipped:
-                    check_expansion(path, raw.tell() if raw.seekable() else 0, source.tell())
+                    check_expansion(path, raw.tell() if raw.seekable() else 0, content.tell())
                 yield chunk
-                chunk = source.read(CHUNK)
+                chunk = content.read(CHUNK)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise FileError(path, f"is a damaged gzip file ({damage_in(error)})") from error
 

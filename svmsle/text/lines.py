@@ -107,7 +107,8 @@ def _wrapping_width(codes: Indices, traits: Indices, marks: Bytes, first: int, s
 
     Each line that stops inside a sentence votes, by how clearly the next one continues it.
     """
-    width, start = 0, first
+    width = 0
+    start = first
     while start < stop:
         end, following = _line(traits, start, stop)
         if _word_end(traits, start, end) < end:  # A long address overflows any width.
@@ -116,7 +117,9 @@ def _wrapping_width(codes: Indices, traits: Indices, marks: Bytes, first: int, s
     if not _NARROWEST <= width <= _WIDEST:
         return 0
 
-    votes_for, votes_against, is_prose, start = 0, 0, False, first
+    votes_for = votes_against = 0
+    is_prose = False
+    start = first
     while start < stop:
         end, following = _line(traits, start, stop)
         runs_on = _runs_on(marks, start, end)
@@ -146,7 +149,8 @@ def _wrapping_width(codes: Indices, traits: Indices, marks: Bytes, first: int, s
 
 @kernel
 def _mark_paragraph(codes: Indices, traits: Indices, first: int, stop: int, marks: BytesOut) -> None:
-    width, start = _wrapping_width(codes, traits, marks, first, stop), first
+    width = _wrapping_width(codes, traits, marks, first, stop)
+    start = first
     in_list = _is_item(codes, traits, first)
     end, following = _line(traits, start, stop)
     while following < stop:
@@ -192,7 +196,8 @@ def mark_lines(codes: Indices, traits: Indices, starts: Integers, stops: Integer
         first, stop = starts[text], stops[text]
         while traits[first] & SPACE:
             first += 1
-        start, is_double_spaced = first, _is_double_spaced(codes, traits, marks, first, stop)
+        start = first
+        is_double_spaced = _is_double_spaced(codes, traits, marks, first, stop)
         while start < stop:
             end, following = _line(traits, start, stop)
             may_part = following < stop and (not is_double_spaced or marks[following] & SENTENCE != 0)

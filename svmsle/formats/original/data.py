@@ -71,7 +71,9 @@ def read_corpus(path: FilePath, labelled: bool = False) -> Corpus:
     # A bytearray grows in place, so the corpus is never in memory twice.
     ids, values, ends = ([bytearray() for _ in range(3)] for _ in range(3))
     labels, counts = bytearray(), bytearray()
-    line, unsorted, first_unlabelled = 1, False, None
+    line = 1
+    unsorted = False
+    first_unlabelled = None
     for part in parallel.stream(_scan, _whole_documents(path)):
         if part.report[scanner.FAULT]:
             raise _error(path, part, line)
@@ -133,13 +135,16 @@ def _scan(content: bytes) -> _Scanned:
     text = np.frombuffer(content, np.uint8)
     colons, breaks, lines = scanner.count_marks(text)
     # A row is at least two bytes long, and an entry four.
-    rows, entries = min(breaks, len(text) // 2), min(colons, len(text) // 4)
+    rows = min(breaks, len(text) // 2)
+    entries = min(colons, len(text) // 4)
     labels, counts = np.empty((2, rows // 2 + 1), np.int64)
     ends = np.empty((3, rows), np.int64)
     ids, values = np.empty((3, entries), np.uint32), np.empty((3, entries), np.float32)
     report = np.zeros(scanner.REPORT_SLOTS, np.int64)
     scanner.scan(text, labels, counts, ends.ravel(), ids.ravel(), values.ravel(), report)
-    return _Scanned(text, lines, report, labels, counts, ends, ids, values)
+    return _Scanned(
+        text=text, line_count=lines, report=report, labels=labels, counts=counts, ends=ends, ids=ids, values=values
+    )
 
 
 def _line_at(part: _Scanned, position: int, first_line: int) -> int:
@@ -156,10 +161,8 @@ def _error(path: FilePath, part: _Scanned, first_line: int) -> FileError:
     def quote(pattern: re.Pattern[bytes], position: int) -> str:
         return repr(pattern.findall(part.text[position : position + 40].tobytes())[0].decode(errors="replace").strip())
 
-    fault, position, header = (
-        Fault(part.report[scanner.FAULT]),
-        *part.report[[scanner.POSITION, scanner.HEADER_POSITION]],
-    )
+    fault = Fault(part.report[scanner.FAULT])
+    position, header = part.report[[scanner.POSITION, scanner.HEADER_POSITION]]
     cause = _CAUSES[fault].format(
         word=quote(_WORD, position),
         line=quote(_LINE, position),

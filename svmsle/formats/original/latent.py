@@ -22,7 +22,8 @@ def read_latent(path: FilePath, offsets: Offsets) -> Extractions:
     check_lines(path, content, rb"%b(?:[ \t]++%b)*+" % (NUMBER, NUMBER), "a count, then that many sentence indexes")
     numbers = np.fromstring(content.replace(b"\n", b" nan "), sep=" ")
     widths = np.diff(np.flatnonzero(np.isnan(numbers)), prepend=-1) - 1
-    lines, numbers = np.flatnonzero(widths) + 1, numbers[~np.isnan(numbers)]
+    lines = np.flatnonzero(widths) + 1
+    numbers = numbers[~np.isnan(numbers)]
     if len(lines) != len(lengths):
         cause = f"has {len(lines):,} extractions, but the data has {len(lengths):,} documents"
         raise FileError(path, cause, lines[len(lengths)] if len(lines) > len(lengths) else None)
@@ -32,7 +33,8 @@ def read_latent(path: FilePath, offsets: Offsets) -> Extractions:
     if len(wrong := np.flatnonzero(numbers[heads] != counts)):
         cause = f"the count is {numbers[heads[wrong[0]]]:g}, but {counts[wrong[0]]} indexes follow it"
         raise FileError(path, cause, lines[wrong[0]])
-    indexes, owners = np.delete(numbers, heads), np.repeat(np.arange(len(counts)), counts)
+    indexes = np.delete(numbers, heads)
+    owners = np.repeat(np.arange(len(counts)), counts)
     if len(wrong := np.flatnonzero((indexes < -1) | (indexes >= lengths[owners]) | (indexes != np.floor(indexes)))):
         owner = owners[wrong[0]]
         cause = f"the index {indexes[wrong[0]]:g} is out of range: this document has {lengths[owner]} sentences, from 0"

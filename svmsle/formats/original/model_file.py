@@ -42,7 +42,8 @@ def as_the_original_scores(model: Model) -> Model:
     In mode 1, the original uses any document weights that a prior left in the model. In mode 3, a
     sentence's feature counts for nothing if its id is above all those that training sentences had.
     """
-    settings, (polarity, subjectivity, document) = model.settings, model.weights
+    settings = model.settings
+    polarity, subjectivity, document = model.weights
     if settings.mode == Mode.SENTENCES and document.values.any():
         return replace(model, settings=replace(settings, mode=Mode.COMBINED))
     last_sentence_id = int(polarity.ids.max(initial=-1))
@@ -89,7 +90,8 @@ def read_model(path: FilePath) -> Model:
     for name in ("sizePsi", *_SIZES, *_SETTINGS):
         if name not in fields:
             raise FileError(path, f"is not a model in the original's format: it has no '# {name}:' line")
-    sizes, shift = [fields[name] for name in _SIZES], fields.get("id_offset", 0)
+    sizes = [fields[name] for name in _SIZES]
+    shift = fields.get("id_offset", 0)
     if shift not in (0, 1) or not all(0 <= size <= LARGEST_ID + shift for size in sizes):
         raise FileError(path, f"the header claims feature ids outside 0 to {LARGEST_ID:,}")
     if sum(sizes) != fields["sizePsi"]:
@@ -99,14 +101,15 @@ def read_model(path: FilePath) -> Model:
     except InputError as error:
         raise FileError(path, str(error)) from error
 
-    weights, starts = _read_weights(path, content, len(header), sum(sizes)), offsets_of(sizes)
+    weights = _read_weights(path, content, len(header), sum(sizes))
+    starts = offsets_of(sizes)
     # Each block keeps its highest id, listed or not.
     weights = Weights(np.unique(starts), np.zeros(len(set(starts)))).updated(weights)
     cuts = np.searchsorted(weights.ids, starts, side="right")
     blocks = [slice(cuts[block], cuts[block + 1]) for block in range(3)]
     stored = [
-        Weights(weights.ids[own] - start - shift, weights.values[own])
-        for own, start in zip(blocks, starts, strict=False)
+        Weights(weights.ids[block] - start - shift, weights.values[block])
+        for block, start in zip(blocks, starts, strict=False)
     ]
     return as_the_original_scores(Model(settings, *stored))
 

@@ -79,14 +79,18 @@ def _number(text: Bytes, start: int) -> tuple[float, int]:
     """Read a decimal number, or NaN if there is none, and give the position after it."""
     sign, first = _sign(text, start)
     mantissa, taken, at = _digits(text, first, 0)
-    exponent, complete = at - first - taken, at > first
+    exponent = at - first - taken
+    complete = at > first
     if text[unsigned(at)] == POINT:
         mantissa, taken, end = _digits(text, at + 1, mantissa)
-        exponent, complete, at = exponent - taken, complete | (end > at + 1), end
+        exponent -= taken
+        complete |= end > at + 1
+        at = end
     if text[unsigned(at)] | CASE_BIT == LOWER_E:
         direction, first = _sign(text, at + 1)
         power, taken, at = _digits(text, first, 0)
-        exponent, complete = exponent + direction * power, complete & (at > first)
+        exponent += direction * power
+        complete &= at > first
     value = float(sign * mantissa) if complete else np.nan
     if exponent < 0:
         return value / POWERS_OF_TEN[-exponent if exponent > -308 else 308], at
@@ -155,7 +159,9 @@ def scan(
                 fault, report[POSITION] = Fault.COUNT, at
             else:
                 labels[documents], counts[documents] = int(first), int(second)
-                report[HEADER_POSITION], lines_due, at = report[POSITION], int(second) + 1, after
+                report[HEADER_POSITION] = report[POSITION]
+                lines_due = int(second) + 1
+                at = after
             continue
         if np.isnan(first):
             fault = Fault.INDEX if lines_due else Fault.HEADER
@@ -168,7 +174,8 @@ def scan(
         plain_block = 0 if lines_due else 2
         plain, subjective = report[ENTRIES + plain_block], report[ENTRIES + 1]
         last_plain = last_subjective = -1.0
-        unsorted, magnitude = False, 0.0
+        unsorted = False
+        magnitude = 0.0
         while not _ends_line(text[unsigned(at)]):
             start = at
             is_subjective = text[unsigned(at)] | CASE_BIT == LOWER_S
@@ -186,10 +193,14 @@ def scan(
                 elif np.float32(value) != 0.0:
                     if is_subjective:
                         unsorted |= feature <= last_subjective
-                        slot, subjective, last_subjective = room + subjective, subjective + 1, feature
+                        slot = room + subjective
+                        subjective += 1
+                        last_subjective = feature
                     else:
                         unsorted |= feature <= last_plain
-                        slot, plain, last_plain = plain_block * room + plain, plain + 1, feature
+                        slot = plain_block * room + plain
+                        plain += 1
+                        last_plain = feature
                     ids[unsigned(slot)], values[unsigned(slot)] = int(feature), value
                     if unsorted and magnitude > LARGEST_VALUE:
                         fault = Fault.VALUE
@@ -216,7 +227,8 @@ def number_ids(entries: IndicesOut, table: IndicesOut, distinct: IndicesOut) -> 
     `table` is a zeroed hash table whose length is a power of two. An id below that length is its own
     slot, so ordinary ids never collide.
     """
-    mask, found = len(table) - 1, 0
+    mask = len(table) - 1
+    found = 0
     for entry in range(len(entries)):
         feature = np.int64(entries[entry])
         slot = feature & mask

@@ -1,4 +1,4 @@
-"""Choose a table's columns as a layout asks."""
+"""Choose a table's columns by their names."""
 
 import warnings
 from dataclasses import dataclass
@@ -65,7 +65,7 @@ class ColumnPlaces(NamedTuple):
         return sorted({place for place in every if place is not None})
 
 
-def choose_columns(path: FilePath, table: Table, layout: ColumnNames, labelled: bool) -> ColumnPlaces:
+def choose_columns(path: FilePath, table: Table, column_names: ColumnNames, labelled: bool) -> ColumnPlaces:
     def find(name: str) -> int | None:
         return _place(path, table, name)
 
@@ -76,26 +76,26 @@ def choose_columns(path: FilePath, table: Table, layout: ColumnNames, labelled: 
         return place
 
     # Once a table has one of a choice's columns, the others are required: a title must not drop out silently.
-    begun = (choice for choice in layout.text_choices if any(find(name) is not None for name in choice))
-    texts = [require(name, "--text-column") for name in next(begun, layout.text_choices[0])]
-    label = next((place for place in map(find, layout.label_choices) if place is not None), None)
-    if not layout.label_column and label == find("label") and None not in map(find, _OUR_OUTPUT):
+    begun = (choice for choice in column_names.text_choices if any(find(name) is not None for name in choice))
+    texts = [require(name, "--text-column") for name in next(begun, column_names.text_choices[0])]
+    label = next((place for place in map(find, column_names.label_choices) if place is not None), None)
+    if not column_names.label_column and label == find("label") and None not in map(find, _OUR_OUTPUT):
         if labelled:
             raise FileError(path, "has svmsle's own predictions under 'label'; name the column of true labels")
         label = None
-    if label is None and (labelled or layout.label_column):
-        raise _missing(path, table, layout.label_choices[0], "--label-column")
+    if label is None and (labelled or column_names.label_column):
+        raise _missing(path, table, column_names.label_choices[0], "--label-column")
     if labelled and label in texts:
         raise FileError(path, f"the column {table.header[label]!r} cannot be both the labels and a text to learn from")
-    if layout.id_column:
-        own_id: int | None = require(layout.id_column)
+    if column_names.id_column:
+        id_place: int | None = require(column_names.id_column)
     else:
-        named_id = [place for place in table.own if name_key(table.header[place]) == "id"]
-        own_id = min(named_id, key=lambda place: table.header[place] != "id", default=None)
-    others = _all_columns(path, table) if layout.keep_all_columns else {}
-    others.update((name, require(name)) for name in layout.other_columns)
-    others.update((name, require(name)) for name in layout.optional_columns if find(name) is not None)
-    return ColumnPlaces(texts, label, own_id, others)
+        named_id = [place for place in table.file_places if name_key(table.header[place]) == "id"]
+        id_place = min(named_id, key=lambda place: table.header[place] != "id", default=None)
+    others = _all_columns(path, table) if column_names.keep_all_columns else {}
+    others.update((name, require(name)) for name in column_names.other_columns)
+    others.update((name, require(name)) for name in column_names.optional_columns if find(name) is not None)
+    return ColumnPlaces(texts=texts, label=label, id=id_place, others=others)
 
 
 def _place(path: FilePath, table: Table, name: str) -> int | None:
@@ -119,9 +119,11 @@ def _missing(path: FilePath, table: Table, name: str, option: str) -> FileError:
 
 def _all_columns(path: FilePath, table: Table) -> dict[str, int]:
     """Every column under a name of its own."""
-    kept = table.own[: table.most_kept]
-    if len(kept) < len(table.own):
-        message = f"{path}: its records have {len(table.own):,} different keys; only the first {len(kept):,} are kept"
+    kept = table.file_places[: table.most_kept]
+    if len(kept) < len(table.file_places):
+        message = (
+            f"{path}: its records have {len(table.file_places):,} different keys; only the first {len(kept):,} are kept"
+        )
         warnings.warn(message, stacklevel=2)
     columns: dict[str, int] = {}
     for place in kept:

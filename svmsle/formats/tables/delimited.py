@@ -25,10 +25,10 @@ _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _DIGITS = re.compile(r"\d+")
 
 
-def open_delimited(source: InputFile, wanted: Wanted) -> Table:
-    lines = _first_lines(source)
+def open_delimited(input_file: InputFile, wanted: Wanted) -> Table:
+    lines = _first_lines(input_file)
     if not any(map(str.strip, lines)):
-        raise FileError(source.path, "is empty")
+        raise FileError(input_file.path, "is empty")
     names, start, delimiter = _likeliest_header(lines, wanted)
     if headers.names_text(names, wanted):
         if len(names) == 1 and not any(mark in lines[start] for mark in _DELIMITERS):
@@ -37,19 +37,19 @@ def open_delimited(source: InputFile, wanted: Wanted) -> Table:
         header = Header(names, above + 1)
         sample = _sample(lines[start:], delimiter, above + 1)
     else:
-        delimiter = _steadiest_delimiter(source, lines)
+        delimiter = _steadiest_delimiter(input_file, lines)
         sample = _sample(lines, delimiter, 1)
         if not sample:
-            raise FileError(source.path, "has no header")
-        header = headers.header_without_text(source.path, sample, wanted)
+            raise FileError(input_file.path, "has no header")
+        header = headers.header_without_text(input_file.path, sample, wanted)
         start = max(header.above - 1, 0)
-    reader = _Reader(source, delimiter, header, start, lines[start:])
-    return headers.table_under(header, sample, reader.rows, source.progress)
+    reader = _Reader(input_file, delimiter, header, start, lines[start:])
+    return headers.table_under(header, sample, reader.rows, input_file.progress)
 
 
-def starts_like_table(source: InputFile, wanted: Wanted) -> bool:
+def starts_like_table(input_file: InputFile, wanted: Wanted) -> bool:
     """Whether a file that could be one document has a header with a text column and others."""
-    lines = _first_lines(source)
+    lines = _first_lines(input_file)
     names, start, delimiter = _likeliest_header(lines, wanted)
     if len(names) < 2 or not headers.names_text(names, wanted):
         return False
@@ -58,9 +58,9 @@ def starts_like_table(source: InputFile, wanted: Wanted) -> bool:
     return is_steady or headers.likeness(names, wanted)[0] > 1
 
 
-def _first_lines(source: InputFile) -> list[str]:
+def _first_lines(input_file: InputFile) -> list[str]:
     csv.field_size_limit(LONGEST_CELL)
-    with source.text(newline="") as text:
+    with input_file.text(newline="") as text:
         return list(islice(text, SAMPLE_ROWS))
 
 
@@ -86,22 +86,24 @@ def _sample(lines: list[str], delimiter: str, first_number: int) -> list[Row]:
     return [(number, cells) for number, cells in rows if any(map(str.strip, cells))]
 
 
-def _steadiest_delimiter(source: InputFile, lines: list[str]) -> str:
+def _steadiest_delimiter(input_file: InputFile, lines: list[str]) -> str:
     """The delimiter that gives the most rows one width. Prose has commas too, so most rows must agree."""
 
     def agreement(delimiter: str) -> float:
         widths = Counter(len(cells) for _, cells in _sample(lines, delimiter, 1))
         return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
 
-    best = max(_DELIMITERS if suffix_of(source.path) == ".csv" else "\t;|,", key=agreement)
+    best = max(_DELIMITERS if suffix_of(input_file.path) == ".csv" else "\t;|,", key=agreement)
     return best if agreement(best) >= 0.5 else _NO_DELIMITER
 
 
 class _Reader:
     """Tabs and single columns are often written with no quoting, so there a quotation mark may be just text."""
 
-    def __init__(self, source: InputFile, delimiter: str, header: Header, start: int, first_lines: list[str]) -> None:
-        self.source = source
+    def __init__(
+        self, input_file: InputFile, delimiter: str, header: Header, start: int, first_lines: list[str]
+    ) -> None:
+        self.input_file = input_file
         self.delimiter = delimiter
         self.header = header
         self.start = start
@@ -117,14 +119,14 @@ class _Reader:
             if len(cells) > self.width and any(map(str.strip, cells[self.width :])):
                 cause = f"has {len(cells)} cells where the table has {self.width} columns"
                 advice = f"put quotes around a text that holds {self.delimiter!r}"
-                raise FileError(self.source.path, f"{cause}; {advice}", line_number)
+                raise FileError(self.input_file.path, f"{cause}; {advice}", line_number)
             # Alone on a line, "" is how an empty text is written.
             if any(map(str.strip, cells)) or (self.width == 1 and line.startswith('""')):
                 yield number, cells
 
     def _records(self) -> Iterator[tuple[int, str, list[str]]]:
         """The number of each record's first line, that line, and the cells."""
-        with self.source.text(newline="") as text:
+        with self.input_file.text(newline="") as text:
             lines = _Lines(islice(text, self.start, None))
             quoted = _strict_reader(lines, self.delimiter)
             number = self.start + 1
@@ -149,7 +151,7 @@ class _Reader:
         except csv.Error as error:
             if not self.may_be_bare:
                 cause = f"a quotation mark is not closed, or not doubled inside its cell ({error})"
-                raise FileError(self.source.path, cause, number) from error
+                raise FileError(self.input_file.path, cause, number) from error
         lines.put_back(1)
         return list(map(_unquoted, self._bare_cells(line))), 1
 
@@ -172,7 +174,7 @@ class _Reader:
                 return True
         last = number + len(lines) - 1
         warnings.warn(
-            f"{self.source.path}: lines {number} to {last} are read as one row, since quotation marks join them",
+            f"{self.input_file.path}: lines {number} to {last} are read as one row, since quotation marks join them",
             stacklevel=2,
         )
         return False

@@ -27,30 +27,30 @@ MOST_ROWS = 1 << 20
 _TRUE_FORMULA = re.compile(r"=[A-Z_$'][\w.$' ]*[(!]|=\$?[A-Z]+\$?\d")
 
 
-def open_excel(source: InputFile, wanted: Wanted) -> Table:
-    book = _Workbook(source)
+def open_excel(input_file: InputFile, wanted: Wanted) -> Table:
+    book = _Workbook(input_file)
     samples = {title: list(map(_unescaped, islice(book.rows(title), SAMPLE_ROWS))) for title in book.typed}
     candidates = [
         (cells, number, title) for title, rows in samples.items() for number, cells in rows[:ROWS_ABOVE_HEADER]
     ]
     if not candidates:
-        raise FileError(source.path, "is empty")
+        raise FileError(input_file.path, "is empty")
     named = [found for found in candidates if headers.names_text(found[0], wanted)]
     if named:
         names, number, title = max(named, key=lambda found: headers.likeness(found[0], wanted))
         most = headers.likeness(names, wanted)[0]
-        alike = list(dict.fromkeys(own for cells, _, own in named if headers.likeness(cells, wanted)[0] == most))
+        alike = list(dict.fromkeys(sheet for cells, _, sheet in named if headers.likeness(cells, wanted)[0] == most))
         if len(alike) > 1:
             raise FileError(
-                source.path, f"the sheets {abridged(alike)} all have the columns; hide or remove all but one"
+                input_file.path, f"the sheets {abridged(alike)} all have the columns; hide or remove all but one"
             )
         header = Header(headers.spelt(names), number)
     else:
-        title = max(samples, key=lambda own: len(samples[own]))
-        header = headers.header_without_text(source.path, samples[title], wanted)
-        filled = [own for own, rows in samples.items() if rows]
+        title = max(samples, key=lambda sheet: len(samples[sheet]))
+        header = headers.header_without_text(input_file.path, samples[title], wanted)
+        filled = [sheet for sheet, rows in samples.items() if rows]
         if header.is_numbered and len(filled) > 1:
-            raise FileError(source.path, f"has the sheets {abridged(filled)}; to go by number, hide all but one")
+            raise FileError(input_file.path, f"has the sheets {abridged(filled)}; to go by number, hide all but one")
 
     def rows() -> Iterator[Row]:
         return (row for row in book.rows(title) if row[0] > header.above)
@@ -62,12 +62,12 @@ def open_excel(source: InputFile, wanted: Wanted) -> Table:
 class _Workbook:
     """Sheets are read as a stream, so a cell in a far corner costs nothing."""
 
-    def __init__(self, source: InputFile) -> None:
-        self.source = source
+    def __init__(self, input_file: InputFile) -> None:
+        self.input_file = input_file
         self.heights: dict[str, int] = {}
         self.last_number = 0
         with self._blaming_the_file():
-            check_zip(source.path, source.file)
+            check_zip(input_file.path, input_file.file)
             self.typed = self._visible_sheets(computed=False)
 
     @cached_property
@@ -92,7 +92,7 @@ class _Workbook:
         results: Iterator[Row] | None = None  # A second reading, for sheets that have formulas.
         for number, typed in enumerate(self.typed[title].values, 1):
             if number > MOST_ROWS:
-                raise FileError(self.source.path, f"has more than {MOST_ROWS:,} rows in a sheet, Excel's limit")
+                raise FileError(self.input_file.path, f"has more than {MOST_ROWS:,} rows in a sheet, Excel's limit")
             cells: Sequence[Any] = typed
             if any(map(_may_be_formula, filter(None, typed))):
                 results = results or enumerate(self.computed[title].values, 1)
@@ -102,7 +102,7 @@ class _Workbook:
                 yield number, cells
 
     def _visible_sheets(self, computed: bool) -> dict[str, Any]:
-        sheets = openpyxl.load_workbook(self.source.file, read_only=True, data_only=computed).worksheets
+        sheets = openpyxl.load_workbook(self.input_file.file, read_only=True, data_only=computed).worksheets
         for sheet in sheets:
             self.heights[sheet.title] = sheet.max_row or MOST_ROWS
             sheet.reset_dimensions()  # Some programs record a wrong size.
@@ -116,7 +116,7 @@ class _Workbook:
         except FileError:
             raise
         except Exception as error:  # openpyxl passes on whatever its parsers raise.
-            raise FileError(self.source.path, f"is not a readable .xlsx workbook ({damage_in(error)})") from error
+            raise FileError(self.input_file.path, f"is not a readable .xlsx workbook ({damage_in(error)})") from error
 
 
 def _unescaped(row: Row) -> Row:

@@ -9,9 +9,9 @@ from svmsle.formats.tables.table import Row, Table
 _LABEL = re.compile(r"__label__(?<!\S__label__)(\S+)")
 
 
-def open_fasttext(source: InputFile) -> Table:
+def open_fasttext(input_file: InputFile) -> Table:
     def rows(places: list[int]) -> Iterator[Row]:
-        with source.text() as text:
+        with input_file.text() as text:
             for number, line in enumerate(text, 1):
                 if line.isspace():
                     continue
@@ -20,4 +20,4 @@ def open_fasttext(source: InputFile) -> Table:
                 cells = "".join(pieces[::2]).strip(), labels[0] if len(labels) == 1 else labels or None
                 yield number, [cells[place] for place in places]
 
-    return Table(["text", "label"], range(2), rows, source.progress, "line")
+    return Table(header=["text", "label"], file_places=range(2), rows=rows, progress=input_file.progress, unit="line")

@@ -109,5 +109,12 @@ def table_under(
     body = [cells for number, cells in sample if number > header.above]
     filled = {place for cells in body for place, cell in enumerate(cells) if not is_blank(cell)}
     names = header.names + [""] * (max(filled, default=0) + 1 - len(header.names))
-    own = [place for place, name in enumerate(names) if name.strip() or place in filled]
-    return Table(names, own, picked, progress, is_numbered=header.is_numbered, hint=header.hint)
+    file_places = [place for place, name in enumerate(names) if name.strip() or place in filled]
+    return Table(
+        header=names,
+        file_places=file_places,
+        rows=picked,
+        progress=progress,
+        is_numbered=header.is_numbered,
+        hint=header.hint,
+    )

@@ -25,19 +25,19 @@ _DECODER = json.JSONDecoder(strict=False)
 _VALUE_START = re.compile(r"[^\s\ufeff]")
 
 
-def open_json(source: InputFile, wanted: Wanted) -> Table:
-    first_values = [value for _, value in islice(_values(source), 2)]
+def open_json(input_file: InputFile, wanted: Wanted) -> Table:
+    first_values = [value for _, value in islice(_values(input_file), 2)]
     if not first_values:
-        raise FileError(source.path, "is empty")
-    whole = _records_in(source, first_values[0], wanted) if len(first_values) == 1 else None
+        raise FileError(input_file.path, "is empty")
+    whole = _records_in(input_file, first_values[0], wanted) if len(first_values) == 1 else None
     last_number = 0
 
     def records() -> Iterator[tuple[int, Record]]:
-        for number, value in _values(source) if whole is None else enumerate(whole, 1):
+        for number, value in _values(input_file) if whole is None else enumerate(whole, 1):
             yield number, value if isinstance(value, dict) else {wanted.texts[0][0]: value}
 
     survey = _Survey((record for _, record in records()), wanted)
-    header = survey.own + survey.dotted
+    header = survey.keys + survey.dotted
 
     def rows(places: list[int]) -> Iterator[Row]:
         nonlocal last_number
@@ -50,9 +50,9 @@ def open_json(source: InputFile, wanted: Wanted) -> Table:
 
     return Table(
         list(map(whole_characters, header)),
-        range(len(survey.own)),
+        range(len(survey.keys)),
         rows,
-        progress=source.progress if whole is None else lambda: last_number / max(len(whole), 1),
+        progress=input_file.progress if whole is None else lambda: last_number / max(len(whole), 1),
         unit="line" if whole is None else "row",
         most_kept=survey.widest + MOST_EXTRA_KEYS,
         inner_names=survey.inner_names,
@@ -86,7 +86,7 @@ class _Survey:
         for key in keys:
             first_spelling = spellings.setdefault(name_key(key), key)
             self.column_of[key] = key if name_key(key) in clashing else first_spelling
-        self.own = list(dict.fromkeys(self.column_of.values()))
+        self.keys = list(dict.fromkeys(self.column_of.values()))
         self.dotted = [name for name in sought if name in reached and name_key(name) not in spellings]
 
 
@@ -96,9 +96,9 @@ def _encodable(cell: Any) -> Any:
     return whole_characters(cell) if isinstance(cell, str) else cell
 
 
-def _values(source: InputFile) -> Iterator[tuple[int, Any]]:
+def _values(input_file: InputFile) -> Iterator[tuple[int, Any]]:
     """Each value at the top of the file, with the line that it starts on."""
-    with source.text() as text:
+    with input_file.text() as text:
         pending, line, number = "", 1, 0
         while True:
             # A value that is still incomplete doubles what is read, which keeps the work linear.
@@ -112,9 +112,11 @@ def _values(source: InputFile) -> Iterator[tuple[int, Any]]:
                     if more and (error.pos == len(pending) or error.msg.startswith("Unterminated")):
                         break
                     at = line + pending.count("\n", done, error.pos)
-                    raise FileError(source.path, f"is not valid JSON ({error.msg.removesuffix(' at')})", at) from error
+                    raise FileError(
+                        input_file.path, f"is not valid JSON ({error.msg.removesuffix(' at')})", at
+                    ) from error
                 except (ValueError, RecursionError) as error:
-                    raise FileError(source.path, f"is not valid JSON ({error})", line) from error
+                    raise FileError(input_file.path, f"is not valid JSON ({error})", line) from error
                 # Values that share a line still need numbers of their own.
                 number = max(line + pending.count("\n", done, start.start()), number + 1)
                 yield number, value
@@ -125,7 +127,7 @@ def _values(source: InputFile) -> Iterator[tuple[int, Any]]:
             pending = pending[done:]
 
 
-def _records_in(source: InputFile, value: Any, wanted: Wanted) -> list[Any] | None:
+def _records_in(input_file: InputFile, value: Any, wanted: Wanted) -> list[Any] | None:
     """The records that a file's only value holds, or None if it is one itself."""
     if isinstance(value, list):
         return value
@@ -134,7 +136,7 @@ def _records_in(source: InputFile, value: Any, wanted: Wanted) -> list[Any] | No
     names = {name_key(name) for choice in wanted.texts for name in choice}
     has_text = any(name_key(key) in names for key in value)
     columns = list(value.values())
-    if source.kind is Kind.JSON_LINES and not (has_text and all(isinstance(column, dict) for column in columns)):
+    if input_file.kind is Kind.JSON_LINES and not (has_text and all(isinstance(column, dict) for column in columns)):
         return None
     if not has_text and any(isinstance(reach(value, name), str) for name in names):
         return None
@@ -150,7 +152,7 @@ def _records_in(source: InputFile, value: Any, wanted: Wanted) -> list[Any] | No
             return lists[0]
     if all(isinstance(column, list) for column in columns):
         if len(set(map(len, columns))) > 1:
-            raise FileError(source.path, "has columns of different lengths")
+            raise FileError(input_file.path, "has columns of different lengths")
         return _transposed({name: enumerate(column) for name, column in value.items()})
     return None
 

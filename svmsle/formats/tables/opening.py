@@ -19,22 +19,22 @@ _PART_NAME = re.compile(r"part[-.]\d")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-def open_table(source: InputFile, wanted: Wanted) -> Table:
-    match source.kind:
+def open_table(input_file: InputFile, wanted: Wanted) -> Table:
+    match input_file.kind:
         case Kind.JSON | Kind.JSON_LINES:
-            return open_json(source, wanted)
+            return open_json(input_file, wanted)
         case Kind.FASTTEXT:
-            return open_fasttext(source)
+            return open_fasttext(input_file)
         case Kind.EXCEL:
             from svmsle.formats.tables.excel import open_excel
 
-            return open_excel(source, wanted)
+            return open_excel(input_file, wanted)
         case Kind.PARQUET:
             from svmsle.formats.tables.parquet import open_parquet
 
-            return open_parquet(source, wanted)
+            return open_parquet(input_file, wanted)
         case _:
-            return open_delimited(source, wanted)
+            return open_delimited(input_file, wanted)
 
 
 def parts_among(folder: Path, files: list[str]) -> list[str]:
@@ -57,16 +57,16 @@ def _partitions(part: str) -> dict[str, str | None]:
 
 def open_parts(folder: Path, parts: list[str], wanted: Wanted, encoding: str | None) -> Table:
     """Rows are counted through all the parts. A part's cells are blank in a column that only others have."""
-    own: dict[str, None] = {}
+    in_files: dict[str, None] = {}
     dotted: dict[str, None] = {}
     for part in parts:
-        with open_input(folder / part, encoding) as source:
-            table = open_table(source, wanted)
+        with open_input(folder / part, encoding) as input_file:
+            table = open_table(input_file, wanted)
         if table.hint:
-            raise FileError(source.path, table.hint)
-        own.update(dict.fromkeys([*(table.header[place] for place in table.own), *_partitions(part)]))
+            raise FileError(input_file.path, table.hint)
+        in_files.update(dict.fromkeys([*(table.header[place] for place in table.file_places), *_partitions(part)]))
         dotted.update(dict.fromkeys(name for name in table.header if name in wanted.names))
-    header = list(own | dotted)
+    header = list(in_files | dotted)
     done = 0.0
 
     def rows(places: list[int]) -> Iterator[Row]:
@@ -74,8 +74,8 @@ def open_parts(folder: Path, parts: list[str], wanted: Wanted, encoding: str | N
         names = [header[place] for place in places]
         number = 0
         for index, part in enumerate(parts):
-            with open_input(folder / part, encoding) as source:
-                table = open_table(source, wanted)
+            with open_input(folder / part, encoding) as input_file:
+                table = open_table(input_file, wanted)
                 present = [name for name in names if name in table.header]
                 constants = _partitions(part)
                 for _, cells in table.rows([table.header.index(name) for name in present] or [0]):
@@ -84,4 +84,4 @@ def open_parts(folder: Path, parts: list[str], wanted: Wanted, encoding: str | N
                     yield number, [found.get(name) for name in names]
             done = (index + 1) / len(parts)
 
-    return replace(table, header=header, own=range(len(own)), rows=rows, progress=lambda: done, unit="row")
+    return replace(table, header=header, file_places=range(len(in_files)), rows=rows, progress=lambda: done, unit="row")

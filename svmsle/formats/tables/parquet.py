@@ -19,18 +19,22 @@ _ROW_BYTES = 100
 _VALUE_BYTES = 8
 
 
-def open_parquet(source: InputFile, wanted: Wanted) -> Table:
-    with _blaming_the_file(source):
-        file = _open(source)
-        own = file.schema_arrow.names
+def open_parquet(input_file: InputFile, wanted: Wanted) -> Table:
+    with _blaming_the_file(input_file):
+        file = _open(input_file)
+        in_file = file.schema_arrow.names
         inner_names = [name for field in file.schema_arrow for name in _inner_names(field.name, field.type)]
-    holders = {name: name for name in own}
+    holders = {name: name for name in in_file}
     for name in wanted.names:
         # Numbers pick items from lists, and are not in the schema.
         unnumbered = ".".join(step for step in name_key(name).split(".") if not step.isdecimal())
-        if "." in name and unnumbered in map(name_key, own + inner_names) and name_key(name) not in map(name_key, own):
-            holders[name] = next(top for top in own if f"{unnumbered}.".startswith(f"{name_key(top)}."))
-    header = own + [name for name in holders if name not in own]
+        if (
+            "." in name
+            and unnumbered in map(name_key, in_file + inner_names)
+            and name_key(name) not in map(name_key, in_file)
+        ):
+            holders[name] = next(top for top in in_file if f"{unnumbered}.".startswith(f"{name_key(top)}."))
+    header = in_file + [name for name in holders if name not in in_file]
     done = 0
 
     def rows(places: list[int]) -> Iterator[Row]:
@@ -38,8 +42,8 @@ def open_parquet(source: InputFile, wanted: Wanted) -> Table:
         names = [header[place] for place in places]
         columns = list(dict.fromkeys(holders[name] for name in names))
         done = 0
-        with _blaming_the_file(source):
-            batch_size = _checked_batch_size(source, file, columns)
+        with _blaming_the_file(input_file):
+            batch_size = _checked_batch_size(input_file, file, columns)
             for batch in file.iter_batches(batch_size, columns=columns, use_threads=False):
                 cells = {name: _as_objects(batch.column(batch.schema.names.index(name))) for name in columns}
                 for name in set(names) - set(columns):
@@ -47,21 +51,29 @@ def open_parquet(source: InputFile, wanted: Wanted) -> Table:
                 yield from enumerate(zip(*(cells[name] for name in names), strict=True), done + 1)
                 done += len(batch)
 
-    return Table(header, range(len(own)), rows, lambda: done / max(file.metadata.num_rows, 1), inner_names=inner_names)
+    return Table(
+        header=header,
+        file_places=range(len(in_file)),
+        rows=rows,
+        progress=lambda: done / max(file.metadata.num_rows, 1),
+        inner_names=inner_names,
+    )
 
 
-def _open(source: InputFile, **options: Any) -> pq.ParquetFile:
-    return pq.ParquetFile(source.file, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True, **options)
+def _open(input_file: InputFile, **options: Any) -> pq.ParquetFile:
+    return pq.ParquetFile(
+        input_file.file, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True, **options
+    )
 
 
 @contextmanager
-def _blaming_the_file(source: InputFile) -> Iterator[None]:
+def _blaming_the_file(input_file: InputFile) -> Iterator[None]:
     try:
         yield
     except FileError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise FileError(source.path, f"is not a readable Parquet file ({damage_in(error)})") from error
+        raise FileError(input_file.path, f"is not a readable Parquet file ({damage_in(error)})") from error
 
 
 def _is_list(kind: pa.DataType) -> bool:
@@ -77,7 +89,7 @@ def _inner_names(name: str, kind: pa.DataType) -> Iterator[str]:
             yield from _inner_names(f"{name}.{field.name}", field.type)
 
 
-def _checked_batch_size(source: InputFile, file: pq.ParquetFile, columns: list[str]) -> int:
+def _checked_batch_size(input_file: InputFile, file: pq.ParquetFile, columns: list[str]) -> int:
     """How many rows are safe to read at once. Refuses a file that unpacks past the limit, before any work.
 
     The sizes that a file declares count a repeated value once, so the columns are measured too.
@@ -90,23 +102,23 @@ def _checked_batch_size(source: InputFile, file: pq.ParquetFile, columns: list[s
     groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
     chunks = [group.column(leaf) for group in groups for leaf in leaves]
     declared = sum(chunk.total_uncompressed_size + _VALUE_BYTES * chunk.num_values for chunk in chunks)
-    check_expansion(source.path, source.size, declared + _ROW_BYTES * file.metadata.num_rows)
+    check_expansion(input_file.path, input_file.size, declared + _ROW_BYTES * file.metadata.num_rows)
 
     widest_row = 1
-    as_dictionaries = _open(source, metadata=file.metadata, read_dictionary=leaves)
+    as_dictionaries = _open(input_file, metadata=file.metadata, read_dictionary=leaves)
     for index, group in enumerate(groups):
         for leaf in leaves:
             chunk = group.column(leaf)
             if chunk.has_dictionary_page and chunk.physical_type == "BYTE_ARRAY" and group.num_rows:
                 first_row = next(as_dictionaries.reader.iter_batches(1, [index], [leaf], use_threads=False))
                 widest_row = max(widest_row, _longest_entry(first_row.column(0)) * chunk.num_values // group.num_rows)
-    check_expansion(source.path, source.size, widest_row)
+    check_expansion(input_file.path, input_file.size, widest_row)
 
     batch_size = max(1, min(_MOST_ROWS_AT_ONCE, 8 * CHUNK // widest_row))
     measured = 0
     for batch in file.iter_batches(batch_size, columns=columns, use_threads=False):
         measured += sum(_decoded(column).nbytes for column in batch.columns)
-        check_expansion(source.path, source.size, measured)
+        check_expansion(input_file.path, input_file.size, measured)
     return batch_size
 
 

@@ -26,13 +26,13 @@ class Wanted(NamedTuple):
 class Table:
     """`rows` takes places in `header`, and gives those cells of every row that is not empty.
 
-    `header` has the file's columns, then any dotted names that were wanted and found. `own` has the
-    places of the former, less those with neither a name nor content. `hint` and `inner_names` are for
+    `header` has the file's columns, then any dotted names that were wanted and found. `file_places` has
+    the places of the former, less those with neither a name nor content. `hint` and `inner_names` are for
     the message about a missing column. `most_kept` limits how many columns are worth keeping.
     """
 
     header: list[str]
-    own: Sequence[int]
+    file_places: Sequence[int]
     rows: Callable[[list[int]], Iterator[Row]]
     progress: Callable[[], float]
     unit: str = "row"
