@@ -70,6 +70,21 @@ def test_a_cache_file_that_cannot_be_opened_is_done_without(tmp_path, was_cached
     assert not was_cached()
 
 
+def test_a_kernel_follows_an_edit_to_a_file_that_it_imports(tmp_path):
+    (package := tmp_path / "package").mkdir()
+    (package / "kernels.py").write_text("from package.sums import (\n    TOTAL,\n)\n" + KERNEL.replace("2", "TOTAL"))
+    (package / "sums.py").write_text("from package import terms\nTOTAL = terms.FIRST + 1\n")
+    code = "from package.kernels import double; print(double(1), len(double.stats.cache_hits))"
+
+    def result_and_hits(edited, first):
+        (package / edited).write_text(f"FIRST = {first}\n")
+        return python(code, PYTHONPATH=f"{ROOT}{os.pathsep}{tmp_path}", PYTHONDONTWRITEBYTECODE="1").out
+
+    assert result_and_hits("terms.py", 1) == "2 0\n"
+    assert result_and_hits("unrelated.py", 5) == "2 1\n"
+    assert result_and_hits("terms.py", 5) == "6 0\n"
+
+
 def margins_of_every_kernel(folder):
     from svmsle.formats.original.data import read_corpus
     from svmsle.formats.original.data_writer import write_corpus

@@ -71,9 +71,6 @@ def tight_summing_kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call.
-
-    Keep it in the file of its callers: Numba's cache does not see a change in another file.
-    """
+    """Compile a function that only kernels call."""
     compile_ = _njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
     return cast(Function, compile_(function))
