@@ -5,10 +5,11 @@ one cannot affect the rest of a text, and the time is linear.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.runtime.jit import Bytes, BytesOut, Indices, Integers, helper, kernel
+from svmsle.runtime.jit import Bytes, BytesOut, Indices, Integers, helper, kernel, tight_kernel
 from svmsle.text.characters import (
     BULLET,
     CLOSER,
@@ -85,7 +86,8 @@ def _word_table(language: str) -> Integers:
 
 @helper
 def _roles(codes: Indices, start: int, stop: int, table: Integers) -> int:
-    key, low, high = _key(codes, start, stop), 0, len(table) - 1
+    key = _key(codes, start, stop)
+    low, high = 0, len(table) - 1
     while low < high:
         middle = (low + high) // 2
         if table[middle] >> _ROLE_BITS < key:
@@ -133,10 +135,31 @@ def _in_address(codes: Indices, at: int) -> bool:
 @helper
 def _closes_emphasis(codes: Indices, traits: Indices, at: int) -> bool:
     """Whether up to three of Markdown's marks stand at `at`, with no word after them."""
+    if codes[at] != _STAR and codes[at] != _UNDERSCORE:
+        return False
     end = at + 1
     while end < at + 3 and codes[end] == codes[at]:
         end += 1
     return not traits[end] & (LETTER | DIGIT)
+
+
+@helper
+def _closes_quotation(codes: Indices, traits: Indices, at: int, is_spaced: bool, is_quoting: bool) -> bool:
+    """Whether the quotation mark at `at`, after a stop, belongs to the sentence before it."""
+    code = codes[at]
+    stands_alone = not traits[at + 1] & (LETTER | DIGIT)
+    if is_spaced:
+        return stands_alone and (is_quoting if code == _DOUBLE_QUOTE else code in _SPACED_CLOSERS)
+    return stands_alone or (is_quoting if code == _DOUBLE_QUOTE else code != _LEFT_QUOTE)
+
+
+@helper
+def _smiley_end(codes: Indices, traits: Indices, at: int) -> int:
+    """The place after a smiley such as :-) or <3, or 0 if none is at `at`."""
+    mouth = at + 2 if codes[at + 1] == _HYPHEN else at + 1
+    is_face = codes[at] in (_COLON, _SEMICOLON, _EQUALS) and traits[mouth] & (OPENER | CLOSER | UPPER) != 0
+    is_heart = codes[at] == _LESS and codes[mouth] == _HEART
+    return mouth + 1 if (is_face or is_heart) and not traits[mouth + 1] & (LETTER | DIGIT) else 0
 
 
 @helper
@@ -147,29 +170,22 @@ def _past_ending(codes: Indices, traits: Indices, at: int, is_quoting: bool) -> 
         for place in range(at, following):
             if traits[place] & NEWLINE:
                 return at
-        code, trait = codes[following], traits[following]
+        trait = traits[following]
         is_spaced = following > at
-        stands_alone = not traits[following + 1] & (LETTER | DIGIT)
-        is_emphasis = code in (_STAR, _UNDERSCORE) and not is_spaced and _closes_emphasis(codes, traits, following)
-        if trait & CLOSER or is_emphasis or (trait & STOP and (stands_alone or not is_spaced)):
+        begins_word = is_spaced and traits[following + 1] & (LETTER | DIGIT) != 0
+        is_emphasis = not is_spaced and _closes_emphasis(codes, traits, following)
+        if trait & CLOSER or is_emphasis or (trait & STOP and not begins_word):
             at = following + 1
-        elif trait & QUOTE:
-            if is_spaced:
-                closes = stands_alone and (is_quoting if code == _DOUBLE_QUOTE else code in _SPACED_CLOSERS)
-            else:
-                closes = stands_alone or (is_quoting if code == _DOUBLE_QUOTE else code != _LEFT_QUOTE)
-            if not closes:
-                return at
-            at, is_quoting = following + 1, False
+        elif trait & QUOTE and _closes_quotation(codes, traits, following, is_spaced, is_quoting):
+            at = following + 1
+            is_quoting = False
         elif trait & SYMBOL and not trait & BULLET:
             at = following + 1
         else:
-            mouth = following + 2 if codes[following + 1] == _HYPHEN else following + 1
-            has_eyes = code in (_COLON, _SEMICOLON, _EQUALS) and traits[mouth] & (OPENER | CLOSER | UPPER) != 0
-            is_heart = code == _LESS and codes[mouth] == _HEART
-            if not (has_eyes or is_heart) or traits[mouth + 1] & (LETTER | DIGIT):
+            end = _smiley_end(codes, traits, following)
+            if not end:
                 return at
-            at = mouth + 1
+            at = end
 
 
 @helper
@@ -186,56 +202,154 @@ def _is_item_number(codes: Indices, traits: Indices, first: int, at: int) -> boo
     return codes[colon] == _COLON and not traits[colon - 1] & DIGIT and at - start == 1 and codes[start] == _ONE
 
 
+class _Word(NamedTuple):
+    """The word before a dot, from `start`. `last` has the traits of its last character.
+
+    Its part after any inner dot, from `part`, tells U.S. and 1.2. from Hotels.com. A dot `is_detached` in tokenised
+    text, whose case says nothing.
+    """
+
+    start: int
+    part: int
+    last: int
+    roles: int
+    is_detached: bool
+    is_number: bool
+    is_short_number: bool
+    is_initial: bool
+
+
+class _NextWord(NamedTuple):
+    """The word after a dot, from `start`. `is_common` and `is_capital` hint at a new sentence, and `begins` is sure."""
+
+    start: int
+    roles: int
+    is_short: bool
+    is_common: bool
+    is_capital: bool
+    begins: bool
+
+
+@helper
+def _word_before(codes: Indices, traits: Indices, first: int, dot: int, table: Integers) -> _Word:
+    is_detached = traits[dot - 1] & SPACE != 0
+    stop = dot - 1 if is_detached else dot
+    start = max(first, _word_edge(codes, traits, stop - 1, -1) + 1)
+    part = stop
+    is_number = start < stop
+    while part > start and codes[part - 1] != _PERIOD:
+        part -= 1
+        is_number &= traits[part] & DIGIT != 0
+    last = traits[stop - 1]
+    return _Word(
+        start=start,
+        part=part,
+        last=last,
+        roles=_roles(codes, start, stop, table),
+        is_detached=is_detached,
+        is_number=is_number,
+        is_short_number=is_number and stop - part <= 2 and not is_detached,
+        is_initial=stop - part == 1 and last & LETTER != 0 and not last & WIDE,
+    )
+
+
+@helper
+def _next_word(
+    codes: Indices, traits: Indices, start: int, is_detached: bool, table: Integers, habits: int
+) -> _NextWord:
+    stop = _word_edge(codes, traits, start, 1)
+    roles = _roles(codes, start, stop, table)
+    is_short = stop == start + 1
+    is_common = roles & BEGINS != 0 and not (is_short and traits[stop] & DOT)
+    is_upper = traits[start] & UPPER != 0
+    return _NextWord(
+        start=start,
+        roles=roles,
+        is_short=is_short,
+        is_common=is_common,
+        is_capital=is_upper and (is_common or not habits & CAPITAL_NOUNS),
+        begins=is_common and (is_upper or (is_detached and not is_short)),
+    )
+
+
+@helper
+def _unspaced_dot_ends(codes: Indices, traits: Indices, word: _Word, next_word: _NextWord) -> bool:
+    upcoming = traits[next_word.start]
+    if (word.last | upcoming) & WIDE:
+        return not (word.is_short_number and (upcoming & DIGIT != 0 or traits[word.start - 1] & COMMA != 0))
+    if not upcoming & LETTER or word.is_initial or next_word.roles & DOMAIN or _in_address(codes, next_word.start - 1):
+        return False
+    if word.roles & EITHER:
+        return next_word.begins
+    is_caseless = not (word.last | upcoming) & (UPPER | LOWER | DIGIT) and not next_word.is_short
+    is_capitalised = upcoming & UPPER != 0 and traits[next_word.start + 1] & LOWER != 0
+    return is_caseless or next_word.is_common or is_capitalised
+
+
+@helper
+def _letter_ends(codes: Indices, letter: _Word, next_word: _NextWord) -> bool:
+    """These are no one's initials: "than I.", "a D/C.", "an A ." and "plan b."."""
+    if codes[letter.start] == _I or codes[letter.start - 1] == _SLASH or (letter.is_detached and letter.last & UPPER):
+        return True
+    return next_word.begins or (letter.last & LOWER != 0 and next_word.is_capital)
+
+
 @helper
 def _dot_ends(
     codes: Indices, traits: Indices, first: int, at: int, following: int, table: Integers, habits: int
 ) -> bool:
     """Whether the single dot at `at` ends the sentence that began at `first`. The next word is at `following`."""
-    is_detached = traits[at - 1] & SPACE != 0  # As in tokenised text, whose case says nothing.
-    stop = at - 1 if is_detached else at
-    start = max(first, _word_edge(codes, traits, stop - 1, -1) + 1)
-    after = _word_edge(codes, traits, following, 1)
-    roles, next_roles = _roles(codes, start, stop, table), _roles(codes, following, after, table)
-    last, upcoming = traits[stop - 1], traits[following]
-    if roles & LEADS or (roles & COUNTS and upcoming & DIGIT) or last & THAI:
+    word = _word_before(codes, traits, first, at, table)
+    leads_digits = word.roles & COUNTS != 0 or (word.is_detached and word.is_number)
+    if word.roles & LEADS or word.last & THAI or (leads_digits and traits[following] & DIGIT):
         return False
+    next_word = _next_word(codes, traits, following, word.is_detached, table, habits)
+    if following == at + 1:
+        return _unspaced_dot_ends(codes, traits, word, next_word)
+    may_be_ordinal = word.is_short_number and habits & ORDINAL_DOT != 0 and not traits[word.start - 1] & COMMA
+    if word.roles & TRAILS or may_be_ordinal:
+        is_uncapitalised = traits[first] & LOWER != 0
+        return next_word.is_capital or next_word.begins or (word.is_number and next_word.is_common and is_uncapitalised)
+    if word.roles & EITHER:
+        return next_word.begins
+    if word.is_initial and word.part == word.start:
+        return _letter_ends(codes, word, next_word)
+    return next_word.begins or not word.is_initial
 
-    # The word's last part tells U.S. and 1.2. from Hotels.com.
-    part, is_number = stop, start < stop
-    while part > start and codes[part - 1] != _PERIOD:
-        part -= 1
-        is_number &= traits[part] & DIGIT != 0
-    is_short_number = is_number and stop - part <= 2 and not is_detached
-    is_initial = stop - part == 1 and last & LETTER != 0 and not last & WIDE
 
-    # What the next word says, from weak evidence of a new sentence to strong.
-    is_next_short = after == following + 1
-    is_common = next_roles & BEGINS != 0 and not (is_next_short and traits[after] & DOT)
-    is_common_capital = is_common and upcoming & UPPER != 0
-    is_capital = is_common_capital if habits & CAPITAL_NOUNS else upcoming & UPPER != 0
-    begins = is_common_capital or (is_common and is_detached and not is_next_short)
+@helper
+def _last_before(traits: Indices, at: int) -> int:
+    """The place of the character before a mark, which tokenised text sets apart by a space."""
+    return at - 2 if traits[at - 1] & SPACE else at - 1
 
-    if is_detached and is_number and upcoming & DIGIT:
+
+@helper
+def _goes_on_after_closing(codes: Indices, traits: Indices, first: int, following: int) -> bool:
+    """As in: "Why?" he asked."""
+    if codes[following] == _JAPANESE_TO or codes[following] == _JAPANESE_TTE:
+        return True
+    return traits[following] & LOWER != 0 and not traits[first] & (LOWER | OPENER)
+
+
+@helper
+def _other_stop_ends(codes: Indices, traits: Indices, first: int, at: int, end: int, following: int) -> bool:
+    """For a stop that is no dot, such as ! or 。"""
+    last, upcoming = traits[_last_before(traits, at)], traits[following]
+    if traits[at - 1] & SPACE and traits[end - 1] & CLOSER and upcoming & LOWER and not traits[first] & OPENER:
         return False
-    if following == at + 1:  # No space follows.
-        if (last | upcoming) & WIDE:
-            return not (is_short_number and (upcoming & DIGIT != 0 or traits[start - 1] & COMMA != 0))
-        if not upcoming & LETTER or is_initial or next_roles & DOMAIN or _in_address(codes, at):
-            return False
-        if roles & EITHER:
-            return begins
-        is_caseless = not (last | upcoming) & (UPPER | LOWER | DIGIT) and not is_next_short
-        return is_caseless or is_common or (upcoming & UPPER != 0 and traits[following + 1] & LOWER != 0)
-    if roles & TRAILS or (is_short_number and habits & ORDINAL_DOT and not traits[start - 1] & COMMA):
-        return is_capital or begins or (is_number and is_common and traits[first] & LOWER != 0)
-    if roles & EITHER:
-        return begins
-    if is_initial and part == start:
-        # These are no one's initials: "than I.", "plan b.", "a D/C." and "an A ."
-        if codes[start] == _I or codes[start - 1] == _SLASH or (is_detached and last & UPPER):
-            return True
-        return begins or (last & LOWER != 0 and is_capital)
-    return begins or not is_initial
+    if traits[end] & SPACE or codes[at] > 127 or last & WIDE:
+        return True
+    is_word_next = upcoming & LETTER != 0 and (upcoming & UPPER != 0 or traits[following + 1] & LETTER != 0)
+    return last & (LETTER | DIGIT | CLOSER | QUOTE) != 0 and is_word_next and not _in_address(codes, at)
+
+
+@helper
+def _ellipsis_ends(codes: Indices, traits: Indices, first: int, at: int, end: int, following: int) -> bool:
+    if not traits[end - 1] & (DOT | CLOSER | QUOTE):
+        return True
+    upcoming = traits[following]
+    is_long = at - first > (_CLAUSE if upcoming & LETTER and not upcoming & LOWER else _RAMBLING)
+    return (upcoming & UPPER != 0 or is_long) and (traits[end] & SPACE != 0 or not _in_address(codes, at))
 
 
 @helper
@@ -243,32 +357,17 @@ def _stop_ends(codes: Indices, traits: Indices, first: int, at: int, end: int, t
     """Whether the marks codes[at:end] end the sentence that began at `first`."""
     beginning = _skip(traits, end, SPACE)
     following = _skip(traits, beginning, OPENER | QUOTE)
-    is_spaced, is_detached = beginning > end, traits[at - 1] & SPACE != 0
-    last, upcoming = traits[at - 2 if is_detached else at - 1], traits[following]
-    if at == first or last & OPENER or traits[beginning] & COMMA:
+    if at == first or traits[_last_before(traits, at)] & OPENER or traits[beginning] & COMMA:
         return False
     if (traits[at] & DOT or codes[at] == _IDEOGRAPHIC_STOP) and _is_item_number(codes, traits, first, at):
         return False
-
     is_closed = traits[end - 1] & (CLOSER | QUOTE) != 0 and not traits[at + 1] & (SPACE | COMMA | JOINS)
-    if is_closed:  # The sentence may go on: "Why?" he asked.
-        if codes[following] == _JAPANESE_TO or codes[following] == _JAPANESE_TTE:
-            return False
-        if upcoming & LOWER and not traits[first] & (LOWER | OPENER):
-            return False
-
+    if is_closed and _goes_on_after_closing(codes, traits, first, following):
+        return False
     if not traits[at] & DOT:
-        if is_detached and traits[end - 1] & CLOSER and upcoming & LOWER and not traits[first] & OPENER:
-            return False
-        if is_spaced or codes[at] > 127 or last & WIDE:
-            return True
-        is_word_next = upcoming & LETTER != 0 and (upcoming & UPPER != 0 or traits[following + 1] & LETTER != 0)
-        return last & (LETTER | DIGIT | CLOSER | QUOTE) != 0 and is_word_next and not _in_address(codes, at)
+        return _other_stop_ends(codes, traits, first, at, end, following)
     if codes[at] == _ELLIPSIS or traits[at + 1] & DOT or (end > at + 2 and traits[at + 2] & DOT):
-        if not traits[end - 1] & (DOT | CLOSER | QUOTE):
-            return True
-        is_long = at - first > (_CLAUSE if upcoming & LETTER and not upcoming & LOWER else _RAMBLING)
-        return (upcoming & UPPER != 0 or is_long) and (is_spaced or not _in_address(codes, at))
+        return _ellipsis_ends(codes, traits, first, at, end, following)
     if end > at + 1 and not is_closed:
         return True
     return _dot_ends(codes, traits, first, at, following, table, habits)
@@ -292,7 +391,7 @@ def _thai_space_ends(codes: Indices, traits: Indices, first: int, at: int, follo
 @helper
 def _is_local_stop(codes: Indices, traits: Indices, at: int) -> bool:
     """Greek asks with ";", and Hindi and Bengali are often typed with "|" for their full stop."""
-    last = codes[at - 2 if traits[at - 1] & SPACE else at - 1]
+    last = codes[_last_before(traits, at)]
     return (codes[at] == _SEMICOLON and 0x370 <= codes[at - 1] < 0x400) or (codes[at] == _BAR and 0x900 <= last < 0xA00)
 
 
@@ -311,36 +410,42 @@ def _emoji_ends(codes: Indices, traits: Indices, first: int, at: int, table: Int
 
 
 @helper
-def _is_unfinished(codes: Indices, traits: Indices, last: int, table: Integers) -> bool:
-    """Whether a line whose last character is at `last` asks for more."""
+def _mark_if_unfinished(codes: Indices, traits: Indices, newline: int, table: Integers, marks: BytesOut) -> None:
+    """Mark the last character of a line that asks for more."""
+    last = newline - 1
+    while traits[last] & SPACE:
+        last -= 1
     if traits[last] & COMMA:
-        return codes[last] != _COLON
-    stop = last if codes[last] == _PERIOD else last + 1
-    roles = _roles(codes, _word_edge(codes, traits, stop - 1, -1) + 1, stop, table)
-    return roles & (LEADS | EITHER if stop == last else LINKS) != 0
+        is_unfinished = codes[last] != _COLON
+    else:
+        stop = last if codes[last] == _PERIOD else last + 1
+        roles = _roles(codes, _word_edge(codes, traits, stop - 1, -1) + 1, stop, table)
+        is_unfinished = roles & (LEADS | EITHER if stop == last else LINKS) != 0
+    if is_unfinished:
+        marks[last] |= UNFINISHED
 
 
-@kernel
+@tight_kernel
 def _mark_stops(
     codes: Indices, traits: Indices, starts: Integers, stops: Integers, table: Integers, habits: int, marks: BytesOut
 ) -> None:
     for text in range(len(starts)):
         first = at = _skip(traits, starts[text], SPACE)
-        stop, is_quoting = stops[text], False
+        stop = stops[text]
+        is_quoting = False
         while at < stop:
-            trait, end, ends = traits[np.uint64(at)], at + 1, False
+            trait = traits[np.uint64(at)]
+            end = at + 1
             if not trait & _NOTABLE:
                 at = end
                 continue
+            ends = False
             if trait & STOP or _is_local_stop(codes, traits, at):
                 end = _past_ending(codes, traits, end, is_quoting)
                 ends = _stop_ends(codes, traits, first, at, end, table, habits)
             elif trait & NEWLINE:
-                last, end = at - 1, _skip(traits, at, SPACE)
-                while traits[last] & SPACE:
-                    last -= 1
-                if _is_unfinished(codes, traits, last, table):
-                    marks[last] |= UNFINISHED
+                end = _skip(traits, at, SPACE)
+                _mark_if_unfinished(codes, traits, at, table, marks)
             elif trait & BULLET and traits[at - 1] & SPACE:
                 first = at
                 marks[first] |= SENTENCE
@@ -350,7 +455,8 @@ def _mark_stops(
             elif trait & THAI and traits[end] & SPACE:
                 ends = _thai_space_ends(codes, traits, first, end, _skip(traits, end, SPACE))
             elif trait & SYMBOL and _emoji_ends(codes, traits, first, at, table):
-                end, ends = _skip(traits, end, JOINS), True
+                end = _skip(traits, end, JOINS)
+                ends = True
             for place in range(at, end):
                 is_quoting ^= codes[place] == _DOUBLE_QUOTE
             if ends:
