@@ -2,12 +2,14 @@
 
 import math
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from svmsle.errors import FileError
+from svmsle.errors import DataWarning, FileError, abridged
 from svmsle.formats import folders
 from svmsle.formats.decoding import whole_characters
 from svmsle.formats.files import FilePath
@@ -17,7 +19,9 @@ from svmsle.formats.tables import cells
 from svmsle.formats.tables.cells import Text
 from svmsle.formats.tables.columns import ColumnNames, ColumnPlaces, choose_columns
 from svmsle.formats.tables.delimited import starts_like_table
-from svmsle.formats.tables.opening import open_parts, open_table, parts_among
+from svmsle.formats.tables.nested import without_numbers
+from svmsle.formats.tables.opening import open_table
+from svmsle.formats.tables.parts import open_parts, parts_among
 from svmsle.formats.tables.table import Row, Table, name_key
 
 __all__ = ["ColumnNames", "RawDocuments", "Text", "read_documents", "stream_documents"]
@@ -25,6 +29,7 @@ __all__ = ["ColumnNames", "RawDocuments", "Text", "read_documents", "stream_docu
 BATCH_BYTES = 4 << 20
 # What a cell costs beside its text, so that a batch of short or wide rows is bounded too.
 _CELL_BYTES = 32
+_UNACCEPTED = ("reject", "ignore")
 
 
 @dataclass(frozen=True)
@@ -114,7 +119,7 @@ def _from_folder(
     folder = Path(path)
     files = folders.files_in(folder)
     if parts := parts_among(folder, files):
-        table = open_parts(folder, parts, column_names.wanted, column_names.encoding)
+        table = open_parts(folder, parts, column_names)
         yield from _from_table(path, table, column_names, labelled, batch_bytes)
         return
     folders.refuse_tables(folder, files)
@@ -143,9 +148,22 @@ def _from_table(
     integer_ids = None
     if columns.id is not None and batch_bytes < math.inf:
         integer_ids = cells.are_integers(cell for _, (cell,) in table.rows([columns.id]))
+    rejected = []
     for batch, is_last in _batches(table.rows(columns.places), batch_bytes):
-        documents = _documents(path, table.unit, batch, columns, integer_ids)
+        documents = _documents(path, table, batch, columns, integer_ids)
+        if columns.answer is not None:
+            answer = columns.places.index(columns.answer)
+            for index, (number, row) in enumerate(batch):
+                if row[answer] in _UNACCEPTED:
+                    documents.labels[index] = None
+                    rejected.append(number)
         yield replace(documents, progress=1.0 if is_last else table.progress())
+    if rejected:
+        message = (
+            f"{path}: 'answer' is reject or ignore in {table.unit} {abridged(rejected)}, so the label there "
+            "is not used; to learn the answers themselves, give --label-column answer --classes reject accept"
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def _batches(rows: Iterable[tuple[Any, Sequence[Any]]], batch_bytes: float) -> Iterator[tuple[list[Any], bool]]:
@@ -169,7 +187,7 @@ def _batches(rows: Iterable[tuple[Any, Sequence[Any]]], batch_bytes: float) -> I
 
 
 def _documents(
-    path: FilePath, unit: str, rows: list[Row], columns: ColumnPlaces, integer_ids: bool | None
+    path: FilePath, table: Table, rows: list[Row], columns: ColumnPlaces, integer_ids: bool | None
 ) -> RawDocuments:
     places: list[int | str] = [number for number, _ in rows]
     by_place = {place: [row[at] for _, row in rows] for at, place in enumerate(columns.places)}
@@ -179,11 +197,14 @@ def _documents(
         try:
             values.extend(map(convert, *(by_place[place] for place in sources)))
         except cells.CellError as error:
-            raise FileError(path, f"the {role} of {unit} {places[len(values)]} {error}") from error
+            raise FileError(path, f"the {role} of {table.unit} {places[len(values)]} {error}") from error
         return values
 
     texts = converted("text", cells.text_of, columns.texts)
-    labels = [None] * len(rows) if columns.label is None else converted("label", cells.label_of, [columns.label])
+    labels = [None] * len(rows)
+    if columns.label is not None:
+        class_names = table.class_names.get(without_numbers(table.header[columns.label]))
+        labels = converted("label", partial(cells.label_of, class_names=class_names), [columns.label])
     ids = list(places)
     if columns.id is not None:
         id_cells = by_place[columns.id]
@@ -195,7 +216,7 @@ def _documents(
         texts=texts,
         labels=labels,
         others={name: by_place[place] for name, place in named},
-        unit=unit,
+        unit=table.unit,
         named_texts=tuple(name for name, place in named if place in columns.texts),
         named_id=tuple(name for name, place in named if place == columns.id and name_key(name) == "id"),
     )

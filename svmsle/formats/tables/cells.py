@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from svmsle.errors import InputError, abridged
-from svmsle.formats.tables.table import is_blank
+from svmsle.formats.tables.table import is_blank, name_key
 
 # A text, or its sentences.
 Text = str | Sequence[str]
@@ -41,13 +41,21 @@ def _text(cell: Any) -> Text:
     return "" if is_blank(cell) else str(cell)
 
 
-def label_of(cell: Any) -> Any:
+def label_of(cell: Any, class_names: Sequence[str] | None = None) -> Any:
+    """Where a column's numbers stand for `class_names`, -1 is no label."""
     if isinstance(cell, list):
-        if len(cell) > 1:
-            raise CellError(f"is a list of {len(cell)} ({abridged(cell, 3)}), but a document has one label")
-        return label_of(cell[0]) if cell else None
+        labels = [label_of(item, class_names) for item in cell]
+        distinct = {name_key(label) if isinstance(label, str) else label: label for label in labels}
+        distinct.pop(None, None)
+        if len(distinct) > 1:
+            raise CellError(f"is a list of {len(cell)} ({abridged(labels, 3)}), but a document has one label")
+        return next(iter(distinct.values()), None)
     if isinstance(cell, dict):
         raise CellError(f"has parts ({abridged(list(cell), 5)}); choose one with a dotted name, as in ratings.overall")
+    if class_names and isinstance(cell, int):
+        if not -1 <= cell < len(class_names):
+            raise CellError(f"is {cell}, but the file names only {len(class_names)} classes")
+        return None if cell == -1 else class_names[cell]
     return None if is_blank(cell) else cell
 
 

@@ -1,14 +1,21 @@
 """Choose a table's columns by their names."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import NamedTuple
 
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath
+from svmsle.formats.tables.nested import leaves
 from svmsle.formats.tables.table import Table, Wanted, name_key
 
 _OUR_OUTPUT = ("label", "margin", "true_label")
+# Prodigy shows a label, and keeps here whether it was accepted.
+_ANSWER = "answer"
+_ROWS_FOR_MESSAGE = 20
+_SHORTEST_TEXT = 20
 
 
 @dataclass(frozen=True)
@@ -56,12 +63,13 @@ class ColumnPlaces(NamedTuple):
 
     texts: list[int]
     label: int | None
+    answer: int | None
     id: int | None
     others: dict[str, int]
 
     @property
     def places(self) -> list[int]:
-        every = [*self.texts, self.label, self.id, *self.others.values()]
+        every = [*self.texts, self.label, self.answer, self.id, *self.others.values()]
         return sorted({place for place in every if place is not None})
 
 
@@ -95,7 +103,9 @@ def choose_columns(path: FilePath, table: Table, column_names: ColumnNames, labe
     others = _all_columns(path, table) if column_names.keep_all_columns else {}
     others.update((name, require(name)) for name in column_names.other_columns)
     others.update((name, require(name)) for name in column_names.optional_columns if find(name) is not None)
-    return ColumnPlaces(texts=texts, label=label, id=id_place, others=others)
+    has_answers = _ANSWER in table.header and label is not None and table.header.index(_ANSWER) not in [label, *texts]
+    answer = table.header.index(_ANSWER) if has_answers else None
+    return ColumnPlaces(texts=texts, label=label, answer=answer, id=id_place, others=others)
 
 
 def _place(path: FilePath, table: Table, name: str) -> int | None:
@@ -111,10 +121,26 @@ def _place(path: FilePath, table: Table, name: str) -> int | None:
 
 
 def _missing(path: FilePath, table: Table, name: str, option: str) -> FileError:
-    names = [cell.strip() for cell in table.header if cell.strip()] + table.inner_names
-    present = abridged(list(map(repr, dict.fromkeys(names))), 30) or "none"
+    lengths = _text_lengths(table)
+    names = list(lengths)
+    if option == "--text-column":
+        names.sort(key=lambda column: -max(lengths[column], _SHORTEST_TEXT))
+    present = abridged(list(map(repr, names)), 30) or "none"
     advice = f" (choose with {option})" if option and names else ""
-    return FileError(path, f"has no column {name!r}; " + (table.hint or f"its columns are: {present}{advice}"))
+    hint = f"; {table.hint}" if table.hint else ""
+    return FileError(path, f"has no column {name!r}; its columns are: {present}{advice}{hint}")
+
+
+def _text_lengths(table: Table) -> dict[str, int]:
+    """Each column's name, even a nested one's, with the length of its longest text in the first rows."""
+    places = [place for place in table.file_places if table.header[place].strip()]
+    names = [table.header[place].strip() for place in places]
+    lengths = dict.fromkeys(names, 0)
+    with suppress(FileError):  # Under a wrong header rows fail too, but the header is the cause.
+        for _, cells in islice(table.rows(places), _ROWS_FOR_MESSAGE) if places else ():
+            for name, value in chain.from_iterable(map(leaves, cells, names)):
+                lengths[name] = max(lengths.get(name, 0), len(value) if isinstance(value, str) else 0)
+    return lengths
 
 
 def _all_columns(path: FilePath, table: Table) -> dict[str, int]:

@@ -2,11 +2,11 @@
 
 import csv
 import re
-import warnings
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice, product
+from functools import cached_property
+from itertools import chain, islice, product
 
 from svmsle.errors import FileError
 from svmsle.formats.input_file import InputFile
@@ -22,7 +22,8 @@ _NO_DELIMITER = "\x1f"  # With one column, commas need no quotes.
 _HEADER_LINES = 20
 _CODE_FENCES = ("```", "```\n", "```\r\n")  # The end of a table that was copied from Markdown.
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
-_DIGITS = re.compile(r"\d+")
+# In the middle of a cell, where a program that quotes would have doubled it.
+_LONE_MARK = re.compile(r'"(?<=[^"\t]")(?<!\t ")[^"\t\r\n]')
 
 
 def open_delimited(input_file: InputFile, wanted: Wanted) -> Table:
@@ -43,8 +44,9 @@ def open_delimited(input_file: InputFile, wanted: Wanted) -> Table:
             raise FileError(input_file.path, "has no header")
         header = headers.header_without_text(input_file.path, sample, wanted)
         start = max(header.above - 1, 0)
-    reader = _Reader(input_file, delimiter, header, start, lines[start:])
-    return headers.table_under(header, sample, reader.rows, input_file.progress)
+    return headers.table_under(
+        header, sample, lambda: _Reader(input_file, delimiter, header, start).rows(), input_file.progress
+    )
 
 
 def starts_like_table(input_file: InputFile, wanted: Wanted) -> bool:
@@ -100,16 +102,15 @@ def _steadiest_delimiter(input_file: InputFile, lines: list[str]) -> str:
 class _Reader:
     """Tabs and single columns are often written with no quoting, so there a quotation mark may be just text."""
 
-    def __init__(
-        self, input_file: InputFile, delimiter: str, header: Header, start: int, first_lines: list[str]
-    ) -> None:
+    def __init__(self, input_file: InputFile, delimiter: str, header: Header, start: int) -> None:
         self.input_file = input_file
         self.delimiter = delimiter
         self.header = header
         self.start = start
         self.width = len(header.names)
         self.may_be_bare = delimiter == "\t" or self.width == 1
-        self.first_lines = first_lines
+        self.taken: list[str] = []  # The lines of the current record.
+        self.put_back: deque[str] = deque()
 
     def rows(self) -> Iterator[Row]:
         above = self.header.above
@@ -127,85 +128,55 @@ class _Reader:
     def _records(self) -> Iterator[tuple[int, str, list[str]]]:
         """The number of each record's first line, that line, and the cells."""
         with self.input_file.text(newline="") as text:
-            lines = _Lines(islice(text, self.start, None))
-            quoted = _strict_reader(lines, self.delimiter)
+            lines = islice(text, self.start, None)
             number = self.start + 1
-            for line in lines:
+            for line in self._taking(lines):
                 if '"' in line:
-                    cells, height = self._with_quotes(line, number, lines, quoted)
+                    cells = self._with_quotes(lines, number)
                 else:
-                    cells, height = [cell.lstrip(" ") for cell in line.rstrip("\r\n").split(self.delimiter)], 1
+                    cells = [cell.lstrip(" ") for cell in self._bare_cells(line)]
                 yield number, line, cells
-                number += height
-                lines.taken.clear()
+                number += len(self.taken)
+                self.taken.clear()
 
-    def _with_quotes(
-        self, line: str, number: int, lines: "_Lines", quoted: Iterator[list[str]]
-    ) -> tuple[list[str], int]:
-        """The cells of the record that starts with a line, and how many lines it takes."""
-        lines.put_back(0)
+    def _taking(self, lines: Iterator[str]) -> Iterator[str]:
+        while line := self.put_back.popleft() if self.put_back else next(lines, ""):
+            self.taken.append(line)
+            yield line
+
+    def _with_quotes(self, lines: Iterator[str], number: int) -> list[str]:
+        """The cells of the record whose first line is taken."""
         try:
-            cells = next(quoted)
-            if len(lines.taken) == 1 or not self._are_bare_rows(lines.taken, number):
-                return cells, len(lines.taken)
+            cells = next(_strict_reader(chain(self.taken[:1], self._taking(lines)), self.delimiter))
+            if len(self.taken) == 1 or not self._are_bare_rows(self.taken, number):
+                return cells
         except csv.Error as error:
             if not self.may_be_bare:
                 cause = f"a quotation mark is not closed, or not doubled inside its cell ({error})"
                 raise FileError(self.input_file.path, cause, number) from error
-        lines.put_back(1)
-        return list(map(_unquoted, self._bare_cells(line))), 1
+        while len(self.taken) > 1:
+            self.put_back.appendleft(self.taken.pop())
+        return list(map(_unquoted, self._bare_cells(self.taken[0])))
 
     def _bare_cells(self, line: str) -> list[str]:
         return line.rstrip("\r\n").split(self.delimiter)
 
     def _are_bare_rows(self, lines: list[str], number: int) -> bool:
-        """Whether lines that read as one record are rows of their own, with a quotation mark at each end."""
-        if self.delimiter != "\t" or any(line.count("\t") != self.width - 1 for line in lines if line.strip()):
+        """Whether lines that quotation marks join are rows of their own."""
+        if not self.may_be_bare or any(len(self._bare_cells(line)) != self.width for line in lines if line.strip()):
             return False
-        rows = [self._bare_cells(line) for line in lines if line.strip()]
-        opened = max((place for place, cell in enumerate(rows[0]) if cell.lstrip().startswith('"')), default=0)
-        # As rows, they would have labels or ids like those of the other rows, inside the quotation marks.
-        own_lines = set(lines)
-        others = [self._bare_cells(line) for line in self.first_lines[1:] if line not in own_lines]
-        for place in set(range(self.width)) - {opened}:
-            column = [row[place] for row in rows]
-            outside = column.pop(0 if place < opened else -1)
-            if _resemble(column, [outside, *(row[place] for row in others if len(row) == self.width)]):
-                return True
-        last = number + len(lines) - 1
-        warnings.warn(
-            f"{self.input_file.path}: lines {number} to {last} are read as one row, since quotation marks join them",
-            stacklevel=2,
-        )
-        return False
+        if self.width > 1 and not self._has_lone_mark:
+            cause = f"quotation marks join {len(lines)} lines that could each be a row"
+            raise FileError(self.input_file.path, f"{cause}; remove the marks, or save the table as CSV", number)
+        return self._has_lone_mark
 
-
-def _resemble(cells: list[str], known: list[str]) -> bool:
-    """Whether some cell is one of the known labels, or differs from one of the known ids only in its digits."""
-    if len(set(known)) == len(known):
-        cells, known = ([_DIGITS.sub("0", cell) for cell in column] for column in (cells, known))
-    return not set(filter(None, known)).isdisjoint(cells)
-
-
-class _Lines:
-    """Lines that can be read again. `taken` has those of the current record."""
-
-    def __init__(self, lines: Iterator[str]) -> None:
-        self.taken: list[str] = []
-        self._lines = lines
-        self._returned: deque[str] = deque()
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        line = self._returned.popleft() if self._returned else next(self._lines)
-        self.taken.append(line)
-        return line
-
-    def put_back(self, kept: int) -> None:
-        self._returned.extendleft(reversed(self.taken[kept:]))
-        del self.taken[kept:]
+    @cached_property
+    def _has_lone_mark(self) -> bool:
+        position = self.input_file.file.tell()  # The rows are being read meanwhile.
+        with self.input_file.text() as text:
+            found = any(map(_LONE_MARK.search, islice(text, self.start, None)))
+        self.input_file.file.seek(position)
+        return found
 
 
 def _unquoted(cell: str) -> str:

@@ -13,7 +13,7 @@ SAMPLE_ROWS = 200
 
 _LONGEST_NAME = 200
 _NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
-_NO_HEADER = "it seems to have no header, so add one, or name columns by number, as in --text-column {}"
+_BY_NUMBER = "if it has no header, name columns by number, as in --text-column 1"
 
 
 class Header(NamedTuple):
@@ -22,7 +22,7 @@ class Header(NamedTuple):
     names: list[str]
     above: int
     is_numbered: bool = False
-    hint: str | None = None
+    hint: str = ""
 
 
 def spelt(row: Sequence[Any]) -> list[str]:
@@ -45,19 +45,14 @@ def names_text(row: Sequence[Any], wanted: Wanted) -> bool:
 def header_without_text(path: FilePath, sample: list[Row], wanted: Wanted) -> Header:
     """When no row names a text column, columns go by number, or the header is only needed for a message."""
     rows = [spelt(cells) for _, cells in sample]
-    width = max(map(len, rows))
     start = next((at for at, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
-    first, number = rows[start], sample[start][0]
-    is_header = _is_header(first, rows[start + 1 :], wanted)
-    numbers = [str(place + 1) for place in range(width)]
+    first, *below = rows[start:]
+    number = sample[start][0]
     by_number = [choice for choice in wanted.texts if all(name.isdecimal() for name in choice)]
     if not by_number:
-        if is_header or not _is_data(first, rows[start + 1 :]):
-            return Header(first, number)
-        longest = max(range(len(first)), key=lambda place: len(first[place]))
-        return Header([], number, hint=_NO_HEADER.format(longest + 1))
-    if not is_header:
-        return Header(numbers, 0, is_numbered=True)
+        return Header(first, number, hint=_BY_NUMBER)
+    if not _is_header(first, below, wanted):
+        return Header([str(place + 1) for place in range(max(map(len, rows)))], 0, is_numbered=True)
     if set(by_number[0]) <= set(first):
         return Header(first, number)
     warnings.warn(f"{path}: row {number} is taken for a header, and not for a document", stacklevel=2)
@@ -65,34 +60,26 @@ def header_without_text(path: FilePath, sample: list[Row], wanted: Wanted) -> He
 
 
 def _is_header(first: list[str], below: list[list[str]], wanted: Wanted) -> bool:
+    """People number the columns of a table that has a header too, which must not become a document."""
     filled = list(filter(None, first))
     if len(filled) > 1 and filled in ([str(start + step) for step in range(len(filled))] for start in (0, 1)):
         return True  # As pandas names columns that have no names.
     if likeness(first, wanted)[0]:
         return True
-    if any(map(_is_prose, first)):
+    columns = [[row[place] for row in below if place < len(row) and row[place]] for place in range(len(first))]
+    return not any(map(_is_prose, first)) and any(map(_heads, first, columns))
+
+
+def _heads(name: str, column: list[str]) -> bool:
+    """Whether a cell is a word above numbers, or above a few labels that it is none of."""
+    if not (name and column) or name in column or _NUMBER.fullmatch(name):
         return False
-    for name, column in _columns(first, below):
-        if column and name not in column and not _NUMBER.fullmatch(name):
-            has_few_values = len(column) >= 5 * len(set(column))
-            if has_few_values or all(map(_NUMBER.fullmatch, column)):
-                return True
-    return False
-
-
-def _is_data(first: list[str], below: list[list[str]]) -> bool:
-    return any(_is_prose(cell) or _NUMBER.fullmatch(cell) or cell in column for cell, column in _columns(first, below))
+    return len(column) >= 5 * len(set(column)) or all(map(_NUMBER.fullmatch, column))
 
 
 def _is_prose(cell: str) -> bool:
     """A survey's header can be long too, but it asks."""
     return "?" not in cell and " " in cell.strip() and (len(cell) >= 60 or cell.rstrip().endswith((".", "!")))
-
-
-def _columns(first: list[str], below: list[list[str]]) -> Iterator[tuple[str, list[str]]]:
-    for place, cell in enumerate(first):
-        if cell:
-            yield cell, [row[place] for row in below if place < len(row) and row[place]]
 
 
 def table_under(

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -12,7 +11,7 @@ from svmsle.formats.decoding import whole_characters
 from svmsle.formats.files import CHUNK
 from svmsle.formats.input_file import InputFile
 from svmsle.formats.kinds import Kind
-from svmsle.formats.tables.nested import dotted_names, reach
+from svmsle.formats.tables.nested import lists_in, reach
 from svmsle.formats.tables.table import Row, Table, Wanted, name_key
 
 Record = dict[str, Any]
@@ -29,65 +28,40 @@ def open_json(input_file: InputFile, wanted: Wanted) -> Table:
     first_values = [value for _, value in islice(_values(input_file), 2)]
     if not first_values:
         raise FileError(input_file.path, "is empty")
-    whole = _records_in(input_file, first_values[0], wanted) if len(first_values) == 1 else None
+    path, whole = _records_in(input_file, first_values[0], wanted) if len(first_values) == 1 else ("", None)
     last_number = 0
 
     def records() -> Iterator[tuple[int, Record]]:
         for number, value in _values(input_file) if whole is None else enumerate(whole, 1):
             yield number, value if isinstance(value, dict) else {wanted.texts[0][0]: value}
 
-    survey = _Survey((record for _, record in records()), wanted)
-    header = survey.keys + survey.dotted
+    keys: Record = {}
+    widest = 0
+    unreached = [name for name in wanted.names if "." in name]
+    for _, record in records():
+        keys |= record
+        widest = max(widest, len(record))
+        unreached = [name for name in unreached if reach(record, _within(path, name)) is None]
+    known = set(map(name_key, [*keys, *unreached]))
+    header = [*keys, *(name for name in wanted.names if "." in name and name_key(name) not in known)]
+    sought = set(map(name_key, wanted.names))
 
     def rows(places: list[int]) -> Iterator[Row]:
         nonlocal last_number
-        names = [header[place] for place in places]
+        # A column in use is found in each record in any case and spacing. The rest are only copied.
+        getters = [(reach if name_key(header[place]) in sought else dict.get) for place in places]
+        names = [_within(path, header[place]) for place in places]
         for last_number, record in records():
-            cells = {survey.column_of[key]: cell for key, cell in record.items()}
-            for name in survey.dotted:
-                cells[name] = reach(record, name)
-            yield last_number, [_encodable(cells.get(name)) for name in names]
+            yield last_number, [_encodable(get(record, name)) for get, name in zip(getters, names, strict=True)]
 
     return Table(
-        list(map(whole_characters, header)),
-        range(len(survey.keys)),
-        rows,
+        header=list(map(whole_characters, header)),
+        file_places=range(len(keys)),
+        rows=rows,
         progress=input_file.progress if whole is None else lambda: last_number / max(len(whole), 1),
         unit="line" if whole is None else "row",
-        most_kept=survey.widest + MOST_EXTRA_KEYS,
-        inner_names=survey.inner_names,
+        most_kept=widest + MOST_EXTRA_KEYS,
     )
-
-
-class _Survey:
-    """The columns of all records. Keys that differ in case or spacing are one, unless some record has both."""
-
-    def __init__(self, records: Iterable[Record], wanted: Wanted) -> None:
-        self.inner_names: list[str] = []
-        self.widest = 0
-        keys: Record = {}
-        clashing: set[str] = set()
-        sought = [name for name in wanted.names if "." in name]
-        reached: set[str] = set()
-        previous: Record = {}
-        for record in records:
-            if not keys:
-                self.inner_names = list(dotted_names(record))
-            if record.keys() != previous.keys():
-                keys.update(dict.fromkeys(record))
-                clashing.update(key for key, count in Counter(map(name_key, record)).items() if count > 1)
-                self.widest = max(self.widest, len(record))
-            for name in sought:
-                if name not in reached and reach(record, name) is not None:
-                    reached.add(name)
-            previous = record
-        spellings: dict[str, str] = {}
-        self.column_of = {}
-        for key in keys:
-            first_spelling = spellings.setdefault(name_key(key), key)
-            self.column_of[key] = key if name_key(key) in clashing else first_spelling
-        self.keys = list(dict.fromkeys(self.column_of.values()))
-        self.dotted = [name for name in sought if name in reached and name_key(name) not in spellings]
 
 
 def _encodable(cell: Any) -> Any:
@@ -99,7 +73,9 @@ def _encodable(cell: Any) -> Any:
 def _values(input_file: InputFile) -> Iterator[tuple[int, Any]]:
     """Each value at the top of the file, with the line that it starts on."""
     with input_file.text() as text:
-        pending, line, number = "", 1, 0
+        pending = ""
+        line = 1
+        number = 0
         while True:
             # A value that is still incomplete doubles what is read, which keeps the work linear.
             more = text.read(max(CHUNK, 3 * len(pending))) + text.readline()
@@ -127,34 +103,39 @@ def _values(input_file: InputFile) -> Iterator[tuple[int, Any]]:
             pending = pending[done:]
 
 
-def _records_in(input_file: InputFile, value: Any, wanted: Wanted) -> list[Any] | None:
-    """The records that a file's only value holds, or None if it is one itself."""
-    if isinstance(value, list):
-        return value
-    if not isinstance(value, dict) or not value:
-        return None
-    names = {name_key(name) for choice in wanted.texts for name in choice}
-    has_text = any(name_key(key) in names for key in value)
-    columns = list(value.values())
-    if input_file.kind is Kind.JSON_LINES and not (has_text and all(isinstance(column, dict) for column in columns)):
-        return None
-    if not has_text and any(isinstance(reach(value, name), str) for name in names):
-        return None
-    if all(isinstance(column, dict) for column in columns):
-        is_by_row = not has_text and any(reach(columns[0], name) is not None for name in names)
-        return columns if is_by_row else _transposed({name: column.items() for name, column in value.items()})
-    if not has_text:
-        if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):  # pandas' "split".
-            header = list(map(str, value["columns"]))
-            return [dict(zip(header, row, strict=False)) if isinstance(row, list) else row for row in value["data"]]
-        lists = [column for column in columns if isinstance(column, list) and column and isinstance(column[0], dict)]
-        if len(lists) == 1 and any(reach(lists[0][0], name) is not None for name in names):
-            return lists[0]
-    if all(isinstance(column, list) for column in columns):
-        if len(set(map(len, columns))) > 1:
+def _records_in(input_file: InputFile, value: Any, wanted: Wanted) -> tuple[str, list[Any] | None]:
+    """The records that a file's only value holds, or None if it is one itself, after the path to their list."""
+
+    def has_text(path: str, records: list[Any]) -> bool:
+        return any(reach(records, _within(path, name)) is not None for name in wanted.text_names)
+
+    if not isinstance(value, dict):
+        return "", value if isinstance(value, list) else None
+    parts = list(value.values())
+    are_objects = all(isinstance(part, dict) for part in parts)
+    is_text_a_key = not set(map(name_key, value)).isdisjoint(map(name_key, wanted.text_names))
+    if are_objects and (is_text_a_key or all("0" in part for part in parts)):  # pandas numbers the rows.
+        return "", _transposed({name: column.items() for name, column in value.items()})
+    if input_file.kind is Kind.JSON_LINES or any(isinstance(reach(value, name), str) for name in wanted.text_names):
+        return "", None
+    if is_text_a_key:
+        if not all(isinstance(part, list) for part in parts):
+            return "", None
+        if len(set(map(len, parts))) > 1:
             raise FileError(input_file.path, "has columns of different lengths")
-        return _transposed({name: enumerate(column) for name, column in value.items()})
-    return None
+        return "", _transposed({name: enumerate(column) for name, column in value.items()})
+    lists = {path: records for path, records in lists_in(value) if has_text(path, records)}
+    if len(lists) > 1:
+        example = f"{next(iter(lists))}{wanted.text_names[0]}"
+        raise FileError(
+            input_file.path, f"has {len(lists)} lists of records; choose one, as in --text-column {example}"
+        )
+    return lists.popitem() if lists else ("", parts if are_objects and has_text("", parts) else None)
+
+
+def _within(path: str, name: str) -> str:
+    """A column's name may start with the path to the list of records."""
+    return name_key(name).removeprefix(path) if path and name_key(name).startswith(path) else name
 
 
 def _transposed(columns: dict[str, Iterable[tuple[Any, Any]]]) -> list[Record]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from svmsle.formats.tables.table import name_key
 
-_DEEPEST_LISTED = 6
+_DEEPEST = 12
 
 
 def reach(value: Any, name: str) -> Any:
@@ -36,14 +36,27 @@ def reach(value: Any, name: str) -> Any:
     return None
 
 
-def dotted_names(value: Any, prefix: str = "", depth: int = 0) -> Iterator[str]:
-    """The names of what is nested in a record, for a message."""
-    if depth > 2 * _DEEPEST_LISTED:
-        return
-    if isinstance(value, list) and value:
-        yield from dotted_names(value[0], prefix, depth + 1)
-    elif isinstance(value, dict):
+def without_numbers(name: str) -> str:
+    """A dotted name as a schema has it, where a list's items are all alike."""
+    first, *steps = name_key(name).split(".")
+    return ".".join([first, *(step for step in steps if not step.isdecimal())])
+
+
+def lists_in(record: dict[str, Any], path: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """The lists that are in no other list, each after its path, such as `feed.entry.`."""
+    for key, inner in record.items():
+        if isinstance(inner, list):
+            yield f"{path}{name_key(key)}.", inner
+        elif isinstance(inner, dict) and path.count(".") < _DEEPEST:
+            yield from lists_in(inner, f"{path}{name_key(key)}.")
+
+
+def leaves(value: Any, name: str, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """What is nested in a column's cell, by dotted name. A list is known by its first item."""
+    if isinstance(value, list) and value and depth < _DEEPEST:
+        yield from leaves(value[0], name, depth + 1)
+    elif isinstance(value, dict) and depth < _DEEPEST:
         for key, inner in value.items():
-            yield from dotted_names(inner, f"{prefix}.{key}" if prefix else key, depth + 1)
-    elif depth > 1 and "." in prefix:
-        yield prefix
+            yield from leaves(inner, f"{name}.{key}", depth + 1)
+    else:
+        yield name, value

@@ -1,5 +1,6 @@
 """Read the columns in use from a Parquet file, a few rows at a time."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,7 +11,7 @@ import pyarrow.parquet as pq
 from svmsle.errors import FileError
 from svmsle.formats.files import CHUNK, check_expansion, damage_in
 from svmsle.formats.input_file import InputFile
-from svmsle.formats.tables.nested import reach
+from svmsle.formats.tables.nested import reach, without_numbers
 from svmsle.formats.tables.table import Row, Table, Wanted, name_key
 
 _MOST_ROWS_AT_ONCE = 1024
@@ -24,10 +25,10 @@ def open_parquet(input_file: InputFile, wanted: Wanted) -> Table:
         file = _open(input_file)
         in_file = file.schema_arrow.names
         inner_names = [name for field in file.schema_arrow for name in _inner_names(field.name, field.type)]
+        class_names = dict(_class_names(_features(file), []))
     holders = {name: name for name in in_file}
     for name in wanted.names:
-        # Numbers pick items from lists, and are not in the schema.
-        unnumbered = ".".join(step for step in name_key(name).split(".") if not step.isdecimal())
+        unnumbered = without_numbers(name)
         if (
             "." in name
             and unnumbered in map(name_key, in_file + inner_names)
@@ -56,7 +57,7 @@ def open_parquet(input_file: InputFile, wanted: Wanted) -> Table:
         file_places=range(len(in_file)),
         rows=rows,
         progress=lambda: done / max(file.metadata.num_rows, 1),
-        inner_names=inner_names,
+        class_names=class_names,
     )
 
 
@@ -87,6 +88,27 @@ def _inner_names(name: str, kind: pa.DataType) -> Iterator[str]:
         for field in kind:
             yield f"{name}.{field.name}"
             yield from _inner_names(f"{name}.{field.name}", field.type)
+
+
+def _features(file: pq.ParquetFile) -> Any:
+    """How Hugging Face's `datasets` describes the columns."""
+    described = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
+    return reach(described, "info.features")
+
+
+def _class_names(feature: Any, steps: list[str]) -> Iterator[tuple[str, list[str]]]:
+    if isinstance(feature, list):
+        for item in feature:
+            yield from _class_names(item, steps)
+    elif not isinstance(feature, dict):
+        return
+    elif feature.get("_type") == "ClassLabel":
+        yield name_key(".".join(steps)), list(feature.get("names") or ())
+    elif isinstance(feature.get("_type"), str):  # A list has its items' description under "feature".
+        yield from _class_names(feature.get("feature"), steps)
+    else:
+        for name, inner in feature.items():
+            yield from _class_names(inner, [*steps, name])
 
 
 def _checked_batch_size(input_file: InputFile, file: pq.ParquetFile, columns: list[str]) -> int:

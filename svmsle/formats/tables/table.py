@@ -18,8 +18,12 @@ class Wanted(NamedTuple):
     others: list[str]
 
     @property
+    def text_names(self) -> list[str]:
+        return [name for choice in self.texts for name in choice]
+
+    @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*(name for choice in self.texts for name in choice), *self.others]))
+        return list(dict.fromkeys(self.text_names + self.others))
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,9 @@ class Table:
     """`rows` takes places in `header`, and gives those cells of every row that is not empty.
 
     `header` has the file's columns, then any dotted names that were wanted and found. `file_places` has
-    the places of the former, less those with neither a name nor content. `hint` and `inner_names` are for
-    the message about a missing column. `most_kept` limits how many columns are worth keeping.
+    the places of the former, less those with neither a name nor content. `hint` ends the message about a missing
+    column. `most_kept` limits how many columns are worth keeping. `class_names` has what the numbers 0, 1, 2 stand
+    for, by the `name_key` of their column.
     """
 
     header: list[str]
@@ -37,9 +42,9 @@ class Table:
     progress: Callable[[], float]
     unit: str = "row"
     is_numbered: bool = False
-    hint: str | None = None
+    hint: str = ""
     most_kept: int | None = None
-    inner_names: list[str] = field(default_factory=list)
+    class_names: dict[str, list[str]] = field(default_factory=dict)
 
 
 @lru_cache(maxsize=4096)
