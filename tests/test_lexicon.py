@@ -23,7 +23,7 @@ def read(tmp_path):
     [
         "good\t\uff11\nnot bad\t0.5\nawful\t\u22121\n",
         "Word;Score\r\ngood;1\r\n;\r\nnot bad;0,5\r\nawful;-1\r\n",
-        "My words,\nword,score\ngood,1\nnot bad,0.5\nawful,-1\n",
+        "# My words,\nword,score\ngood,1\nnot bad,0.5\nawful,-1\n",
         '# mine\ngood positive\n"not bad", .5\nawful,NEG,note\n',
     ],
 )
@@ -31,7 +31,7 @@ def test_lexicons_as_people_write_them(read, text):
     assert read(text) == {"good": 1, "not bad": 0.5, "awful": -1}
 
 
-@pytest.mark.parametrize("text", ["id,word,score\n1,great,2\n", "great\tpositive\t1\ngreat\tnegative\t0\n"])
+@pytest.mark.parametrize("text", ["1,great,2\n", "great\tpositive\t1\ngreat\tnegative\t0\n"])
 def test_a_lexicon_in_another_layout_is_refused(read, text):
     with pytest.raises(InputError, match="a word first"):
         read(text)
@@ -44,6 +44,12 @@ def test_a_word_before_a_tab_keeps_its_numbers_and_marks(read):
 def test_a_first_entry_without_a_score_is_not_a_heading():
     with pytest.raises(InputError, match="line 1: expected a word and its score, but found 'loved"):
         read_lexicon(Path(__file__).parent / "data" / "inputs" / "text" / "lexicon_na.tsv")
+
+
+@pytest.mark.parametrize("heading", ["My words", "id,word,score", "loved,postive"])
+def test_any_other_heading_must_be_a_comment(read, heading):
+    with pytest.raises(InputError, match=r"line 1: .*put '# ' in front"):
+        read(f"{heading}\nhated,-2\n")
 
 
 @pytest.mark.parametrize("entry", ["loved,", "loved,NaN", "loved;#N/A", "loved\t2..5", "loved\t?", "loved NA"])

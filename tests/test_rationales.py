@@ -66,10 +66,12 @@ def test_a_list_that_could_be_a_mask_or_indexes_is_read_as_the_others_are():
 def test_marks_by_line_or_quotation_land_when_the_splitter_cuts_differently():
     text = "We came. We saw.\nThe soup was cold! So was the tea.\nWe left."
     assert len(Texts.of([text], "en").sentences[0]) == 5
-    for entry in [1], [0, 1, 0], [0, 0, 1, 1, 0], "The soup was cold! So was the tea.":
+    for entry in [1], [0, 0, 1, 1, 0], "The soup was cold! So was the tea.":
         assert marked([entry], [text]) == [[2, 3]]
     with pytest.raises(InputError, match="3 lines"):
         marked([[4]], [text])
+    with pytest.raises(InputError, match="mask of length 3, but there are 5 sentences"):
+        marked([[0, 1, 0]], [text])
     assert marked([[1]], [text.splitlines()]) == [[1]]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -20,7 +21,8 @@ class RationaleError(InputError):
 
     def __init__(self, cause: str, document: int = 0) -> None:
         super().__init__(cause, document)
-        self.cause, self.document = cause, document
+        self.cause = cause
+        self.document = document
 
     def __str__(self) -> str:
         return f"document {self.document}: {self.cause}"
@@ -35,20 +37,23 @@ def rationale_mask(
     """Mark the sentences that each document's entry names.
 
     An entry is None, a quoted passage, a list of passages or of indexes from 0, or a 0 or 1 for each sentence.
-    `sources` are the texts as they were given. Where one has a sentence to a line, indexes and masks count its lines.
+    `sources` are the texts as they were given. Where one has a sentence to a line, indexes count its lines.
     """
     if len(entries) != len(offsets) - 1:
         raise InputError(f"there are rationales for {len(entries):,} documents, not {len(offsets) - 1:,}")
     mask = np.zeros(offsets[-1], np.bool_)
     marks = list(map(_items, entries))
-    are_masks = _are_masks([[item for item in items if not isinstance(item, str)] for items in marks])
+    counts = np.diff(offsets).tolist()
+    numbers = [[item for item in items if not isinstance(item, str)] for items in marks]
+    are_masks = all(map(_are_flags, numbers)) and any(map(_shows_masks, numbers, counts))
     for document, items in enumerate(marks):
         if items:
-            own, source = mask[offsets[document] : offsets[document + 1]], sources[document] if sources else None
+            source = sources[document] if sources else None
             try:
-                own[_marked(items, len(own), sentences[document], source, are_masks)] = True
+                marked = _marked(items, counts[document], sentences[document], source, are_masks)
             except RationaleError as error:
                 raise RationaleError(error.cause, document) from None
+            mask[offsets[document] : offsets[document + 1]][marked] = True
     return mask
 
 
@@ -73,45 +78,37 @@ def _items(entry: Any) -> list[Any]:
 def _marked(items: list[Any], count: int, sentences: list[str] | None, source: Any, are_masks: bool) -> list[int]:
     passages = [item for item in items if isinstance(item, str)]
     numbers = [item for item in items if not isinstance(item, str)]
-    is_mask = _is_mask(numbers, count, are_masks)
-    if sentences is None:
-        if passages:
-            raise RationaleError(f"the rationale {passages[0]!r} is a passage, but the document has no text")
-        return _indexes(numbers, is_mask, count, "sentences")
-    text = _Text(sentences)
+    if passages and sentences is None:
+        raise RationaleError(f"the rationale {passages[0]!r} is a passage, but the document has no text")
+    text = _Text(sentences or [])
     found = [index for passage in passages for index in text.quoted(passage)]
-    lines = _lines(source, text) if numbers else None
-    # A mask says by its length whether it is for lines or for sentences.
-    if lines is None or (is_mask and len(numbers) == count != len(lines)):
-        return found + _indexes(numbers, is_mask, count, "sentences")
-    chosen = _indexes(numbers, _is_mask(numbers, len(lines), are_masks), len(lines), "lines")
-    return found + [index for line in chosen for index in lines[line]]
+    if not numbers:
+        return found
+    if are_masks or _is_mask(numbers):
+        if len(numbers) != count:
+            raise RationaleError(f"the rationale is a mask of length {len(numbers)}, but there are {count} sentences")
+        return found + [index for index, flag in enumerate(numbers) if flag]
+    if lines := _lines(source, text):
+        return found + [index for line in _indexes(numbers, len(lines), "lines") for index in lines[line]]
+    return found + _indexes(numbers, count, "sentences")
 
 
 def _are_flags(numbers: list[Any]) -> bool:
     return all(isinstance(item, Real | np.bool_) and item in (0, 1) for item in numbers)
 
 
-def _are_masks(lists: list[list[Any]]) -> bool:
-    """Whether all the documents' numbers are 0 or 1, and some are in an order that indexes would not have."""
-    return all(map(_are_flags, lists)) and any(own != sorted(set(own)) for own in lists)
+def _is_mask(numbers: list[Any]) -> bool:
+    """Indexes would not repeat, or be booleans."""
+    has_booleans = any(isinstance(item, bool | np.bool_) for item in numbers)
+    return _are_flags(numbers) and (has_booleans or len(set(numbers)) < len(numbers))
 
 
-def _is_mask(numbers: list[Any], count: int, are_masks: bool) -> bool:
-    """[0], [0, 1] and [1, 0] could be a mask or indexes, so they are read as the other documents' numbers are."""
-    if not _are_flags(numbers):
-        return False
-    has_repeats = len(set(numbers)) < len(numbers)
-    if has_repeats or any(isinstance(item, bool | np.bool_) for item in numbers):
-        return True
-    return len(numbers) == count and (are_masks or numbers == [1])
+def _shows_masks(flags: list[Any], count: int) -> bool:
+    """[0] and [0, 1] could be masks or indexes, so it takes another document to tell."""
+    return _is_mask(flags) or (len(flags) == count and flags != list(range(count)))
 
 
-def _indexes(numbers: list[Any], is_mask: bool, count: int, unit: str) -> list[int]:
-    if is_mask:
-        if len(numbers) != count:
-            raise RationaleError(f"the rationale is a mask of length {len(numbers)}, but there are {count} {unit}")
-        return [index for index, flag in enumerate(numbers) if flag]
+def _indexes(numbers: list[Any], count: int, unit: str) -> list[int]:
     for item in numbers:
         if not (isinstance(item, Real) and item in range(count)):
             raise RationaleError(f"the rationale {item!r} is not the index of one of its {count} {unit}, from 0")
@@ -124,7 +121,7 @@ def _lines(source: Any, text: "_Text") -> list[list[int]] | None:
     if len(lines) < 2 or not all(map(str.strip, lines)):
         return None
     words = [text.words_seen_in(line) for line in lines]
-    if [word for own in words for word in own] != text.words:  # Markup that spans lines was dropped.
+    if list(chain.from_iterable(words)) != text.words:  # Markup that spans lines was dropped.
         return None
     stops = np.cumsum(list(map(len, words))).tolist()
     return [sorted(set(text.owners[start:stop])) for start, stop in zip([0, *stops], stops, strict=False)]
@@ -135,8 +132,8 @@ class _Text:
 
     def __init__(self, sentences: list[str]) -> None:
         self.sentences = list(map(self.words_of, sentences))
-        self.words = [word for own in self.sentences for word in own]
-        self.owners = [index for index, own in enumerate(self.sentences) for _ in own]
+        self.words = list(chain.from_iterable(self.sentences))
+        self.owners = [index for index, words in enumerate(self.sentences) for _ in words]
 
     @staticmethod
     def words_of(text: str) -> list[str]:
@@ -165,7 +162,7 @@ class _Text:
         if not wanted:
             return []
         if wanted in self.sentences:
-            return [index for index, own in enumerate(self.sentences) if own == wanted]
+            return [index for index, words in enumerate(self.sentences) if words == wanted]
         spaced = " ".join(["", *self.words, ""])
         at = spaced.find(" ".join(["", *wanted, ""]))
         if at < 0:

@@ -26,41 +26,28 @@ _TABBED_ENTRY = re.compile(r'\s*+"?(?P<word>[^\t]+?)"?(?<!\s)\ *+\t\s*+' + _SCOR
 _ENTRY = re.compile(r'\s*+"?(?P<word>.+?)"?(?<![\s,;])[\s,;]++' + _SCORE, re.VERBOSE | re.IGNORECASE)
 # A numbered row, or a class with a flag after it: either would be read as something that it is not.
 _OTHER_LAYOUT = re.compile(r'"?\d++"?[\t,;]"?[^\W\d].*[\t,;]|.+[\t,;]"?(pos|neg)\w*+"?[\t,;]"?\d', re.IGNORECASE)
-# An entry whose score is absent or mistyped, which must not pass for a heading.
-_BAD_SCORE = re.compile(
-    r"""[^\t,;]++[\t,;]\s*+"?(?:[-+.]*+\d[^\t,;]*+|\#[^\t,;]*+|n/?a|n\.a\.|nan|null|none|[-+]?inf|[-+?.]*+)"?\s*+(?:[\t,;]|$)
-    | \S++\s++(?:n/?a|nan|null)\s*+$""",
-    re.VERBOSE | re.IGNORECASE,
-)
+# Any other heading could be an entry whose score is absent or mistyped.
+_HEADING = re.compile(r'"?(word|term|token|phrase)s?"?\s*+[\s,;]"?[^\W\d]', re.IGNORECASE)
 _NAMED_SCORES = {"pos": 1.0, "neg": -1.0, "neu": 0.0}
 
 
 def read_lexicon(path: FilePath) -> dict[str, float]:
-    """Read lines of a word and then a number, `positive` or `negative`. Headings before them are skipped."""
+    """Read lines of a word and then a number, `positive` or `negative`. A heading may come first."""
     scores: dict[str, float] = {}
-    lines = re.split(r"\r\n|\r|\n", read_text(path))
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path)), 1):
         if line.startswith("# ") or not line.strip(' \t,;"'):
             continue
         if _OTHER_LAYOUT.match(line):
             raise FileError(path, f"expected a word first and then only its score, but found {line[:40]!r}", number)
-        if entry := _entry(line):
+        if entry := _TABBED_ENTRY.fullmatch(plain(line)) or _ENTRY.fullmatch(plain(line)):
             named = entry["name"]
             scores[entry["word"]] = _NAMED_SCORES[named.lower()] if named else float(entry["score"].replace(",", "."))
-        elif scores or (_BAD_SCORE.match(plain(line)) and not _is_title(line, lines[number : number + 1])):
-            raise FileError(path, f"expected a word and its score, but found {line[:40]!r}", number)
+        elif scores or not _HEADING.match(plain(line)):
+            advice = "" if scores else "; if that is a heading, put '# ' in front"
+            raise FileError(path, f"expected a word and its score, but found {line[:40]!r}{advice}", number)
     if not scores:
         raise FileError(path, "is not a lexicon: no line has a word and then a score")
     return scores
-
-
-def _entry(line: str) -> re.Match[str] | None:
-    return _TABBED_ENTRY.fullmatch(plain(line)) or _ENTRY.fullmatch(plain(line))
-
-
-def _is_title(line: str, next_lines: list[str]) -> bool:
-    """A spreadsheet saves a title with empty cells after it. Column names or an empty row come next."""
-    return line.rstrip(" ").endswith(("\t", ",", ";")) and not any(map(_entry, next_lines))
 
 
 @cache
