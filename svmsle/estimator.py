@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import textwrap
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,19 +14,17 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
 from svmsle.data import from_python
-from svmsle.data.examples import Examples
-from svmsle.data.rationales import rationale_mask
-from svmsle.engine.corpus import Corpus
+from svmsle.data.classes import FOREIGN, UNLABELLED
 from svmsle.errors import DataWarning, InputError
+from svmsle.explaining.explain import explain
 from svmsle.formats.files import FilePath
-from svmsle.formats.tables.table import is_blank
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.model.recipe import OPTIONS, Options, Recipe
 from svmsle.reports.notebook import Explanation, Explanations
-from svmsle.reports.progress import encoding_progress
+from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.training.fitting import fit
-from svmsle.training.plans import featuriser_for
+from svmsle.training.plans import featuriser_for, read_by
 from svmsle.training.selection import RoundSummary
 
 if TYPE_CHECKING:
@@ -88,40 +85,16 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         SVMsle
             This estimator.
         """
-        recipe, source = self._recipe(), from_python.source_of(X)
-        cells = from_python.labels_of(y, len(source))
-        if recipe.self_train:
-            cells = [None if is_blank(cell) else cell for cell in cells]
-        if None in cells and not recipe.self_train:
-            raise InputError("y has missing labels (None or NaN); drop those documents, or set self_train=True")
-        weights = None if sample_weight is None else _column("sample_weight", sample_weight, len(cells), np.float64)
-        if weights is not None and not weights.any():
-            raise InputError("every sample_weight is zero")
-        classes = from_python.classes_of(
-            y, cells, np.ones(len(cells), np.bool_) if weights is None else weights != 0, recipe.ordinal
-        )
-        if validation is not None and not (isinstance(validation, tuple | list) and _is_pair(validation)):
-            raise InputError("validation must be a pair of documents and their labels: validation=(X, y)")
-        if rationales is not None and (isinstance(rationales, str | Mapping) or not np.iterable(rationales)):
-            raise InputError("rationales must be a list with an entry for each document, and None where there is none")
-
-        featuriser = featuriser_for(recipe, is_text=not isinstance(source, Corpus))
-        with encoding_progress() as on_progress:
-            documents = featuriser.read(source, on_progress)
-            checks = None
-            if validation is not None:
-                own = featuriser.read(from_python.source_of(validation[0]), on_progress)
-                checks = Examples(own, from_python.targets_of(from_python.labels_of(validation[1], len(own)), classes))
-                if not len(checks.labelled()):
-                    raise InputError("validation has no labelled document")
-        examples = Examples(documents, from_python.targets_of(cells, classes, strict=False), weights)
-        if groups is not None:
-            examples = replace(examples, groups=from_python.groups_of(_column("groups", groups, len(cells), object)))
-        if rationales is not None:
-            sources = None if isinstance(source, Corpus) else source
-            marks = rationale_mask(list(rationales), documents.offsets, featuriser.sentences(documents), sources)
-            examples = replace(examples, rationales=marks)
-        result = fit(examples, classes, featuriser, recipe, checks)
+        recipe = self._recipe()
+        examples = from_python.examples_of(X, y, recipe, sample_weight, rationales, groups)
+        held_out = None
+        if validation is not None:
+            held_out = from_python.validation_of(validation, examples.classes, recipe.language_code)
+        featuriser = featuriser_for(recipe, examples)
+        with ProgressBar() as bar:
+            examples = read_by(featuriser, examples, bar.counting(ENCODING))
+            held_out = None if held_out is None else read_by(featuriser, held_out, bar.counting(ENCODING))
+        result = fit(examples, featuriser, recipe, held_out)
         return self._fitted(result.classifier, result.history)
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -136,11 +109,13 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         -------
         ndarray of shape (documents,)
         """
-        labels = self._judge(X).verdicts.labels
+        labels = self._judge(X).predictions.labels
         return self.classes_[np.argsort(self._order)[labels]]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Each document's probability for each of `classes_`. The highest is that of its label.
+        """Each document's probability for each of `classes_`.
+
+        The label need not be the likeliest class, since thresholds favour rare classes.
 
         Parameters
         ----------
@@ -151,7 +126,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         -------
         ndarray of shape (documents, classes)
         """
-        probabilities = self._judge(X).verdicts.probabilities[:, self._order]
+        probabilities = self._judge(X).predictions.probabilities[:, self._order]
         if not self.classifier_.rule.is_calibrated:
             warnings.warn("this model was not calibrated, so its probabilities are rough", DataWarning, stacklevel=2)
         return probabilities
@@ -168,7 +143,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         -------
         ndarray of shape (documents,) or (documents, classes)
         """
-        scores = self._judge(X).verdicts.scores[:, self._order]
+        scores = self._judge(X).predictions.scores[:, self._order]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -187,14 +162,14 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         -------
         float
         """
-        predicted, classes = self._judge(X).verdicts.labels, self.classifier_.classes
-        cells = from_python.labels_of(y, len(predicted))
-        truth = from_python.targets_of(cells, classes, strict=False)
-        if not np.any(truth >= 0) and not from_python.are_of_one_kind([*classes.names, *cells]):
+        predicted = self._judge(X).predictions.labels
+        classes = self.classifier_.classes
+        truth = classes.targets(from_python.labels_in(y, len(predicted)))
+        if FOREIGN in truth and not np.any(truth >= 0):
             raise InputError(f"y has none of the model's classes, which are {self.classes_.tolist()}")
-        weights = truth >= 0 if classes.members else np.array([cell is not None for cell in cells])
+        weights = truth >= 0 if classes.members else truth != UNLABELLED
         if sample_weight is not None:
-            weights = weights * _column("sample_weight", sample_weight, len(cells), np.float64)
+            weights = weights * from_python.column("sample_weight", sample_weight, len(truth), np.float64)
         if not weights.any():
             raise InputError("no document has both a label and a weight above zero")
         return float(np.average(predicted == truth, weights=weights))
@@ -215,13 +190,14 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         -------
         list of Explanation
         """
-        judgement, classes = self._judge(X), self.classifier_.classes
+        judgement = self._judge(X)
+        classes = self.classifier_.classes
         count = len(judgement.documents)
-        truth = None if y is None else from_python.targets_of(from_python.labels_of(y, count), classes)
+        truth = None if y is None else from_python.targets_in(y, count, classes)
         if label is not None and label not in classes.names:
             raise InputError(f"the label {label!r} is not one of {self.classes_.tolist()}")
         target = None if label is None else classes.names.index(label)
-        explanations = list(self.classifier_.explain(judgement, range(count), truth, target, Explanation))
+        explanations = list(explain(self.classifier_, judgement, range(count), truth, target, Explanation))
         if self._order.tolist() == [1, 0]:
             for explanation in explanations:
                 explanation.margin = -explanation.margin
@@ -244,8 +220,9 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         from svmsle.analysis.themes import ThemeFinder  # Clustering is slow to import.
         from svmsle.reports.themes import Themes
 
-        finder, judgement = ThemeFinder(self._classifier()), self._judge(X)
-        values = None if by is None else _column("by", by, len(judgement.documents), object).tolist()
+        finder = ThemeFinder(self._classifier())
+        judgement = self._judge(X)
+        values = None if by is None else from_python.column("by", by, len(judgement.documents)).tolist()
         finder.add(judgement)
         return Themes(*finder.themes(values))
 
@@ -280,8 +257,10 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         return Recipe(**options)
 
     def _fitted(self, classifier: Classifier, history: list[RoundSummary]) -> SVMsle:
+        self.classifier_ = classifier
+        self.history_ = history
+        self.n_rounds_ = classifier.origin.rounds
         # A classifier sorts names whatever their case, or as ratings, and scikit-learn expects Python's order.
-        self.classifier_, self.history_, self.n_rounds_ = classifier, history, classifier.origin.rounds
         self.classes_ = np.array(classifier.classes.names)[self._order]
         return self
 
@@ -297,25 +276,13 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
 
     def _judge(self, X: Any) -> Judgement:
         classifier = self._classifier()
-        with encoding_progress() as on_progress:
-            judgement = classifier.judge(classifier.featuriser.read(from_python.source_of(X), on_progress))
+        with ProgressBar() as bar:
+            judgement = classifier.judge(
+                classifier.featuriser.read(from_python.documents_in(X), bar.counting(ENCODING))
+            )
         if judgement.familiarity.is_mostly_unknown:
             warnings.warn(judgement.familiarity.complaint(), DataWarning, stacklevel=3)
         return judgement
-
-
-def _column(name: str, values: Any, count: int, element: type) -> NDArray[Any]:
-    try:
-        column: NDArray[Any] = np.asarray(values, element)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must have one number for each document ({error})") from error
-    if column.shape != (count,):
-        raise InputError(f"{name} has shape {column.shape}, but there are {count:,} documents")
-    return column
-
-
-def _is_pair(validation: Any) -> bool:
-    return len(validation) == 2 and not isinstance(validation[0], str) and not isinstance(validation[1], str)
 
 
 def _parameters() -> str:

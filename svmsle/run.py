@@ -20,6 +20,7 @@ from svmsle.experiments.config import Config
 from svmsle.experiments.hydra_fixes import mended_hydra
 from svmsle.reports import terminal
 from svmsle.reports.comparison import PrintedTable, ResultRow, class_table, explanation_table, label_table
+from svmsle.reports.progress import ProgressBar
 from svmsle.reports.safety import printable
 from svmsle.runtime.executors import Executor, Serial
 
@@ -54,7 +55,8 @@ class Invocation:
         return self._status
 
     def _run(self, raw: DictConfig) -> int:
-        config, hydra_config = _checked(raw), HydraConfig.get()
+        config = _checked(raw)
+        hydra_config = HydraConfig.get()
         folder = _lasting(hydra_config.runtime.output_dir)
         with noting_compilation(PROGRAM), _progress() as on_progress:
             from svmsle.experiments.experiment import run_experiment
@@ -72,8 +74,8 @@ class Invocation:
             say(PROGRAM, f"error: a trial failed: {failure}")
         if hydra_config.mode == RunMode.MULTIRUN:
             self._sweep_folder = _lasting(hydra_config.sweep.dir)
-            own = {"job": hydra_config.job.num, "overrides": " ".join(hydra_config.overrides.task)}
-            self._combined += [{**own, **row} for row in findings.summary]
+            job = {"job": hydra_config.job.num, "overrides": " ".join(hydra_config.overrides.task)}
+            self._combined += [{**job, **row} for row in findings.summary]
         return int(bool(findings.failures))
 
     def _executor(self, config: Config) -> Executor:
@@ -125,14 +127,15 @@ def _lasting(folder: str) -> Path:
 @contextmanager
 def _progress() -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal, and in a log a line for each tenth."""
-    with terminal.progress_bar() as bar:
-        task = bar.add_task("starting", total=None)
+    with ProgressBar(is_eager=True) as bar:
+        bar.show("starting")
         tenths: dict[str, int] = {}
 
         def update(what: str, done: int, planned: int) -> None:
-            state, tenth = f"{done}/{planned} {what}", done * 10 // planned
-            bar.update(task, description=state, completed=done, total=planned)
-            if bar.disable and tenth != tenths.get(what):
+            state = f"{done}/{planned} {what}"
+            tenth = done * 10 // planned
+            bar.show(state, done, planned)
+            if not bar.is_shown and tenth != tenths.get(what):
                 say(PROGRAM, state)
             tenths[what] = tenth
 

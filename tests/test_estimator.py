@@ -339,7 +339,7 @@ def test_a_corpus_from_any_matrix():
         (lambda: SVMsle().fit(X[:2], [[1], [0, 1]]), "one label for each document"),
         (lambda: SVMsle().fit(X[:2], pd.Series([(1, 0), (0, 1)])), "one label for each document"),
         (lambda: SVMsle().fit(X[:2], "ab"), "one label for each document"),
-        (lambda: SVMsle().fit(X[:2], ["a", 1]), "mixes strings with numbers"),
+        (lambda: SVMsle().fit(X[:2], ["a", 1]), "mix strings with numbers"),
         (lambda: SVMsle().fit(["", " "], [0, 1]), "no word"),
         (lambda: SVMsle(min_count=10**6).fit(X, Y), "no word"),
         (lambda: tasks.model_of("two").explain(X, label="pos"), "'pos' is not one of"),

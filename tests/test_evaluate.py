@@ -9,6 +9,8 @@ from sklearn import metrics
 
 from svmsle import SVMsle
 from svmsle.analysis.metrics import evaluate
+from svmsle.data.classes import Classes
+from svmsle.model.kinds import kind_of
 from svmsle.reports.evaluation import warn_of_doubts
 
 NEW, TEXT = SAMPLE / "new_reviews.csv", INPUTS / "text"
@@ -19,11 +21,14 @@ def figures(cli, *arguments):
     return json.loads(cli("evaluate", *arguments, "--format", "json").out)
 
 
+TWO = kind_of(Classes(("a", "b")))
+
+
 def test_the_measures_are_scikit_learns():
     random = np.random.default_rng(0)
     truth = random.integers(4, size=200)
     predicted = np.clip(truth + random.integers(-1, 2, 200), 0, 3)
-    found = evaluate(truth, predicted, [1, 2, 3, 4], ordinal=True)
+    found = evaluate(truth, predicted, kind_of(Classes((1, 2, 3, 4)), ordinal=True))
     assert found.confusion.tolist() == metrics.confusion_matrix(truth, predicted).tolist()
     for estimate, expected in [
         (found.macro_f1, metrics.f1_score(truth, predicted, average="macro")),
@@ -37,15 +42,15 @@ def test_the_measures_are_scikit_learns():
 
 def test_intervals_are_wide_where_the_evidence_is_thin():
     truth = np.arange(12) % 2
-    assert 0.65 < evaluate(truth, truth, "ab").accuracy.low < 0.85
+    assert 0.65 < evaluate(truth, truth, TWO).accuracy.low < 0.85
     truth, predicted = np.repeat([0, 1] * 10, 20), np.repeat([0, 1, 1, 1] * 5, 20)
-    alone, together = (evaluate(truth, predicted, "ab", units=own).accuracy for own in (None, np.arange(400) // 20))
+    alone, together = (evaluate(truth, predicted, TWO, units=own).accuracy for own in (None, np.arange(400) // 20))
     assert together.high - together.low > 3 * (alone.high - alone.low)
 
 
 def test_a_high_accuracy_from_one_answer_is_a_warning():
     with pytest.warns(UserWarning, match=r"no better than always answering the commonest class \(a, 95.0%\)"):
-        warn_of_doubts(evaluate(np.repeat([0, 1], [95, 5]), np.zeros(100, int), "ab"))
+        warn_of_doubts(evaluate(np.repeat([0, 1], [95, 5]), np.zeros(100, int), TWO))
 
 
 def test_a_model_is_scored(cli, text_model):

@@ -141,9 +141,9 @@ def fits(monkeypatch):
     """The examples and the recipe of each call of `fit`."""
     calls, fit = [], trials.fit
 
-    def watched(examples, classes, featuriser, recipe, *others, **named):
+    def watched(examples, featuriser, recipe, *others, **named):
         calls.append((examples, recipe))
-        return fit(examples, classes, featuriser, recipe, *others, **named)
+        return fit(examples, featuriser, recipe, *others, **named)
 
     monkeypatch.setattr(trials, "fit", watched)
     return calls

@@ -318,7 +318,7 @@ def test_mistaken_requests_are_errors(cli, text_model):
         ((NEW, feature_model), "trained on features"),
         ((features, text_model), "is a feature file"),
         ((features, feature_model, "--text-column", "a"), "--text-column is for text"),
-        ((features, feature_model, "--words"), "--words is for text"),
+        ((features, feature_model, "--words"), "--words needs a model of text"),
         ((NEW, text_model, "out.docx"), "does not end in"),
         ((NEW, text_model, "out.jsonl", "--by-sentence"), "is for tables"),
         ((NEW, text_model, "--ray", "out.csv"), "put --ray last"),
@@ -350,7 +350,7 @@ def test_explain_imports_no_library_that_it_does_not_use(text_model, tmp_path):
 
 def on_a_terminal(*arguments, stream):
     """What `explain` shows if one of its streams is a terminal, and its bar waits for nothing."""
-    script = "import svmsle.reports.reading_bar as bar, svmsle.cli.main as cli; bar._PATIENCE_SECONDS = 0; cli.main()"
+    script = "import svmsle.reports.progress as bar, svmsle.cli.main as cli; bar.PATIENCE_SECONDS = 0; cli.main()"
     reader, writer = pty.openpty()
     streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, stream: writer}
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"} | {"TERM": "xterm"}

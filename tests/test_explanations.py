@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -10,7 +11,6 @@ from svmsle import SVMsle
 from svmsle.runtime import parallel
 
 MIXED = ["The room was lovely.", "The bus stops outside.", "The soup was filthy.", "The bed was superb."]
-NAMES = ["Ann", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ida", "Jo"]
 SIGNATURE = ["Thanks for reading.", "Sent from my phone.", "This message is confidential.", "Please do not print it."]
 
 
@@ -45,38 +45,6 @@ def test_a_signature_at_the_end_of_long_documents_is_never_the_explanation(count
     assert [text for text in shown if text in SIGNATURE] == []
     assert np.mean([text in tasks.FILLERS for text in shown]) < 0.1
     assert model.explain([SIGNATURE[:1]])[0].extraction == [0]
-
-
-def signed(texts, form, seed):
-    random = np.random.default_rng(seed)
-    return [[*text, form.format(*random.choice(NAMES, 2), *random.integers(1, 300, 2))] for text in texts]
-
-
-@pytest.mark.parametrize(
-    "form", ["Posted by {} {} on day {} at {}.", "{2} of {3} people found this helpful.", "- {} {}", "{2}/{3}/2020"]
-)
-@pytest.mark.parametrize("counts", [{"bad": 40, "good": 40}, {"bad": 20, "good": 60, "lost": 25}])
-def test_a_sign_off_with_a_name_or_a_number_is_never_the_explanation(form, counts, tmp_path):
-    (texts, labels), (new, _) = (tasks.classes(counts, seed, fillers=14) for seed in (0, 1))
-    SVMsle(mode=1).fit(signed(texts, form, 0), labels).save(tmp_path / "model")
-    explanations = SVMsle.load(tmp_path / "model").explain(signed(new, form, 1))
-    assert not any(len(one.texts) - 1 in one.extraction + one.opposition for one in explanations)
-
-
-@pytest.mark.parametrize("form", ["From: {0}\n\n{1}", "Dear {0},\n\n{1}", "{1}\n\nKind regards,\n{0}"])
-def test_a_name_in_a_header_or_under_a_greeting_is_never_the_explanation(form):
-    rows, random = read_csv(INPUTS / "text" / "boilerplate.csv"), np.random.default_rng(0)
-    names = [" ".join(random.choice(NAMES, 2)) for _ in rows]
-    texts = [form.format(name, row["text"]) for name, row in zip(names, rows, strict=True)]
-    explanations = SVMsle().fit(texts, [row["label"] for row in rows]).explain(texts)
-    assert not any(name in own.text for name, one in zip(names, explanations, strict=True) for own in one.sentences)
-
-
-@pytest.mark.parametrize("form", ["The Old Mill, Kent.", "The {0} {1} Inn."])
-def test_a_footer_mutes_no_reason_that_opens_alike(form):
-    texts, labels = tasks.classes({"bad": 40, "good": 40})
-    model = SVMsle().fit(signed([[own.replace("The", "Our") for own in text] for text in texts], form, 0), labels)
-    assert model.explain([[tasks.FILLERS[0], "The soup was filthy.", tasks.FILLERS[3]]])[0].extraction == [1]
 
 
 def test_a_closing_form_that_tells_the_label_is_a_reason():
@@ -162,8 +130,7 @@ def test_word_contributions_add_up_to_the_n_gram_support(kind, options):
     model = SVMsle(**options).fit(*tasks.task(kind)) if options else tasks.model_of(kind)
     text = [*MIXED, "The room, the room was not lovely, lovely or lovelier!", "Große ½ zxqv", "..."]
     classifier, (one,) = model.classifier_, model.explain([text])
-    reading = classifier.judge(classifier.featuriser.read([text])).reading
-    support = reading.polar @ classifier.scheme.sides
+    support = classifier.kind.support(classifier.judge(classifier.featuriser.read([text])).scores.polar)
     for index, sentence in enumerate(text):
         words, side = one.words(index), one.side_names.index(one.speaks_for(index))
         assert sum(word.score for word in words) == pytest.approx(support[index, side], abs=1e-6)
@@ -213,3 +180,12 @@ def test_a_chosen_class_that_nothing_speaks_for_gets_no_sentence():
     model, praise = tasks.model_of("two"), [[MIXED[0], MIXED[3]]]
     (explanation,) = model.explain(praise, label="bad")
     assert (explanation.extraction, explanation.opposition) == ([], [0, 1])
+
+
+@pytest.mark.parametrize("kind", tasks.KINDS)
+def test_a_pickled_explanation_holds_neither_the_model_nor_other_documents(kind):
+    first, _ = tasks.model_of(kind).explain([MIXED, ["A secret of another patient."] * 500])
+    content = pickle.dumps(first)
+    assert len(content) < 3000
+    assert b"secret" not in content
+    assert json.loads(json.dumps(pickle.loads(content).to_dict()))["sentences"][0]["text"] == MIXED[0]

@@ -68,7 +68,7 @@ class Definition:
         self.grams = {gram: size * style.letters / typical for gram, size in sizes.items()}
 
     def idf(self, frequency):
-        return math.log((2 + self.total) / (1 + min(frequency, self.total))) + self.style.idf_floor
+        return math.log((2 + self.total) / (1 + min(frequency, self.total)))
 
     def ratios(self, has, inside, weights):
         ours, theirs = (has[own].sum(axis=0) + 2 * weights[own].sum() / self.total for own in (inside, ~inside))
@@ -135,13 +135,6 @@ def test_a_sentences_key_follows_its_words_and_never_changes():
     keys = Texts.of([["Thanks for reading.", "Reading for thanks."], ["THANKS  for reading ."]], "en").sentence_keys()
     assert keys[0] == keys[2] != keys[1]
     assert keys[0] == 8631277170331538183  # Saved models hold such keys.
-
-
-def test_frames_are_the_ends_of_a_sentence_and_never_change():
-    keys = Texts.of([["Seen 12 times by Ann.", "Seen 7 times by Bo.", "Sent by Bo."]], "en").frame_keys()
-    assert (keys[:, 0] == keys[:, 1]).tolist() == [True, True, True, False, False, False]
-    assert (keys[:, 1] == keys[:, 2]).tolist() == [False, False, False, True, True, False]
-    assert keys[[1, 3], 0].tolist() == [410989776020683982, 6730251979742805903]  # Saved models hold such keys.
 
 
 def test_the_english_lexicon_is_left_out_for_other_languages():

@@ -89,7 +89,7 @@ def test_a_models_features_give_its_margins(cli, text_model):
     for path in text_model, DATA / "models" / "text-1.npz":
         cli("featurize", NEW, "out", "--vocabulary", path)
         classifier = storage.load(path)
-        expected = classifier.judge(classifier.featuriser.read(TEXTS)).reading.margins[:, 0]
+        expected = classifier.judge(classifier.featuriser.read(TEXTS)).scores.margins[:, 0]
         found = classifier.models[0].predict(read_corpus("out/new_reviews.txt")).margins
         assert found == pytest.approx(expected, abs=1e-4)
         assert len(read_csv("out/new_reviews.features.csv")) == classifier.featuriser.largest_id

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from svmsle import SVMsle
-from svmsle.data.labels import UNLABELLED
+from svmsle.data.classes import UNLABELLED
+from svmsle.data.examples import units_of
 from svmsle.training import fitting, splits
 
 
@@ -16,7 +17,7 @@ def test_nothing_that_is_tied_crosses_and_every_training_part_has_every_class(se
     targets = np.append(np.arange(classes), random.choice(classes + 1, random.integers(60), p=shares) + UNLABELLED)
     fingerprints = random.integers(-random.integers(1, 200), 1, len(targets))
     groups = random.integers(0, random.integers(1, 100), len(targets)) if has_groups else None
-    units = splits.units_of(fingerprints, groups)
+    units = units_of(fingerprints, groups)
     folds = splits.assign_folds(targets, units, count, seed)
     for ties in (fingerprints, groups) if has_groups else (fingerprints,):
         assert all(len(set(folds[ties == tie])) == 1 for tie in ties)
@@ -43,9 +44,8 @@ def test_the_seed_changes_the_folds():
 
 def test_equal_texts_and_groups_tie_documents_in_chains():
     fingerprints, groups = np.array([9, 9, 4, 4, -7, 5]), np.array([0, 1, 1, 2, 3, 3])
-    assert splits.units_of(fingerprints).tolist() == [0, 0, 1, 1, 2, 3]
-    assert splits.units_of(fingerprints, groups).tolist() == [0, 0, 0, 0, 1, 1]
-    assert splits.repeats_in(fingerprints) == 2
+    assert units_of(fingerprints).tolist() == [0, 0, 1, 1, 2, 3]
+    assert units_of(fingerprints, groups).tolist() == [0, 0, 0, 0, 1, 1]
 
 
 @pytest.fixture
@@ -53,10 +53,10 @@ def held_out(monkeypatch):
     """The training and the checking texts of each held-out run."""
     parts, run = [], fitting.run
 
-    def watched(examples, classes, plan, checks=None, *others):
+    def watched(plan, examples, checks, *others):
         if checks is not None:
             parts.append([list(map(" ".join, own.texts.sentences)) for own in (examples.documents, checks)])
-        return run(examples, classes, plan, checks, *others)
+        return run(plan, examples, checks, *others)
 
     monkeypatch.setattr(fitting, "run", watched)
     return parts

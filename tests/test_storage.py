@@ -180,9 +180,9 @@ def test_a_damaged_foreign_or_newer_model_is_a_clear_error(tmp_path):
 
     content = storage.npz_bytes(tasks.model_of("three").classifier_)
     whole = dict(np.load(io.BytesIO(content)))
-    newer = np.frombuffer(bytes(whole["header"]).replace(b'"version":2', b'"version":3'), np.uint8)
+    newer = np.frombuffer(bytes(whole["header"]).replace(b'"version":3', b'"version":4'), np.uint8)
     refused(content[:-100], "is a damaged")
-    refused(saved(**whole | {"header": newer}), "version 3.*upgrade")
+    refused(saved(**whole | {"header": newer}), "version 4.*upgrade")
     refused(saved(**whole | {"bigrams": np.array([print], object)}), "is a damaged")
     refused(saved(weights=np.ones(3)), "is not an svmsle model")
     refused(pickle.dumps({}), "is not a model")
@@ -203,11 +203,11 @@ def places_in(record, path=()):
         yield from places_in(member, (*path, key))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_wrong_value_anywhere_in_the_header_is_refused_or_harmless(version, tmp_path):
     path, faults = tmp_path / "model", []
-    if version == 1:
-        path.write_bytes((MODELS / "command-1.npz").read_bytes())
+    if version < storage.VERSION:
+        path.write_bytes((MODELS / ["command-1.npz", "two-2.npz"][version - 1]).read_bytes())
     else:
         tasks.model_of("two").save(path)
     with npz.unpack(path, storage.FORMAT, version) as (record, arrays):
@@ -232,7 +232,7 @@ def test_a_wrong_value_anywhere_in_the_header_is_refused_or_harmless(version, tm
 
 
 @pytest.mark.filterwarnings("ignore:the model does not know")
-@pytest.mark.parametrize("kind", tasks.KINDS)
+@pytest.mark.parametrize("kind", [*tasks.KINDS, "forms"])
 def test_a_model_of_version_2_gives_what_it_gave_when_it_was_saved(kind):
     model, saved = SVMsle.load(MODELS / f"{kind}-2.npz"), json.loads((MODELS / "results-2.json").read_text())[kind]
     assert model.predict_proba(saved["texts"]) == pytest.approx(np.array(saved["probabilities"]))

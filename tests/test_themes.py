@@ -197,7 +197,7 @@ def test_models_without_sentences_are_refused(cli, texts):
     with pytest.raises(InputError, match="mode 0"):
         SVMsle(mode=0).fit(texts[:60], [0, 1] * 30).themes(texts)
     cli("learn", "-c", "1", "-m", "0", SAMPLE / "test.txt", "none", "flat.model")
-    assert "themes need text" in cli("themes", SAMPLE / "test.txt", "flat.model", ok=False).err
+    assert "themes needs a model of text" in cli("themes", SAMPLE / "test.txt", "flat.model", ok=False).err
 
 
 def test_the_command_finds_what_python_does_in_any_batches(cli, saved, themes, monkeypatch):

@@ -33,34 +33,27 @@ def test_it_agrees_with_the_estimator_and_ends_with_held_out_figures(cli):
 
 def test_verbosity(cli):
     for flags in ["-v"], ["-v", 2]:
-        assert "objective" in cli("train", *flags, NEW, "model").out
+        assert "objective" in cli("train", NEW, "model", *flags).out
     assert cli("train", "-v", 0, NEW, "model").out == ""
 
 
-@pytest.mark.parametrize(
-    ("line", "expected"),
-    [
-        ("--classes A B DATA M", {"classes": ["A", "B"]}),
-        ("DATA --classes -1 1 M", {"classes": ["-1", "1"]}),
-        ("--classes A B C DATA -c 1 M", {"classes": ["A", "B", "C"]}),
-        ("DATA M --classes A B C", {"classes": ["A", "B", "C"]}),
-        ("-v DATA M", {"verbosity": 2}),
-        ("-v 1 DATA M", {"verbosity": 1}),
-        ("--encoder DATA M --classes A B C", {"encoder": True, "classes": ["A", "B", "C"]}),
-        ("--encoder some/name --classes A B DATA M", {"encoder": "some/name", "classes": ["A", "B"]}),
-    ],
-)
-def test_options_can_stand_anywhere(line, expected, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("DATA").touch()
-    options = vars(parse("svmsle", ["train", *line.split()]))
-    assert options.items() >= {"data": "DATA", "model": "M", **expected}.items()
+@pytest.mark.parametrize("line", ["DATA --classes A B lost", "--classes A B DATA M", "-v DATA M", "--encoder DATA M"])
+def test_an_option_that_swallows_a_file_is_a_usage_error_and_overwrites_nothing(line, cli):
+    Path("lost").write_text("mine")
+    result = cli("train", *line.replace("DATA", "DATA" if line[0] == "-" else str(NEW)).split(), ok=False)
+    assert (result.status, Path("lost").read_text()) == (2, "mine")
+    assert "the files come first: svmsle train DATA MODEL -" in result.err
+
+
+def test_options_of_a_fixed_length_can_stand_anywhere():
+    options = parse("svmsle", ["train", "-c", "1", "DATA", "--ordinal", "M", "--classes", "-1", "1", "-v"])
+    assert (options.data, options.model, options.C, options.classes) == ("DATA", "M", 1, ["-1", "1"])
 
 
 def test_two_of_several_classes_under_other_column_names(cli):
     rows = [["Speech", "Party"], *zip(TEXTS, LABELS, strict=True), [TEXTS[0], "other"]]
     train = "train", write_csv("a.csv", rows), "model", "--text-column", "speech", "--label-column", "party"
-    assert "'other' in 1 row (62)" in cli(*train, ok=False).err
+    assert "'other' in 1 row (62)" in cli(*train).err
     assert "its labels are: pos, neg, other" in cli(*train, "--classes", "pos", "ngeative", ok=False).err
     assert "60 documents, classes neg and pos" in cli(*train, "--classes", "POS", "neg").out
     for data in "a.csv", NEW:
@@ -131,7 +124,7 @@ def test_files_as_people_have_them(cli, name, flags, classes):
         ([TEXT / "file_per_class"], "class folders"),
         ([NEW, "--valid", REFERENCE / "test.txt"], "both be text"),
         ([NEW, "-p", REFERENCE / "flat.model"], "both be text"),
-        ([NEW, "--encoder"], "put it last"),
+        ([NEW, "--encoder"], "the files come first: svmsle train DATA MODEL --encoder"),
         ([NEW, "--init", "lst"], "neither a file nor"),
         ([NEW, "--lexicon", "words.tsv"], "only for --init lexicon"),
     ],
@@ -178,7 +171,7 @@ def test_a_download_is_announced_before_it_starts(capfd, monkeypatch, tmp_path):
     monkeypatch.setattr("svmsle.features.encoders.hub._on_disk", lambda *_: None)
     monkeypatch.setattr("svmsle.features.encoders.hub._fetch", fetch)
     monkeypatch.setattr("huggingface_hub.model_info", lambda *_, **__: None)
-    assert run(["train", "--encoder", str(NEW), str(tmp_path / "model")]) == 1
+    assert run(["train", str(NEW), str(tmp_path / "model"), "--encoder"]) == 1
     assert re.match(r"svmsle: downloading the encoder intfloat/e5-small-v2.*\n.*cut off", capfd.readouterr().err)
 
 

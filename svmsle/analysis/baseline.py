@@ -6,30 +6,27 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from svmsle.data.labels import Targets
+from svmsle.data.classes import Targets
 from svmsle.runtime.arrays import Ids
 
 if TYPE_CHECKING:
-    from svmsle.features.text import TextDocuments
     from svmsle.text.tokens import Texts
 
 NAME = "tf-idf baseline"
 
 
-def baseline_predictions(
-    training: TextDocuments, targets: Targets, new: TextDocuments, ordinal: bool = False
-) -> Targets:
+def baseline_predictions(training: Any, new: Any, ordinal: bool = False) -> Targets:
     """Words and bigrams in `LinearSVC` with balanced classes or, for ratings, in ridge regression.
 
-    It gets our tokens, so that it works in every script. Documents with no label are left out.
+    It gets our tokens, so that it works in every script. Both are examples of text, and unlabelled ones are left out.
     """
     from sklearn.linear_model import Ridge
     from sklearn.model_selection import cross_val_predict
     from sklearn.svm import LinearSVC
 
-    labelled = np.flatnonzero(targets >= 0)
-    targets = targets[labelled]
-    features, unseen = tf_idf(training[labelled].texts, new.texts)
+    training = training.labelled()
+    targets = training.targets
+    features, unseen = tf_idf(training.documents.texts, new.documents.texts)
     ratings, counts = np.unique(targets, return_counts=True)
     if not ordinal or len(ratings) == 2:
         return LinearSVC(class_weight="balanced", random_state=0).fit(features, targets).predict(unseen)
@@ -46,7 +43,8 @@ def tf_idf(training: Texts, new: Texts) -> tuple[Any, Any]:
     from sklearn.feature_extraction.text import TfidfTransformer
 
     numbers = {word: number for number, word in enumerate(training.words)}
-    (owners, keys), (new_owners, new_keys) = _terms(training, numbers), _terms(new, numbers)
+    owners, keys = _terms(training, numbers)
+    new_owners, new_keys = _terms(new, numbers)
     terms, columns = np.unique(keys, return_inverse=True)
     new_columns = terms.searchsorted(new_keys)
     is_known = terms.take(new_columns, mode="clip") == new_keys

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.data.labels import UNLABELLED, Targets
-from svmsle.model.rule import Verdicts
+from svmsle.data.classes import Targets
+from svmsle.data.examples import Examples
+from svmsle.model.kinds import Kind
 from svmsle.runtime.arrays import Ids, Vector
+from svmsle.training.folds import OutOfFold
 
 _RESAMPLES = 1000
 _CALIBRATION_BINS = 10
@@ -54,38 +56,37 @@ class Evaluation(NamedTuple):
 
 
 def evaluate(
-    truth: Targets,
-    predicted: Targets,
-    names: Sequence[Any],
-    ordinal: bool = False,
-    confidences: Vector | None = None,
-    units: Ids | None = None,
+    truth: Targets, predicted: Targets, kind: Kind, confidences: Vector | None = None, units: Ids | None = None
 ) -> Evaluation:
     """A negative prediction is no label. `confidences` are the probabilities of the predicted classes.
 
     Documents of one unit are resampled together.
     """
-    count, is_answered = len(names), predicted >= 0
+    names = kind.classes.names
+    count = len(names)
+    is_answered = predicted >= 0
     cells = truth * (count + 1) + np.where(is_answered, predicted, count)
     observed = np.bincount(cells, minlength=count * (count + 1)).reshape(count, count + 1)
-    whole = np.concatenate([observed[None], _resampled(observed, cells, units) + _unseen(observed)])
-    tables = whole[:, :, :count]
-    right, sizes, guesses = tables.diagonal(axis1=1, axis2=2), whole.sum(axis=2), tables.sum(axis=1)
+    with_unanswered = np.concatenate([observed[None], _resampled(observed, cells, units) + _unseen(observed)])
+    tables = with_unanswered[:, :, :count]
+
+    right = tables.diagonal(axis1=1, axis2=2)
+    sizes = with_unanswered.sum(axis=2)
+    guesses = tables.sum(axis=1)
+    precision = _ratio(right, guesses)
+    recall = _ratio(right, sizes)
+    f1 = _ratio(2 * right, sizes + guesses)
     # Means are over the classes that the documents have, which are the same for every system.
-    totals, present = sizes.sum(axis=1), np.count_nonzero(sizes, axis=1)
-    precision, recall, f1 = _ratio(right, guesses), _ratio(right, sizes), _ratio(2 * right, sizes + guesses)
-    accuracy, macro_f1 = right.sum(axis=1) / totals, f1.sum(axis=1) / present
+    present = np.count_nonzero(sizes, axis=1)
     commonest = int(sizes[0].argmax())
-    # A model that tells the classes apart has a mean recall clearly above chance, whatever their shares.
-    is_above_chance = _estimate(recall.sum(axis=1) / present - 1 / present).low > 0
-    error, kappa = _rating_measures(tables, names) if ordinal and is_answered.any() else (None, None)
+    error, kappa = _rating_measures(tables, names) if kind.is_rating and is_answered.any() else (None, None)
     miscalibration = None
     if confidences is not None and is_answered.any():
         miscalibration = calibration_error((truth == predicted)[is_answered], confidences[is_answered])
     return Evaluation(
         documents=len(truth),
-        accuracy=_estimate(accuracy),
-        macro_f1=_estimate(macro_f1),
+        accuracy=_estimate(right.sum(axis=1) / sizes.sum(axis=1)),
+        macro_f1=_estimate(f1.sum(axis=1) / present),
         classes={
             name: ClassScores(_estimate(precision[:, at]), _estimate(recall[:, at]), _estimate(f1[:, at]), size)
             for at, (name, size) in enumerate(zip(names, sizes[0].tolist(), strict=True))
@@ -94,27 +95,24 @@ def evaluate(
         unanswered=observed[:, count],
         commonest=names[commonest],
         commonest_share=float(sizes[0, commonest] / len(truth)),
-        beats_commonest=is_above_chance,
+        # A model that tells the classes apart has a mean recall clearly above chance, whatever their shares.
+        beats_commonest=_estimate((recall.sum(axis=1) - 1) / present).low > 0,
         calibration_error=miscalibration,
         mean_absolute_error=error,
         kappa=kappa,
     )
 
 
-def evaluate_verdicts(
-    truth: Targets, verdicts: Verdicts, names: Sequence[Any], ordinal: bool, units: Ids | None = None
-) -> Evaluation:
-    """Measure the labels that the commands give, which is none where there is no evidence."""
-    return evaluate(truth, answers(verdicts), names, ordinal, verdicts.probabilities.max(axis=1), units)
-
-
-def answers(verdicts: Verdicts) -> Targets:
-    return np.where(verdicts.has_evidence, verdicts.labels, UNLABELLED)
+def evaluate_out_of_fold(examples: Examples, found: OutOfFold, kind: Kind) -> Evaluation:
+    """Measure the labels that are given out, which is none where there is no evidence."""
+    rows, predictions = found
+    return evaluate(examples.targets[rows], predictions.answers, kind, predictions.confidences, examples.units()[rows])
 
 
 def _rating_measures(tables: Ids, names: Sequence[Any]) -> tuple[Estimate, Estimate]:
     """Mean absolute error, in steps unless the ratings are numbers, and weighted kappa."""
-    steps, totals = np.arange(len(names)), tables.sum(axis=(1, 2))
+    steps = np.arange(len(names))
+    totals = tables.sum(axis=(1, 2))
     values = steps if any(isinstance(name, str) for name in names) else np.array(names, float)
     error = _ratio((tables * np.abs(values[:, None] - values)).sum(axis=(1, 2)), totals)
     squares = (steps[:, None] - steps) ** 2
@@ -139,7 +137,7 @@ class Agreement(NamedTuple):
     @classmethod
     def of(cls, extracted: np.ndarray, marked: np.ndarray, offsets: Ids) -> "Agreement":
         counted = np.repeat(np.diff(np.cumulative_sum(marked, include_initial=True)[offsets]) > 0, np.diff(offsets))
-        return cls(*(int(np.sum(own & counted)) for own in (extracted & marked, extracted, marked, counted)))
+        return cls(*(int(np.sum(flags & counted)) for flags in (extracted & marked, extracted, marked, counted)))
 
     @classmethod
     def total(cls, parts: Sequence["Agreement"]) -> "Agreement":
@@ -168,18 +166,19 @@ class Agreement(NamedTuple):
 
 
 def _resampled(confusion: Ids, cells: Ids, units: Ids | None) -> Ids:
-    random, total = np.random.default_rng(0), len(cells)
+    random = np.random.default_rng(0)
+    total = len(cells)
     if units is None or len(np.unique(units)) == total:
         return random.multinomial(total, confusion.ravel() / total, _RESAMPLES).reshape(-1, *confusion.shape)
     # Units of one document, usually most of them, are drawn by their cell alone.
     _, units, sizes = np.unique(units, return_inverse=True, return_counts=True)
     is_alone = sizes[units] == 1
-    larger, own = np.unique(units[~is_alone], return_inverse=True)
+    larger, members = np.unique(units[~is_alone], return_inverse=True)
     counts: Vector = np.append(np.bincount(cells[is_alone], minlength=confusion.size), np.ones(len(larger)))
     tables = []
     for _ in range(_RESAMPLES):
         drawn = random.multinomial(len(sizes), counts / len(sizes))
-        together = np.bincount(cells[~is_alone], drawn[confusion.size :][own], confusion.size)
+        together = np.bincount(cells[~is_alone], drawn[confusion.size :][members], confusion.size)
         tables.append(drawn[: confusion.size] + together.astype(np.int64))
     return np.reshape(tables, (-1, *confusion.shape))
 
@@ -203,5 +202,7 @@ def _ratio(parts: np.ndarray, wholes: np.ndarray) -> Vector:
 
 def _estimate(values: Vector) -> Estimate:
     """The first value is the data's own, and the rest are those of the resamples."""
-    value, ordered, tail = float(values[0]), np.sort(values[1:]), _RESAMPLES // 40
+    value = float(values[0])
+    ordered = np.sort(values[1:])
+    tail = _RESAMPLES // 40
     return Estimate(value, min(float(ordered[tail]), value), max(float(ordered[-1 - tail]), value))

@@ -12,10 +12,12 @@ import numpy as np
 
 from svmsle.analysis.keywords import Keywords
 from svmsle.analysis.theme_groups import Group, groups_of
-from svmsle.data.labels import label_key
+from svmsle.data.documents import TextDocuments
+from svmsle.data.labels import label_key, number_in
 from svmsle.engine.settings import Mode
 from svmsle.errors import InputError
-from svmsle.features.text import TextDocuments, TextFeaturiser
+from svmsle.explaining.sentences import choose_sentences
+from svmsle.formats.blanks import is_blank
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.runtime.arrays import Embeddings, Ids, Vector
 from svmsle.text.tokens import Texts
@@ -64,11 +66,10 @@ class ThemeFinder:
     """Takes judged documents a batch at a time, and then finds their themes."""
 
     def __init__(self, classifier: Classifier) -> None:
-        if not isinstance(classifier.featuriser, TextFeaturiser):
-            raise InputError("themes need text, and this model is for features")
+        self._classifier = classifier
+        self._featuriser = classifier.text_featuriser("finding themes")
         if classifier.settings.mode == Mode.FLAT:
             raise InputError("themes are made of sentences, and a mode 0 model extracts none; train another mode")
-        self._classifier, self._featuriser = classifier, classifier.featuriser
         self._sentences: list[list[str]] = []
         self._sides: list[Ids] = [np.zeros(0, np.int64)]
         self._scores: list[Vector] = [np.zeros(0)]
@@ -77,9 +78,9 @@ class ThemeFinder:
     def add(self, judgement: Judgement) -> None:
         documents = judgement.documents
         assert isinstance(documents, TextDocuments)
-        explained, choice = self._classifier.choose_sentences(judgement, judgement.verdicts.labels)
-        own = explained.repeat(np.diff(documents.offsets))
-        sides = np.select([choice.supports, choice.opposes], [own, choice.rivals], _NO_SIDE)
+        choice = choose_sentences(self._classifier, judgement, judgement.predictions.labels)
+        explained = choice.sides.repeat(np.diff(documents.offsets))
+        sides = np.select([choice.supports, choice.opposes], [explained, choice.rivals], _NO_SIDE)
         self._sentences += documents.texts.sentences
         self._sides.append(sides)
         self._scores.append(np.where(choice.supports, choice.scores, choice.rival_scores))
@@ -97,7 +98,7 @@ class ThemeFinder:
         sizes = _sizes_of(values)
 
         themes, quoted = [], set[str]()
-        for side, speaks_for in enumerate(self._classifier.side_names):
+        for side, speaks_for in enumerate(self._classifier.kind.side_names):
             own_vectors = None if vectors is None else vectors[sides[sides != _NO_SIDE] == side]
             groups = groups_of(terms, np.flatnonzero(sides == side), scores[sides == side], own_vectors)
             givers = [np.unique(owners[group.sentences]).tolist() for group in groups]
@@ -118,9 +119,9 @@ def _plain(cell: Any) -> Any:
     """A cell as a key: None if it is blank, and else a number or trimmed text."""
     if isinstance(cell, np.generic):
         cell = cell.item()
-    if not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT"):
+    if is_blank(cell):
         return None
-    return cell if isinstance(cell, int | float) else str(cell).strip() or None
+    return cell if isinstance(cell, int | float) else str(cell).strip()
 
 
 def _spelt_alike(values: list[Any]) -> list[Any]:
@@ -134,7 +135,8 @@ def _sizes_of(values: Sequence[Any]) -> dict[Any, int]:
 
     def order(value: Any) -> tuple[bool, bool, Any]:
         key = label_key(value)
-        return key is None, isinstance(key, str), key or 0
+        number = number_in(key)
+        return key is None, number is None, key if number is None else number
 
     counts = Counter(values)
     return {value: counts[value] for value in sorted(counts, key=order)}

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from svmsle import __version__
-from svmsle.cli.ambiguity import readings
 from svmsle.errors import InputError
+from svmsle.formats.tables.columns import ColumnNames
 from svmsle.model.recipe import GUESSES, OPTIONS, Domain, Recipe, whole
+
+COLUMN_OPTIONS = ("text_columns", "label_column", "id_column", "group_column", "rationale_column", "encoding")
 
 
 class Parser(argparse.ArgumentParser):
@@ -18,25 +20,43 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see {self.prog} --help)")
 
+    def right_order(self, arguments: list[str]) -> str:
+        """Advice, if an option with no fixed number of values may have swallowed a file's name."""
+        for action in self._get_optional_actions():
+            if action.nargs in ("+", "?") and not set(action.option_strings).isdisjoint(arguments[:-1]):
+                flag = action.option_strings[-1]
+                files = " ".join(str(file.metavar) for file in self._get_positional_actions() if file.required)
+                return f"; {flag} takes what follows it, so the files come first: {self.prog} {files} {flag} ..."
+        return ""
+
+
+class _Once(argparse.Action):
+    """A repeated option would otherwise use its last value in silence."""
+
+    def __call__(self, parser: Any, options: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        if getattr(options, self.dest) not in (None, value):
+            parser.error(f"{flag} is given more than once, but takes one value")
+        setattr(options, self.dest, value)
+
 
 class UsageError(InputError):
     pass
 
 
-def _checked(values: Domain) -> dict[str, Any]:
+def _checked(domain: Domain) -> dict[str, Any]:
     """The arguments of `add_argument` for an option that takes these values."""
-    if "type" not in values.argument:
-        return dict(values.argument)
+    if "type" not in domain.argument:
+        return dict(domain.argument)
 
     def parse(text: str) -> Any:
         try:
-            if values.accepts(value := values.argument["type"](text)):
+            if domain.accepts(value := domain.argument["type"](text)):
                 return value
         except ValueError:
             pass
-        raise argparse.ArgumentTypeError(f"expected {values.expected}, not {text!r}")
+        raise argparse.ArgumentTypeError(f"expected {domain.expected}, not {text!r}")
 
-    return {**values.argument, "type": parse}
+    return {**domain.argument, "type": parse}
 
 
 def _recipe_options(add: Callable[..., Any], names: Iterable[str]) -> None:
@@ -45,7 +65,7 @@ def _recipe_options(add: Callable[..., Any], names: Iterable[str]) -> None:
         help = option.help.removesuffix(".")
         if option.default is not None and not isinstance(option.default, bool):
             help += f" (default {option.default})"
-        add(*option.flags, dest=option.name, help=help[0].lower() + help[1:], **_checked(option.values))
+        add(*option.flags, dest=option.name, help=help[0].lower() + help[1:], **_checked(option.domain))
 
 
 def recipe_of(options: argparse.Namespace, **fixed: Any) -> Recipe:
@@ -75,18 +95,28 @@ def _reading_options(parser: Parser) -> Callable[..., Any]:
         "--text-column", dest="text_columns", action="append", metavar="NAME",
         help="a column of texts; repeat it for a title and a body (default: those trained on, or text)",
     )  # fmt: skip
-    add("--label-column", metavar="NAME", help="the column of labels (default: the one trained on, or label)")
+    add(
+        "--label-column",
+        action=_Once,
+        metavar="NAME",
+        help="the column of labels (default: the one trained on, or label)",
+    )
     add("--encoding", metavar="NAME", help="needed only if it is not UTF-8, UTF-16 or Windows-1252")
     return add
 
 
 def _id_column(add: Callable[..., Any]) -> None:
-    add("--id-column", metavar="NAME", help="the column of ids (default: id if there is one, else the row number)")
+    add(
+        "--id-column",
+        action=_Once,
+        metavar="NAME",
+        help="the column of ids (default: id if there is one, else the row number)",
+    )
 
 
 def _classes(add: Callable[..., Any]) -> None:
     add(
-        "--classes", nargs="+", metavar="CLASS",
+        "--classes", nargs="+", action="extend", metavar="CLASS",
         help="use only these labels, or groups of them such as neg=1,2 pos=4,5; for ratings, from low to high",
     )  # fmt: skip
 
@@ -95,8 +125,18 @@ def _training_options(parser: Parser) -> Callable[..., Any]:
     """Returns what adds to the options for reading."""
     add = _reading_options(parser)
     _classes(add)
-    add("--group-column", metavar="NAME", help="rows with the same value, such as an author, are held out together")
-    add("--rationale-column", metavar="NAME", help="sentences that a reader marked: quotations, or indexes from 0")
+    add(
+        "--group-column",
+        action=_Once,
+        metavar="NAME",
+        help="rows with the same value, such as an author, are held out together",
+    )
+    add(
+        "--rationale-column",
+        action=_Once,
+        metavar="NAME",
+        help="sentences that a reader marked: quotations, or indexes from 0",
+    )
     for title, is_for_text in ("learning", False), ("learning from text", True):
         names = [name for name, option in OPTIONS.items() if option.flags and option.is_for_text == is_for_text]
         _recipe_options(parser.add_argument_group(title).add_argument, names)
@@ -117,7 +157,7 @@ def learn(parser: Parser) -> None:
     )
     add(
         "-c", dest="C", required=True, help="how much training errors weigh; try a quarter of the documents",
-        **_checked(OPTIONS["C"].values),
+        **_checked(OPTIONS["C"].domain),
     )  # fmt: skip
     _recipe_options(add, ["mode", "size", "norm", "window", "epsilon"])
     add("-p", "--prior", metavar="MODEL", help="pull the weights towards this model's")
@@ -187,7 +227,7 @@ def _ray_address(text: str) -> str:
     host, _, port = text.rpartition(":")
     if text in ("auto", "local") or (host and port.isdecimal()):
         return text
-    raise argparse.ArgumentTypeError(f"expected HOST:PORT or auto, not {text!r}; without an address, put --ray last")
+    raise argparse.ArgumentTypeError(f"expected HOST:PORT or auto, not {text!r}")
 
 
 def explain(parser: Parser) -> None:
@@ -220,7 +260,7 @@ def themes(parser: Parser) -> None:
         help="a .html, .csv, .xlsx, .parquet or .txt file (default: the terminal)",
     )  # fmt: skip
     add("--format", choices=THEME_FORMATS, help="use this format, whatever OUTPUT is called")
-    add("--by", metavar="COLUMN", help="compare the values of this column, such as products or months")
+    add("--by", action=_Once, metavar="COLUMN", help="compare the values of this column, such as products or months")
     _reading_options(parser)
 
 
@@ -235,7 +275,7 @@ def featurize(parser: Parser) -> None:
     add("--init", metavar="GUESS", help=f"the first guess: {', '.join(GUESSES)} (default last)")
     add(
         "-l", "--size", help="how many sentences it has, as a percentage of each document (default 30)",
-        **_checked(OPTIONS["size"].values),
+        **_checked(OPTIONS["size"].domain),
     )  # fmt: skip
     add(
         "--features", metavar="KIND",
@@ -272,15 +312,10 @@ def parse(program: str, arguments: list[str], command: str | None = None) -> arg
     parser = Parser(prog=program, description=COMMANDS[command].__doc__)
     COMMANDS[command](parser)
     parser.set_defaults(command=command)
-    errors = []
-    for reading in [arguments] if command in ("learn", "classify", "infer") else readings(arguments):
-        try:
-            return parser.parse_intermixed_args(reading)
-        except UsageError as error:
-            errors.append(error)
-    if "--encoder" in arguments[:-1]:
-        raise UsageError(f"{errors[0]}; note that --encoder takes the next word for its NAME, so put it last")
-    raise errors[0]
+    try:
+        return parser.parse_intermixed_args(arguments)
+    except UsageError as error:
+        raise UsageError(f"{error}{parser.right_order(arguments)}") from error
 
 
 def refuse(options: argparse.Namespace, names: Iterable[str], reason: str) -> None:
@@ -289,3 +324,9 @@ def refuse(options: argparse.Namespace, names: Iterable[str], reason: str) -> No
         if getattr(options, name, None) is not None:
             flag = OPTIONS[name].flags[-1] if name in OPTIONS else f"--{name.replace('_', '-')}"
             raise UsageError(f"{flag.replace('columns', 'column')} {reason}")
+
+
+def columns_of(options: argparse.Namespace) -> ColumnNames:
+    given: dict[str, Any] = {name: getattr(options, name, None) for name in COLUMN_OPTIONS}
+    given["text_columns"] = tuple(options.text_columns or ())
+    return ColumnNames(**given)

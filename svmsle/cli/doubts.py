@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.data.labels import FOREIGN, Targets
+from svmsle.data.classes import FOREIGN, Targets
 from svmsle.errors import DataWarning
 from svmsle.features.featuriser import Familiarity
 from svmsle.formats.documents import RawDocuments

@@ -7,20 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.analysis import metrics as measures
+from svmsle.analysis import metrics
 from svmsle.analysis.cross_validation import DEFAULT_FOLDS, cross_validate
 from svmsle.analysis.metrics import Evaluation
 from svmsle.cli.arguments import UsageError, refuse
-from svmsle.cli.training_options import displaying, training_data, training_recipe, warn_of_prior
+from svmsle.cli.training_options import Display, training_data, training_recipe, warn_of_prior
+from svmsle.data.documents import copies_in
+from svmsle.data.examples import units_of
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import check_writable
 from svmsle.model import storage
-from svmsle.model.kinds import Scheme
+from svmsle.model.kinds import kind_of
 from svmsle.model.recipe import OPTIONS
 from svmsle.reports import evaluation as report
 from svmsle.reports import predictions
+from svmsle.reports.progress import ProgressBar
 from svmsle.reports.safety import json_line, printable
-from svmsle.training import splits
 
 _FOR_CROSS_VALIDATION = (*OPTIONS, "classes", "group_column", "rationale_column", "folds")
 
@@ -42,8 +44,8 @@ def _score(options: Namespace) -> None:
     classifier = storage.load(options.model)
     batches = []
     for _, truth, judgement in judged_batches(options, classifier):
-        verdicts, fingerprints = judgement.verdicts, classifier.featuriser.fingerprints(judgement.documents)
-        batches.append((truth, measures.answers(verdicts), verdicts.probabilities.max(axis=1), fingerprints))
+        found = judgement.predictions
+        batches.append((truth, found.answers, found.confidences, copies_in(judgement.documents)))
     columns = [np.concatenate(column) for column in zip(*batches, strict=True)]
     is_labelled = columns[0] >= 0
     if not is_labelled.any():
@@ -52,11 +54,10 @@ def _score(options: Namespace) -> None:
             f"has no document with one of the model's classes ({abridged(classifier.classes.names)}); "
             "name the column of labels (--label-column), or use svmsle explain to label the documents",
         )
-    truth, answers, confidences, fingerprints = (column[is_labelled] for column in columns)
-    names, is_rating = classifier.classes.names, classifier.scheme.is_rating
-    evaluation = measures.evaluate(truth, answers, names, is_rating, confidences, splits.units_of(fingerprints))
+    truth, answers, confidences, copies = (column[is_labelled] for column in columns)
+    evaluation = metrics.evaluate(truth, answers, classifier.kind, confidences, units_of(copies))
     left_out = len(is_labelled) - len(truth)
-    title = f"Scored {options.model} on {report.described(truth, names)}."
+    title = f"Scored {options.model} on {report.described(truth, classifier.classes.names)}."
     if left_out:
         title += f" Left out {left_out:,} with no label, or none of these classes."
     _show(options, title, evaluation, None, {"left_out": left_out})
@@ -65,20 +66,21 @@ def _score(options: Namespace) -> None:
 def _cross_validate(options: Namespace) -> None:
     recipe = training_recipe(options)
     _check_predictions(options)
-    with displaying() as display:
-        data = training_data(options, recipe, display)
-        found = cross_validate(data, recipe, options.folds or DEFAULT_FOLDS, display, display.on_fold)
-    names, is_rating = data.classes.names, Scheme(len(data.classes), recipe.ordinal).is_rating
-    left_out = int(np.count_nonzero(data.examples.targets >= 0)) - len(found.rows)
+    with ProgressBar(is_eager=True) as bar:
+        data, featuriser = training_data(options, recipe, bar)
+        examples = data.examples
+        validation = cross_validate(examples, featuriser, recipe, options.folds or DEFAULT_FOLDS, Display(bar))
     if options.predictions:
-        predictions.write(options.predictions, found, data)
-    evaluation = measures.evaluate_verdicts(found.truth, found.verdicts, names, is_rating, found.units)
+        predictions.write(options.predictions, validation, data)
+    kind = kind_of(examples.classes, recipe.ordinal)
+    rows = validation.found.rows
     baseline = None
-    if found.baseline is not None:
-        baseline = measures.evaluate(found.truth, found.baseline, names, is_rating, units=found.units)
-    folds = int(found.folds.max()) + 1
-    title = f"Cross-validated in {folds} folds on {report.described(found.truth, names)}."
-    _show(options, title, evaluation, baseline, {"left_out": left_out, "folds": folds})
+    if validation.baseline is not None:
+        baseline = metrics.evaluate(examples.targets[rows], validation.baseline, kind, units=examples.units()[rows])
+    folds = int(validation.folds.max()) + 1
+    title = f"Cross-validated in {folds} folds on {report.described(examples.targets[rows], kind.classes.names)}."
+    facts = {"left_out": int(np.count_nonzero(examples.is_labelled)) - len(rows), "folds": folds}
+    _show(options, title, metrics.evaluate_out_of_fold(examples, validation.found, kind), baseline, facts)
     warn_of_prior(recipe)
 
 

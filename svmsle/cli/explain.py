@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from svmsle.cli.arguments import EXPLANATION_FORMATS, TABLE_FORMATS, UsageError
-from svmsle.cli.explain_batches import Explaining
+from svmsle.cli.explain_batches import ExplainRun
 from svmsle.formats.files import STANDARD_OUTPUT, check_writable, is_stream, status_stream
 
 
@@ -17,7 +17,7 @@ def explain(options: Namespace) -> None:
     if options.by_sentence and kind not in TABLE_FORMATS:
         raise UsageError(f"--by-sentence is for tables, not {kind}; write a .csv, .xlsx or .parquet file")
 
-    work = Explaining(options, kind, output)
+    work = ExplainRun(options, kind, output)
     work.write()
     if work.labelled:
         accuracy = f"{work.right / work.labelled:.2%} ({work.right:,} of {work.labelled:,} labelled documents)"

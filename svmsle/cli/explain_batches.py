@@ -1,12 +1,10 @@
 """The work of `svmsle explain`: batches are read in order, explained here or on Ray, and written in order."""
 
 import os
-import sys
 from argparse import Namespace
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, redirect_stdout
-from functools import partial
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,16 +14,18 @@ import numpy as np
 from svmsle.cli.arguments import TABLE_FORMATS, UsageError
 from svmsle.cli.doubts import Doubts, IdCheck
 from svmsle.cli.explain_worker import Outcome, Renderer, Task
-from svmsle.cli.model_input import InputBatch, read_rows
+from svmsle.cli.model_input import BatchProgress, InputBatch, read_rows
+from svmsle.cli.ray_option import ray_for_command
 from svmsle.errors import abridged
 from svmsle.formats.documents import BATCH_BYTES
 from svmsle.formats.files import STANDARD_OUTPUT, whole_file
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.reports import files
-from svmsle.reports.reading_bar import ReadingBar, reading_bar
+from svmsle.reports.progress import ProgressBar
 from svmsle.reports.tables import table_writer
 from svmsle.runtime import parallel
+from svmsle.runtime.executors import OnProgress
 
 # For tables, whose cells take many times the memory of their text, and for Ray, where many batches are under way.
 SMALL_BATCH_BYTES = BATCH_BYTES // 4
@@ -33,19 +33,21 @@ SMALL_BATCH_BYTES = BATCH_BYTES // 4
 _MOST_BATCHES_AWAY = 16
 
 
-class Explaining:
+class ExplainRun:
     """One run. Of its `labelled` documents, `right` got their label and `unjudged` had no evidence."""
 
     def __init__(self, options: Namespace, kind: str, output: str) -> None:
-        self._options, self._kind, self._output = options, kind, output
+        self._options = options
+        self._kind = kind
+        self._output = output
         self._classifier = classifier = storage.load(options.model)
-        if options.words and not classifier.featuriser.is_text:
-            raise UsageError(f"--words is for text, but {options.model} was trained on features")
+        if options.words:
+            classifier.text_featuriser("--words")
         colour = kind == "txt" and output == STANDARD_OUTPUT and _shows_colour()
         target = _target(classifier, options.label)
         self._renderer = Renderer(classifier, kind, target, options.words, options.by_sentence, colour)
         self._is_table = kind in TABLE_FORMATS
-        self._has_encoder = getattr(classifier.featuriser, "encoder", None) is not None
+        self._has_encoder = classifier.featuriser.encoder is not None
         self._doubts = Doubts(options.data, classifier)
         # Nobody joins a page or the terminal's text to a table.
         self._ids = None if kind in ("txt", "html") else IdCheck(options.data, kind == "csv")
@@ -55,7 +57,7 @@ class Explaining:
         # A bar would be drawn over explanations that go to the same screen.
         is_on_screen = self._output == STANDARD_OUTPUT and os.isatty(1)
         with ExitStack() as stack:
-            bar = stack.enter_context(reading_bar(not is_on_screen))
+            bar = stack.enter_context(ProgressBar(not is_on_screen))
             parts = self._parts(bar, stack)
             if self._is_table:
                 self._write_table(parts)
@@ -67,13 +69,13 @@ class Explaining:
         if self._ids:
             self._ids.warn()
 
-    def _parts(self, bar: ReadingBar, stack: ExitStack) -> Iterator[tuple[InputBatch, Any]]:
+    def _parts(self, bar: ProgressBar, stack: ExitStack) -> Iterator[tuple[InputBatch, Any]]:
         """Each batch with its content."""
         waiting: deque[InputBatch] = deque()
+        progress = BatchProgress(bar)
 
         def task_for(rows: InputBatch) -> Task:
             waiting.append(rows)
-            bar.begin(waiting[0].table.progress)
             return Task(rows.source, rows.table.ids, rows.truth)
 
         # An encoder's last bits depend on the batches, so they are cut alike with and without Ray.
@@ -82,38 +84,28 @@ class Explaining:
         batches = read_rows(self._options, self._classifier, keep_all_columns=self._is_table, batch_bytes=batch_bytes)
         first = next(batches)  # A wrong file is refused before Ray is started.
         tasks = map(task_for, chain([first], batches))
-        for outcome in self._mapper(bar, stack)(tasks):
+        for outcome in self._outcomes(tasks, lambda: progress.begin(waiting[0].table), stack):
             rows = waiting.popleft()
-            if waiting:
-                bar.begin(waiting[0].table.progress)
+            progress.begin(rows.table)
             self._note(rows, outcome)
             yield rows, outcome.content
 
-    def _mapper(self, bar: ReadingBar, stack: ExitStack) -> Callable[[Iterable[Task]], Iterable[Outcome]]:
-        if self._options.ray is None and self._has_encoder:
-            return partial(map, partial(self._renderer, on_progress=bar.within))
-        if self._options.ray is None:
-            # One batch's kernels run while Python reads or writes another. More would only take memory.
-            return partial(parallel.stream, self._renderer, most_ahead=2)
-
-        from svmsle.runtime.ray_connection import RayOptions, connected
-        from svmsle.runtime.ray_executor import OnRay
-
-        options = RayOptions(self._options.ray)
-        # Ray prints its notice of a dead worker, which must not land among explanations on standard output.
-        stack.enter_context(redirect_stdout(sys.stderr))
-        stack.enter_context(connected(options))
-        spread = OnRay(options).spread
+    def _outcomes(self, tasks: Iterable[Task], begin: Callable[[], OnProgress], stack: ExitStack) -> Iterable[Outcome]:
+        ray = None if self._options.ray is None else stack.enter_context(ray_for_command(self._options.ray))
         if self._has_encoder:
             # Encoding is nearly all of the work. The rest stays here, beside the cache of vectors.
-            return partial(map, partial(self._renderer, on_progress=bar.within, spread=spread))
-        return partial(spread, self._renderer, most_ahead=_MOST_BATCHES_AWAY)
+            return (self._renderer(task, begin(), ray.spread if ray else None) for task in tasks)
+        if ray:
+            return ray.spread(self._renderer, tasks, most_ahead=_MOST_BATCHES_AWAY)
+        # One batch's kernels run while Python reads or writes another. More would only take memory.
+        return parallel.stream(self._renderer, tasks, most_ahead=2)
 
     def _note(self, rows: InputBatch, outcome: Outcome) -> None:
         self._doubts.note(rows.table, rows.truth, outcome.familiarity)
         if self._ids:
             self._ids.note(rows.table)
-        is_labelled, has_evidence = rows.truth >= 0, outcome.familiarity.has_evidence
+        is_labelled = rows.truth >= 0
+        has_evidence = outcome.familiarity.has_evidence
         self.labelled += int(np.count_nonzero(is_labelled))
         self.right += int(np.count_nonzero(has_evidence & (outcome.labels == rows.truth)))
         self.unjudged += int(np.count_nonzero(is_labelled & ~has_evidence))

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from svmsle.data.labels import Targets
+from svmsle.data.classes import Targets
+from svmsle.data.documents import GivenDocuments
+from svmsle.explaining.explain import explain
 from svmsle.explaining.explanation import Explanation
-from svmsle.features.featuriser import Familiarity, Progress, Source
+from svmsle.features.featuriser import Familiarity
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.reports import files
 from svmsle.reports.explanation_lines import explanation_lines
+from svmsle.runtime.executors import OnProgress, Spread
 
 
 class Task(NamedTuple):
-    source: Source
+    source: GivenDocuments
     ids: list[Any]
     truth: Targets
 
@@ -37,18 +40,18 @@ class Renderer:
     by_sentence: bool
     colour: bool
 
-    def __call__(self, task: Task, on_progress: Progress | None = None, spread: Any = None) -> Outcome:
+    def __call__(self, task: Task, on_progress: OnProgress | None = None, spread: Spread | None = None) -> Outcome:
         judgement = self.classifier.judge(self.classifier.featuriser.read(task.source, on_progress, spread))
         content = judgement if self.kind == "html" else self._content(self.explain(judgement, task.ids, task.truth))
-        return Outcome(content, judgement.verdicts.labels, judgement.familiarity)
+        return Outcome(content, judgement.predictions.labels, judgement.familiarity)
 
     def explain(self, judgement: Judgement, ids: list[Any], truth: Targets) -> Iterator[Explanation]:
-        return self.classifier.explain(judgement, ids, truth, self.target)
+        return explain(self.classifier, judgement, ids, truth, self.target)
 
     def _content(self, explanations: Iterator[Explanation]) -> bytes | files.Cells:
         extras = files.Extras(explained=self.target is not None, words=self.words)
         if self.kind == "txt":
             return "".join(explanation_lines(explanations, self.colour)).encode()
         if self.kind == "jsonl":
-            return files.json_lines(explanations, self.classifier.classes.names, extras)
+            return files.json_lines(explanations, extras)
         return (files.sentence_cells if self.by_sentence else files.document_cells)(list(explanations), extras)

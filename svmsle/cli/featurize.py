@@ -3,29 +3,29 @@
 import warnings
 from argparse import Namespace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.cli.arguments import UsageError, recipe_of, refuse
+from svmsle.cli.arguments import UsageError, columns_of, recipe_of, refuse
 from svmsle.cli.model_input import featurised_whole
-from svmsle.cli.training_options import columns_of
+from svmsle.data.classes import Targets
+from svmsle.data.documents import sentences_of
 from svmsle.data.examples import Examples
-from svmsle.data.from_files import read_examples
-from svmsle.data.labels import Targets
+from svmsle.data.from_files import read_training
 from svmsle.engine.corpus import Corpus, Labels
+from svmsle.engine.model import labels_of
 from svmsle.errors import DataWarning, FileError, abridged
 from svmsle.formats.files import check_writable, is_text, whole_file, write_bytes
 from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier, Origin
-from svmsle.model.kinds import Scheme
 from svmsle.model.recipe import GUESSES, Recipe
 from svmsle.model.rule import Rule
 from svmsle.reports.safety import csv_bytes, json_line, printable
-from svmsle.training.first_guess import first_guess
-from svmsle.training.plans import plans_for, settings_of
+from svmsle.training.first_guess import first_guess, with_lexicon_polarity
+from svmsle.training.plans import featuriser_for, plans_for
 
 VOCABULARY = "vocabulary.npz"
 
@@ -33,14 +33,14 @@ VOCABULARY = "vocabulary.npz"
 class _Features(NamedTuple):
     """`corpus` has the labels that the file will have."""
 
-    documents: Any
-    targets: Targets
+    examples: Examples
     corpus: Corpus
     vocabulary: Classifier
 
 
 def featurize(options: Namespace) -> None:
-    recipe, folder = _recipe(options), Path(options.folder)
+    recipe = _recipe(options)
+    folder = Path(options.folder)
     name = options.name or ("input" if options.data == "-" else Path(options.data).resolve().stem)
     if folder.resolve().is_relative_to(Path(options.data).resolve()):
         raise FileError(folder, "is inside DATA, where its files would be read as documents; give another folder")
@@ -56,8 +56,7 @@ def featurize(options: Namespace) -> None:
     write_corpus(paths[0], features.corpus)
     write_bytes(paths[1], guess)
     with whole_file(paths[2]) as file:
-        sentences = features.vocabulary.featuriser.sentences(features.documents)
-        file.writelines(json_line({"text": own}) for own in sentences)
+        file.writelines(json_line({"text": sentences}) for sentences in sentences_of(features.examples.documents))
     names = features.vocabulary.classes.names
     labels = f"{names[0]} as -1 and {names[1]} as 1" if features.corpus.labels.any() else "0 for no label"
     print(printable(f"Wrote {len(features.corpus):,} documents to {paths[0]}, with {labels}."))
@@ -74,22 +73,23 @@ def _recipe(options: Namespace) -> Recipe:
 def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Features:
     if options.data == "-" or not is_text(options.data):
         raise FileError(options.data, "is not a labelled table or folder; for other text, give --vocabulary")
-    for own in VOCABULARY, "vocabulary.csv":
-        check_writable(folder / own, options.data, options.lexicon)
-    data, scheme = read_examples(options.data, columns_of(options), recipe), Scheme(2)
-    examples, classes = data.examples, data.classes
+    for file in VOCABULARY, "vocabulary.csv":
+        check_writable(folder / file, options.data, options.lexicon)
+    data = read_training(options.data, columns_of(options), recipe, options.classes)
+    examples = data.examples
+    classes = examples.classes
     if len(classes) > 2:
         raise FileError(
             options.data,
             f"has {len(classes)} classes ({abridged(classes.names)}), but the original's files hold two; "
             "choose or group them, as in --classes A B or --classes neg=1,2 pos=4,5",
         )
-    plan = plans_for(recipe, scheme, data.featuriser, examples.documents, len(examples), None)[0]
+    plan = plans_for(recipe, featuriser_for(recipe, examples), examples)[0]
     featuriser, corpus = plan.featuriser.fit(examples.documents, examples.targets, examples.relative_weights())
-    origin = Origin(plan.defaults.name, source=printable(name))
-    vocabulary = Classifier(featuriser, classes, (), Rule.plain(scheme, classes.names), recipe=recipe, origin=origin)
-    labelled = corpus.labelled(scheme.labels(examples.targets, 0))
-    return _Features(examples.documents, examples.targets, labelled, data.remembered_by(vocabulary))
+    origin = Origin(plan.preset.name, source=printable(name))
+    vocabulary = Classifier(featuriser, (), Rule.plain(plan.kind), recipe=recipe, origin=origin)
+    labelled = corpus.labelled(plan.kind.signs(examples.targets, 0))
+    return _Features(examples, labelled, vocabulary.remembering(data.columns))
 
 
 def _save_vocabulary(vocabulary: Classifier, folder: Path, name: str) -> None:
@@ -103,21 +103,22 @@ def _save_vocabulary(vocabulary: Classifier, folder: Path, name: str) -> None:
 
 
 def _list_features(vocabulary: Classifier, path: Path) -> None:
-    names = vocabulary.featuriser.feature_names()  # type: ignore[attr-defined]
+    names = vocabulary.text_featuriser("--vocabulary").feature_names()
     write_bytes(path, csv_bytes(("id", "feature"), enumerate(names, 1), "utf-8-sig"))
 
 
 def _have_same_features(first: Classifier, second: Classifier) -> bool:
-    (record, arrays), (other_record, others) = first.featuriser.state(), second.featuriser.state()
-    return record == other_record and all(np.array_equal(own, others[name]) for name, own in arrays.items())
+    record, arrays = first.featuriser.state()
+    other_record, others = second.featuriser.state()
+    return record == other_record and all(np.array_equal(array, others[name]) for name, array in arrays.items())
 
 
 def _apply(options: Namespace, folder: Path, name: str) -> _Features:
     refuse(options, ("features", "min_count", "language", "classes"), "is fixed by --vocabulary")
-    path, saved = Path(options.vocabulary), folder / VOCABULARY
+    path = Path(options.vocabulary)
+    saved = folder / VOCABULARY
     vocabulary = storage.load(path / VOCABULARY if path.is_dir() else path, trained=False)
-    if not vocabulary.featuriser.is_text:
-        raise FileError(path, "holds no vocabulary, since it was trained on features")
+    vocabulary.text_featuriser("--vocabulary")
     if saved.exists() and storage.load(saved, trained=False).origin.source == printable(name):
         raise FileError(folder / f"{name}.txt", "is the training data of this folder; give another --name or folder")
     # A model has no list of its ids beside it, as a vocabulary has.
@@ -127,11 +128,12 @@ def _apply(options: Namespace, folder: Path, name: str) -> _Features:
     _, targets, documents, corpus = featurised_whole(options, vocabulary)
     if vocabulary.models:
         _list_features(vocabulary, listed)
-    return _Features(documents, targets, corpus.labelled(_signs(targets, len(vocabulary.classes))), vocabulary)
+    examples = Examples.of(documents, vocabulary.classes, targets)
+    return _Features(examples, corpus.labelled(_signs(targets, len(vocabulary.classes))), vocabulary)
 
 
 def _signs(targets: Targets, classes: int) -> Labels:
-    signs = np.where(targets >= 0, Scheme(2).labels(targets, 0), np.int8(0))
+    signs = np.where(targets >= 0, labels_of(targets > 0), np.int8(0))
     if classes > 2 and signs.any():
         reason = f"the model has {classes} classes, and the original's files hold two"
     elif signs.min() == 0 and signs.max() == 1:
@@ -143,8 +145,8 @@ def _signs(targets: Targets, classes: int) -> Labels:
 
 
 def _guess_lines(features: _Features, recipe: Recipe) -> bytes:
-    documents, targets, corpus, vocabulary = features
-    polarity = vocabulary.featuriser.lexicon_polarity(documents, recipe.lexicon) if recipe.init == "lexicon" else None
-    examples = Examples(documents, targets, lexicon=polarity)
-    guess = first_guess(examples, corpus, str(recipe.init), settings_of(recipe), recipe.random_state)
+    examples, corpus, _ = features
+    if recipe.init == "lexicon":
+        examples = with_lexicon_polarity(examples, recipe.lexicon)
+    guess = first_guess(examples, corpus, str(recipe.init), recipe.settings(), recipe.random_state)
     return guess_lines(guess, corpus.offsets)

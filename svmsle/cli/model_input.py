@@ -9,25 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.cli.arguments import UsageError
+from svmsle.cli.arguments import COLUMN_OPTIONS, columns_of, refuse
 from svmsle.cli.doubts import Doubts
-from svmsle.data.labels import UNLABELLED, Targets
+from svmsle.data.classes import UNLABELLED, Targets
+from svmsle.data.documents import Documents, GivenDocuments
 from svmsle.engine.corpus import Corpus
 from svmsle.errors import FileError
-from svmsle.features.featuriser import Documents, Source
-from svmsle.formats.documents import BATCH_BYTES, ColumnNames, RawDocuments, stream_documents
+from svmsle.formats.documents import BATCH_BYTES, RawDocuments, stream_documents
 from svmsle.formats.files import is_text
 from svmsle.formats.original.data import read_corpus
 from svmsle.model.classifier import Classifier, Judgement
-from svmsle.reports.reading_bar import reading_bar
+from svmsle.reports.progress import ENCODING, ProgressBar
+from svmsle.runtime.executors import OnProgress
 
 _FEATURE_FILE = re.compile(r"\s*[-+]?[01] \d+\s+\d+\s+S?\d+:[-\d.]")
-_READING_FLAGS = {
-    "text_columns": "--text-column",
-    "label_column": "--label-column",
-    "id_column": "--id-column",
-    "encoding": "--encoding",
-}
 
 
 class InputBatch(NamedTuple):
@@ -35,7 +30,7 @@ class InputBatch(NamedTuple):
 
     table: RawDocuments
     truth: Targets
-    source: Source
+    source: GivenDocuments
 
 
 class JudgedBatch(NamedTuple):
@@ -51,15 +46,30 @@ class FeaturisedBatch(NamedTuple):
     corpus: Corpus
 
 
+class BatchProgress:
+    """Moves a bar through an input whose batches each say how much of it has been read."""
+
+    def __init__(self, bar: ProgressBar) -> None:
+        self._bar = bar
+        self._read = 0.0
+
+    def begin(self, table: RawDocuments) -> OnProgress:
+        """Returns what shows the progress within the batch."""
+        within = self._bar.counting("reading documents", self._read, table.progress or self._read)
+        self._read = table.progress or self._read
+        within(0, 1)
+        return within
+
+
 def judged_batches(
     options: Namespace, classifier: Classifier, other_columns: Sequence[str] = (), uses_labels: bool = True
 ) -> Iterator[JudgedBatch]:
     """Every document of DATA, in order, with what the classifier makes of it."""
-    with reading_bar() as progress:
+    with ProgressBar() as bar:
         doubts = Doubts(options.data, classifier)
+        progress = BatchProgress(bar)
         for table, truth, source in read_rows(options, classifier, other_columns):
-            progress.begin(table.progress)
-            judgement = classifier.judge(classifier.featuriser.read(source, progress.within))
+            judgement = classifier.judge(classifier.featuriser.read(source, progress.begin(table)))
             doubts.note(table, truth if uses_labels else np.full_like(truth, UNLABELLED), judgement.familiarity)
             yield JudgedBatch(table, truth, judgement)
     doubts.warn()
@@ -67,10 +77,9 @@ def judged_batches(
 
 def featurised_whole(options: Namespace, classifier: Classifier) -> FeaturisedBatch:
     """All of DATA at once and unjudged, so a bare vocabulary will do."""
-    with reading_bar() as progress:
+    with ProgressBar() as bar:
         ((table, truth, source),) = read_rows(options, classifier, batch_bytes=math.inf)
-        progress.begin(table.progress)
-        documents = classifier.featuriser.read(source, progress.within)
+        documents = classifier.featuriser.read(source, bar.counting(ENCODING))
         corpus, familiarity = classifier.featuriser.transform(documents)
     doubts = Doubts(options.data, classifier)
     doubts.note(table, truth, familiarity)
@@ -89,32 +98,23 @@ def read_rows(
     if not classifier.featuriser.is_text:
         yield _feature_rows(options, classifier, other_columns)
         return
-    layout = replace(
-        layout_of(options, classifier), other_columns=tuple(other_columns), keep_all_columns=keep_all_columns
+    columns = replace(
+        columns_of(options),
+        other_columns=tuple(other_columns),
+        keep_all_columns=keep_all_columns,
+        remembered_text_columns=classifier.origin.text_columns,
+        remembered_label_column=classifier.origin.label_column,
     )
-    for number, table in enumerate(stream_documents(options.data, layout, batch_bytes=batch_bytes)):
+    for number, table in enumerate(stream_documents(options.data, columns, batch_bytes=batch_bytes)):
         first = table.texts[0]
         if number == 0 and isinstance(first, str) and _FEATURE_FILE.match(first):
             raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
         yield InputBatch(table, classifier.classes.targets(table.labels), table.texts)
 
 
-def layout_of(options: Namespace, classifier: Classifier) -> ColumnNames:
-    return ColumnNames(
-        tuple(getattr(options, "text_columns", None) or ()),
-        getattr(options, "label_column", None),
-        getattr(options, "id_column", None),
-        getattr(options, "encoding", None),
-        remembered_text_columns=classifier.origin.text_columns,
-        remembered_label_column=classifier.origin.label_column,
-    )
-
-
 def _feature_rows(options: Namespace, classifier: Classifier, other_columns: Sequence[str]) -> InputBatch:
     model = getattr(options, "model", None) or "the model"
-    for name, flag in _READING_FLAGS.items():
-        if getattr(options, name, None) is not None:
-            raise UsageError(f"{flag} is for text, but {model} was trained on features")
+    refuse(options, COLUMN_OPTIONS, f"is for text, but {model} was trained on features")
     path = "/dev/stdin" if options.data == "-" else options.data
     if is_text(path):
         raise FileError(model, f"was trained on features, so it cannot {options.command} the text in {options.data}")

@@ -18,10 +18,9 @@ from svmsle.formats.original.model_file import model_bytes, read_model
 def learn(options: Namespace) -> None:
     # Classifying need not load the solver.
     from svmsle.engine.training.loop import rounds
-    from svmsle.training.plans import settings_of
 
     recipe = recipe_of(options)
-    settings = settings_of(recipe)
+    settings = recipe.settings()
     check_writable(options.model, options.data, options.latent if settings.mode != Mode.FLAT else None)
     prior = None if options.prior is None else _feature_model(options.prior)
     corpus = read_training_corpus(options.data)

@@ -5,10 +5,11 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
-from svmsle.analysis.metrics import Evaluation, evaluate_verdicts
+from svmsle.analysis.metrics import Evaluation, evaluate_out_of_fold
 from svmsle.cli.arguments import UsageError
-from svmsle.cli.training_options import columns_of, displaying, training_data, training_recipe, warn_of_prior
-from svmsle.data.from_files import LabelledFile, read_examples
+from svmsle.cli.training_options import Display, training_data, training_recipe, warn_of_prior
+from svmsle.data.examples import Examples
+from svmsle.data.from_files import LabelledFile, read_like
 from svmsle.engine.settings import Mode
 from svmsle.errors import DataWarning
 from svmsle.formats.files import check_writable, is_text, status_stream, write_bytes
@@ -19,29 +20,33 @@ from svmsle.model.classifier import Classifier
 from svmsle.model.recipe import Recipe
 from svmsle.reports import evaluation as report
 from svmsle.reports import terminal
+from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.reports.safety import printable
-from svmsle.training import splits
-from svmsle.training.fitting import Fit, fit
+from svmsle.training.fitting import FitResult, fit
+from svmsle.training.plans import read_by
 
 
 def train(options: Namespace) -> None:
     recipe = training_recipe(options)
     _check_files(options)
-    with displaying(options.verbosity > 0) as display:
-        data, validation = training_data(options, recipe, display), None
+    with ProgressBar(options.verbosity > 0, is_eager=True) as bar:
+        data, featuriser = training_data(options, recipe, bar)
+        validation = None
         if options.valid:
-            validation = read_examples(options.valid, columns_of(options), recipe, data, display.on_encoding)
-        checks = validation.examples if validation else None
-        result = fit(data.examples, data.classes, data.featuriser, recipe, checks, display, bool(options.keep))
+            unread = read_like(options.valid, data, recipe.language_code).examples
+            validation = read_by(featuriser, unread, bar.counting(ENCODING))
+        result = fit(data.examples, featuriser, recipe, validation, Display(bar), every_round=bool(options.keep))
     _save(result.classifier, options.model, data)
     if options.keep:
-        _keep_rounds(result, data, options)
-    evaluation = _held_out_evaluation(result, validation or data)
+        _keep_rounds(result.every_round, data, validation, Path(options.keep))
+    evaluation = None
+    if result.held_out:
+        evaluation = evaluate_out_of_fold(validation or data.examples, result.held_out, result.classifier.kind)
     if options.verbosity > 0:
         _print_summary(result, data, evaluation, options)
     if evaluation:
         report.warn_of_doubts(evaluation, "validation documents" if validation else "held-out documents")
-        if not validation and data.featuriser.is_text:
+        if not validation and data.table:
             warn_of_prior(recipe)
 
 
@@ -57,45 +62,43 @@ def _check_files(options: Namespace) -> None:
 
 
 def _save(classifier: Classifier, path: str | Path, data: LabelledFile) -> None:
-    write_bytes(path, storage.native_bytes(data.remembered_by(classifier)))
+    write_bytes(path, storage.native_bytes(classifier.remembering(data.columns)))
 
 
-def _keep_rounds(result: Fit, data: LabelledFile, options: Namespace) -> None:
-    scheme, targets = result.classifier.scheme, data.examples.targets
-    has_two_classes, is_all_labelled = scheme.classes == 2, targets.min() >= 0
-    for stage in result.stages:
-        folder, number = Path(options.keep), stage.classifier.origin.rounds
-        _save(stage.classifier, folder / f"model.{number}", data)
-        if has_two_classes and is_all_labelled:
-            lines = latent.inferred_lines(stage.training[0], scheme.labels(targets, 0))
+def _keep_rounds(rounds: list[Classifier], data: LabelledFile, validation: Examples | None, folder: Path) -> None:
+    examples = data.examples
+    has_two_classes = len(examples.classes) == 2
+    has_latent_files = has_two_classes and examples.is_labelled.all()
+    featuriser = rounds[0].featuriser
+    training = featuriser.transform(examples.documents).corpus
+    unseen = featuriser.transform(validation.documents) if validation else None
+    for classifier in rounds:
+        number = classifier.origin.rounds
+        model = classifier.models[0]
+        _save(classifier, folder / f"model.{number}", data)
+        if has_latent_files:
+            lines = latent.inferred_lines(model.score(training), classifier.kind.signs(examples.targets, 0))
             write_bytes(folder / f"latent.{number}", lines)
-        if has_two_classes and stage.verdicts:
-            scores, labels = stage.validation[0], scheme.labels(stage.verdicts.labels, 0)
-            prediction = scores.predict()._replace(labels=labels, extractions=scores.infer(labels))
+        if has_two_classes and validation and unseen:
+            scores = model.score(unseen.corpus)
+            signs = classifier.kind.signs(classifier.judge(validation.documents, unseen).predictions.labels, 0)
+            prediction = scores.predict()._replace(labels=signs, extractions=scores.infer(signs))
             write_bytes(folder / f"predictions.{number}", latent.prediction_lines(scores, prediction))
-    if not (has_two_classes and is_all_labelled):
+    if not has_latent_files:
         need = "a label for every document" if has_two_classes else "two classes, as do the original's predictions"
         message = f"--keep wrote no latent files, which need {need}; svmsle explain takes any round's model"
         warnings.warn(message, DataWarning, stacklevel=1)
 
 
-def _held_out_evaluation(result: Fit, checked: LabelledFile) -> Evaluation | None:
-    if result.held_out is None:
-        return None
-    examples, (rows, verdicts) = checked.examples, result.held_out
-    units = splits.units_of(checked.featuriser.fingerprints(examples.documents), examples.groups)
-    is_rating = result.classifier.scheme.is_rating
-    return evaluate_verdicts(examples.targets[rows], verdicts, checked.classes.names, is_rating, units[rows])
-
-
-def _print_summary(result: Fit, data: LabelledFile, evaluation: Evaluation | None, options: Namespace) -> None:
-    status, classifier = status_stream(options.model), result.classifier
+def _print_summary(result: FitResult, data: LabelledFile, evaluation: Evaluation | None, options: Namespace) -> None:
+    status = status_stream(options.model)
+    classifier = result.classifier
     if options.verbosity > 1:
         terminal.print_rounds(result.history, status)
-    documents = report.described(data.examples.targets, data.classes.names)
+    documents = report.described(data.examples.targets, classifier.classes.names)
     saved = f"Saved round {classifier.origin.rounds} to {options.model}: {documents}, C = {classifier.origin.C:g}."
     print(printable(saved), end="\n\n", file=status)
-    report.print_training(data.examples.targets, data.classes.names, evaluation, status)
+    report.print_training(data.examples.targets, classifier.classes.names, evaluation, status)
     if evaluation is None:
         print(f"\n{_why_no_figures(classifier.recipe)}", file=status)
     else:

@@ -1,59 +1,44 @@
-"""What `train` and cross-validation share: their recipe, their examples and their progress bar."""
+"""What `train` and cross-validation share: from their options to a recipe and examples, and their progress."""
 
 import os
 import warnings
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
-from rich.progress import Progress
-
-from svmsle.cli.arguments import UsageError, recipe_of, refuse
-from svmsle.data.from_files import Columns, LabelledFile, read_examples
+from svmsle.cli.arguments import COLUMN_OPTIONS, UsageError, columns_of, recipe_of, refuse
+from svmsle.data.from_files import LabelledFile, read_training
 from svmsle.engine.settings import Mode
 from svmsle.engine.training.solver import Certificate
 from svmsle.errors import DataWarning
+from svmsle.features.featuriser import Featuriser
 from svmsle.formats.files import is_text
 from svmsle.formats.original.latent import read_latent
 from svmsle.model.recipe import GUESSES, OPTIONS, Recipe
-from svmsle.reports import terminal
+from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.training.fitting import Observer
+from svmsle.training.plans import featuriser_for, read_by
 
-READING = ("text_columns", "label_column", "id_column", "group_column", "rationale_column", "classes", "encoding")
-_FOR_TEXT = (*READING, *(name for name, option in OPTIONS.items() if option.is_for_text))
+_FOR_TEXT = (*COLUMN_OPTIONS, "classes", *(name for name, option in OPTIONS.items() if option.is_for_text))
 
 
 class Display(Observer):
-    """One bar for reading, encoding and the solver's passes. The bar has a lock, so any thread can move it."""
+    """Shows the solver's passes. Their number is not known beforehand, so only folds fill the bar."""
 
-    def __init__(self, progress: Progress) -> None:
-        self._progress, self._task = progress, progress.add_task("reading", total=None)
-        self._fold, self._stage = "", ""
-
-    def on_encoding(self, done: int, total: int) -> None:
-        self._progress.update(self._task, description="encoding sentences", completed=done, total=total)
+    def __init__(self, bar: ProgressBar) -> None:
+        self._bar = bar
+        self._folds: tuple[int, int | None] = 0, None
+        self._stage = ""
 
     def on_fold(self, done: int, total: int) -> None:
-        self._fold = f"fold {done + 1} of {total}, "
-        self._progress.update(self._task, completed=done, total=total)
+        self._folds = done, total
 
     def on_stage(self, stage: str) -> None:
-        self._stage = f"{self._fold}{stage} run"
-        if not self._fold:  # The number of passes is not known beforehand, so this bar only pulses.
-            finished, self._task = self._task, self._progress.add_task(self._stage, total=None)
-            self._progress.remove_task(finished)
+        done, total = self._folds
+        self._stage = f"fold {done + 1} of {total}, {stage} run" if total else f"{stage} run"
 
     def on_pass(self, certificate: Certificate) -> None:
         state = f"pass {certificate.passes}, gap {certificate.gap:.3g} of {certificate.tolerance:.3g}"
-        self._progress.update(self._task, description=f"{self._stage}: {state:<32}")
-
-
-@contextmanager
-def displaying(shown: bool = True) -> Iterator[Display]:
-    with terminal.progress_bar(shown) as progress:
-        yield Display(progress)
+        self._bar.show(f"{self._stage}: {state:<32}", *self._folds)
 
 
 def training_recipe(options: Namespace) -> Recipe:
@@ -84,15 +69,11 @@ def warn_of_prior(recipe: Recipe) -> None:
         warnings.warn(f"{message}; give train --valid with new ones", DataWarning, stacklevel=2)
 
 
-def columns_of(options: Namespace) -> Columns:
-    given: dict[str, Any] = {name: getattr(options, name, None) for name in READING}
-    given["text_columns"] = tuple(options.text_columns or ())
-    return Columns(**given)
-
-
-def training_data(options: Namespace, recipe: Recipe, display: Display) -> LabelledFile:
-    data = read_examples(options.data, columns_of(options), recipe, on_progress=display.on_encoding)
-    if recipe.init != "given" or recipe.mode == Mode.FLAT:
-        return data
-    guess = read_latent(options.init, data.examples.documents.offsets)
-    return data._replace(examples=replace(data.examples, given=guess))
+def training_data(options: Namespace, recipe: Recipe, bar: ProgressBar) -> tuple[LabelledFile, Featuriser]:
+    bar.show("reading")
+    data = read_training(options.data, columns_of(options), recipe, options.classes)
+    featuriser = featuriser_for(recipe, data.examples)
+    examples = read_by(featuriser, data.examples, bar.counting(ENCODING))
+    if recipe.init == "given" and recipe.mode != Mode.FLAT:
+        examples = replace(examples, given=read_latent(options.init, examples.documents.offsets))
+    return data._replace(examples=examples), featuriser

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.data.labels import Classes, Targets
+from svmsle.data.classes import Classes, Targets
+from svmsle.data.documents import Documents, copies_in
 from svmsle.engine.corpus import Corpus
 from svmsle.engine.model import Extractions
-from svmsle.features.featuriser import Documents
 from svmsle.runtime.arrays import Ids, Mask, Vector
 from svmsle.runtime.ranges import gather
 
@@ -20,55 +20,93 @@ SIGNS = Classes((-1, 1))
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """`documents` come from a featuriser's `read`, and `targets` number their classes, with -1 for no label.
-
-    Documents with one number in `groups` stay on one side of every split. `given` is a first guess. The rest have
-    an entry for each sentence: its polarity by a lexicon, whether a reader marked it, whether it starts a
-    segment of its document, and whether the default first guess should pass it over as boilerplate.
-    """
-
     documents: Documents
+    classes: Classes
     targets: Targets
-    weights: Vector | None = None
+    # Documents that share a number in either of these stay on one side of every split.
+    copies: Ids
     groups: Ids | None = None
+    weights: Vector | None = None
+    # A first guess from a latent file.
     given: Extractions | None = None
-    lexicon: Vector | None = None
+    # The rest have an entry for each sentence.
+    lexicon_polarity: Vector | None = None
     rationales: Mask | None = None
-    starts: Mask | None = None
+    segment_starts: Mask | None = None
     boilerplate: Mask | None = None
 
     @classmethod
-    def of(cls, corpus: Corpus) -> Examples:
-        """A feature file's documents, whose classes are `SIGNS`."""
-        return cls(corpus, np.array([0, -1, 1])[corpus.labels + 1])
+    def of(cls, documents: Documents, classes: Classes, targets: Targets, **known: Any) -> Examples:
+        return cls(documents, classes, targets, copies_in(documents), **known)
+
+    @classmethod
+    def of_signs(cls, corpus: Corpus) -> Examples:
+        """A feature file's documents, whose label 0 is none."""
+        return cls.of(corpus, SIGNS, np.array([0, -1, 1])[corpus.labels + 1])
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def __getitem__(self, picks: NDArray[np.integer]) -> Examples:
-        rows, _ = gather(self.documents.offsets, picks)
+        sentences, _ = gather(self.documents.offsets, picks)
 
         def picked(values: Any, where: NDArray[np.integer]) -> Any:
             return None if values is None else values[where]
 
         return Examples(
-            self.documents[picks],
-            self.targets[picks],
-            weights=picked(self.weights, picks),
+            documents=self.documents[picks],
+            classes=self.classes,
+            targets=self.targets[picks],
+            copies=self.copies[picks],
             groups=picked(self.groups, picks),
-            given=None if self.given is None else Extractions(self.given.chosen[rows], self.given.counts[picks]),
-            lexicon=picked(self.lexicon, rows),
-            rationales=picked(self.rationales, rows),
-            starts=picked(self.starts, rows),
-            boilerplate=picked(self.boilerplate, rows),
+            weights=picked(self.weights, picks),
+            given=self.given and Extractions(self.given.chosen[sentences], self.given.counts[picks]),
+            lexicon_polarity=picked(self.lexicon_polarity, sentences),
+            rationales=picked(self.rationales, sentences),
+            segment_starts=picked(self.segment_starts, sentences),
+            boilerplate=picked(self.boilerplate, sentences),
         )
+
+    @property
+    def is_labelled(self) -> Mask:
+        return self.targets >= 0
 
     def where(self, keeps: Mask) -> Examples:
         return self if keeps.all() else self[np.flatnonzero(keeps)]
 
     def labelled(self) -> Examples:
-        return self.where(self.targets >= 0)
+        return self.where(self.is_labelled)
 
     def relative_weights(self) -> Vector:
         """The weights at a mean of 1."""
         return np.ones(len(self)) if self.weights is None else self.weights / self.weights.mean()
+
+    def class_weights(self) -> Vector:
+        """How much the documents of each class weigh together."""
+        known = self.is_labelled
+        return np.bincount(self.targets[known], self.relative_weights()[known], len(self.classes)).astype(np.float64)
+
+    def units(self) -> Ids:
+        """Number the sets of documents that copies or groups tie together, in order of appearance."""
+        return units_of(self.copies, self.groups)
+
+
+def units_of(copies: Ids, groups: Ids | None = None) -> Ids:
+    units = np.unique(copies, return_inverse=True)[1]
+    if groups is not None:
+        from scipy import sparse
+
+        count = len(units)
+        others = count + np.unique(groups, return_inverse=True)[1]
+        links = sparse.coo_array((np.ones(count), (units, others)), shape=(2 * count, 2 * count))
+        units = sparse.csgraph.connected_components(links, directed=False)[1][units]
+    _, firsts, inverse = np.unique(units, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[inverse]
+
+
+def contradicted(examples: Examples) -> Mask:
+    """The documents that have a copy with another label."""
+    known = examples.is_labelled
+    pairs = np.unique(np.column_stack([examples.copies[known], examples.targets[known]]), axis=0)
+    repeated = pairs[1:, 0][pairs[1:, 0] == pairs[:-1, 0]]
+    return known & np.isin(examples.copies, repeated)

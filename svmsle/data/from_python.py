@@ -1,20 +1,71 @@
-"""Check the X and y that Python callers give."""
+"""From the X and y that Python callers give to examples."""
 
-import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.data import labels
-from svmsle.data.labels import UNLABELLED, Classes, Targets
+from svmsle.data.classes import FOREIGN, UNLABELLED, Classes, Targets
+from svmsle.data.documents import documents_of, sentences_of
+from svmsle.data.examples import Examples
+from svmsle.data.label_checks import Wording, check_labels
+from svmsle.data.labels import groups_of
+from svmsle.data.options import DataOptions
+from svmsle.data.rationales import rationale_mask
 from svmsle.engine.corpus import Corpus
-from svmsle.errors import DataWarning, InputError, abridged
-from svmsle.runtime.arrays import Ids
+from svmsle.errors import InputError, abridged
+from svmsle.formats.blanks import is_blank
+
+_WORDING = Wording(
+    subject="",
+    documents=lambda rows: f"the documents {abridged(np.flatnonzero(rows).tolist())}",
+    listing_classes="pass y as a pandas Categorical",
+    leaving_out="drop those documents",
+    as_ratings="set ordinal=True",
+)
 
 
-def source_of(X: Any) -> Corpus | list[str | list[str]]:
+def examples_of(
+    X: Any, y: Any, options: DataOptions, sample_weight: Any = None, rationales: Any = None, groups: Any = None
+) -> Examples:
+    given = documents_in(X)
+    labels = labels_in(y, len(given))
+    weights = None if sample_weight is None else _weights(sample_weight, len(labels))
+    # A document of weight 0 counts for nothing, and so brings no class.
+    counted = [label for row, label in enumerate(labels) if weights is None or weights[row]]
+    classes = _classes(y, counted, options.ordinal)
+    targets = classes.targets(labels)
+    if UNLABELLED in targets and not options.self_train:
+        raise InputError("y has missing labels (None, NaN or blank); drop those documents, or set self_train=True")
+    targets[targets == FOREIGN] = UNLABELLED
+    check_labels(classes, targets, options.ordinal, _WORDING, are_listed=hasattr(_dtype_of(y), "categories"))
+
+    examples = Examples.of(documents_of(given, options.language_code), classes, targets, weights=weights)
+    if groups is not None:
+        examples = replace(examples, groups=groups_of(column("groups", groups, len(labels)).tolist()))
+    if rationales is not None:
+        if isinstance(rationales, str | Mapping) or not np.iterable(rationales):
+            raise InputError("rationales must be a list with an entry for each document, and None where there is none")
+        documents = examples.documents
+        sources = None if isinstance(given, Corpus) else given
+        marks = rationale_mask(list(rationales), documents.offsets, sentences_of(documents), sources)
+        examples = replace(examples, rationales=marks)
+    return examples
+
+
+def validation_of(pair: Any, classes: Classes, language: str) -> Examples:
+    if not isinstance(pair, tuple | list) or len(pair) != 2 or any(isinstance(part, str) for part in pair):
+        raise InputError("validation must be a pair of documents and their labels: validation=(X, y)")
+    documents = documents_of(documents_in(pair[0]), language)
+    examples = Examples.of(documents, classes, targets_in(pair[1], len(documents), classes))
+    if not examples.is_labelled.any():
+        raise InputError("validation has no labelled document")
+    return examples
+
+
+def documents_in(X: Any) -> Corpus | list[str | list[str]]:
     if isinstance(X, Corpus):
         return X
     if isinstance(X, str | bytes | Mapping):
@@ -43,8 +94,8 @@ def _text(document: Any, number: int) -> str | list[str]:
     )
 
 
-def labels_of(y: Any, documents: int) -> list[Any]:
-    """Python's own objects, with None for a missing label."""
+def labels_in(y: Any, documents: int) -> list[Any]:
+    """Python's own objects, with None for a blank."""
     from sklearn.utils.validation import column_or_1d
 
     if y is None:
@@ -57,59 +108,48 @@ def labels_of(y: Any, documents: int) -> list[Any]:
     cells = column_or_1d(table, warn=True).tolist()
     if len(cells) != documents:
         raise InputError(f"there are {len(cells):,} labels for {documents:,} documents")
-    return list(map(_plain, cells))
+    return [None if is_blank(cell) else cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
 
 
-def groups_of(cells: NDArray[Any]) -> Ids:
-    """A document with a missing value is a group of its own."""
-    firsts: dict[str, int] = {}
-    numbers = [row if _plain(cell) is None else firsts.setdefault(str(cell), row) for row, cell in enumerate(cells)]
-    return np.array(numbers, np.int64)
+def targets_in(y: Any, documents: int, classes: Classes) -> Targets:
+    """A label of another class is an error, unless the user listed the classes."""
+    labels = labels_in(y, documents)
+    targets = classes.targets(labels)
+    if FOREIGN in targets and not classes.members:
+        raise InputError(f"the label {labels[np.argmax(targets == FOREIGN)]!r} is not one of {list(classes.names)}")
+    return targets
 
 
-def _plain(cell: Any) -> Any:
-    own = cell.item() if isinstance(cell, np.generic) else cell
-    return None if not isinstance(own, str) and str(own) in ("nan", "<NA>", "NaT") else own
+def column(name: str, values: Any, documents: int, element: type = object) -> NDArray[Any]:
+    try:
+        cells: NDArray[Any] = np.asarray(values, element)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must have one number for each document ({error})") from error
+    if cells.shape != (documents,):
+        raise InputError(f"{name} has shape {cells.shape}, but there are {documents:,} documents")
+    return cells
 
 
-def are_of_one_kind(cells: list[Any]) -> bool:
-    """Whether the labels are all strings, or all numbers."""
-    return len({isinstance(cell, str) for cell in cells if cell is not None}) <= 1
+def _weights(sample_weight: Any, documents: int) -> NDArray[np.float64]:
+    weights = column("sample_weight", sample_weight, documents, np.float64)
+    if not np.all(np.isfinite(weights) & (weights >= 0)):
+        raise InputError("weights must be finite, at least 0, and one for each document")
+    if not weights.any():
+        raise InputError("every sample_weight is zero")
+    return weights
 
 
-def classes_of(y: Any, cells: list[Any], counted: NDArray[np.bool_], ordinal: bool) -> Classes:
-    """The classes of the counted documents. An ordered pandas Categorical gives ratings their order."""
-    names = list(dict.fromkeys(cell for cell, counts in zip(cells, counted.tolist(), strict=True) if counts))
-    names = [name for name in names if name is not None]
-    if not are_of_one_kind(names):
-        raise InputError("y mixes strings with numbers")
-    if len(names) < 2:
-        raise InputError(f"SVMsle needs two classes or more, but y has {len(names)} class: {abridged(names)}")
-    if any(isinstance(name, complex) for name in names):
+def _classes(y: Any, labels: list[Any], ordinal: bool) -> Classes:
+    """An ordered pandas Categorical gives ratings their order."""
+    if any(isinstance(label, complex) for label in labels):
         raise InputError("y has complex numbers, which have no order; use strings or real numbers")
-    if any(isinstance(name, float) and not np.isfinite(name) for name in names):
+    if any(isinstance(label, float) and np.isinf(label) for label in labels):
         raise InputError("y contains infinity")
-    is_ordered = ordinal and getattr(getattr(y, "dtype", None), "ordered", False)
-    if is_ordered:
-        classes = Classes(tuple(sorted(names, key=list(y.dtype.categories).index)))
-    else:
-        classes = Classes(labels.in_order(names, ordinal))
-    targets = targets_of(cells, classes, strict=False)[counted]
-    labels.refuse_ids(classes.names, targets)
-    for stray in labels.stray_classes(classes.names, targets, ordinal):
-        rows = abridged([row for row, cell in enumerate(cells) if cell == classes.names[stray]])
-        message = f"the class {classes.names[stray]!r} is so rare that it may be a slip: see the documents {rows}"
-        warnings.warn(message, DataWarning, stacklevel=3)
-    if labels.look_like_ratings(classes.names) and not ordinal:
-        warnings.warn("the labels are numbers; if they are ratings, set ordinal=True", DataWarning, stacklevel=3)
-    return classes
+    if not (ordinal and getattr(_dtype_of(y), "ordered", False)):
+        return Classes.found_in(labels, ordinal, keeps_types=True)
+    names = Classes.found_in(labels, keeps_types=True).names
+    return Classes(tuple(sorted(names, key=list(y.dtype.categories).index)))
 
 
-def targets_of(cells: list[Any], classes: Classes, strict: bool = True) -> Targets:
-    """Labels are compared exactly, unless the model groups them. Unless `strict`, another label is no label."""
-    if classes.members:
-        return classes.targets(cells)
-    numbers = {name: number for number, name in enumerate(classes.names)}
-    if strict and (foreign := [cell for cell in cells if cell is not None and cell not in numbers]):
-        raise InputError(f"the label {foreign[0]!r} is not one of {list(classes.names)}")
-    return np.array([numbers.get(cell, UNLABELLED) for cell in cells], np.int64)
+def _dtype_of(y: Any) -> Any:
+    return getattr(y, "dtype", None)

@@ -55,7 +55,7 @@ class Structure:
         return chosen, totals * self.norms
 
 
-def labels_of(margins: Vector) -> Labels:
+def labels_of(margins: Vector | Mask) -> Labels:
     """A margin of exactly 0 is negative, as in the original."""
     return np.where(margins > 0, np.int8(1), np.int8(-1))
 

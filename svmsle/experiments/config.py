@@ -1,6 +1,6 @@
 """The schema of `conf/`. Hydra checks every config against it, so a misspelt key is an error.
 
-The options of training come from `learning.recipe`, which also checks their values.
+The options of training come from `model.recipe`, which also checks their values.
 """
 
 from dataclasses import dataclass, field, make_dataclass
@@ -10,6 +10,7 @@ from typing import Any
 from omegaconf import MISSING
 
 from svmsle.model.recipe import OPTIONS
+from svmsle.runtime.ray_connection import RayOptions
 
 # The options that an experiment compares, and their keys. Each takes a value or a list.
 AXES = {
@@ -33,8 +34,8 @@ KEYS |= {name: f"training.{name}" for name in OPTIONS if name not in KEYS and na
 def _section(name: str, *others: tuple[str, Any, Any]) -> Any:
     """A dataclass of the options whose keys are in this section, with their defaults, and of some other keys."""
     keys = {option: key.partition(".") for option, key in KEYS.items()}
-    own = [(key, Any, OPTIONS[option].default) for option, (section, _, key) in keys.items() if section == name]
-    return make_dataclass(name.title(), [*own, *others])
+    entries = [(key, Any, OPTIONS[option].default) for option, (section, _, key) in keys.items() if section == name]
+    return make_dataclass(name.title(), [*entries, *others])
 
 
 Grid = _section("grid", ("flat_C_per_document", Any, None))
@@ -71,15 +72,6 @@ class Protocol:
 
 
 @dataclass
-class Ray:
-    address: str | None = MISSING
-    workers: int | None = MISSING
-    threads: int = MISSING
-    retries: int = MISSING
-    pip: list[str] = MISSING
-
-
-@dataclass
 class Config:
     """The values and their meanings are in `conf/config.yaml`."""
 
@@ -92,7 +84,7 @@ class Config:
     grid: Grid = field(default_factory=Grid)  # type: ignore[valid-type]
     also: list[dict[str, Any]] = MISSING
     training: Training = field(default_factory=Training)  # type: ignore[valid-type]
-    ray: Ray = field(default_factory=Ray)
+    ray: RayOptions = field(default_factory=RayOptions)
 
     def at(self, key: str) -> Any:
         """The value of a key such as `grid.mode`."""

@@ -9,34 +9,36 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmsle.data.classes import Classes, Targets
+from svmsle.data.documents import TextDocuments, documents_of
 from svmsle.data.examples import Examples
-from svmsle.data.from_files import Columns, LabelledFile, counted, read_examples
-from svmsle.data.labels import Classes, Targets, label_key
+from svmsle.data.from_files import LabelledFile, counted, read_like, read_training
+from svmsle.data.labels import label_key
 from svmsle.errors import DataWarning, FileError, InputError
 from svmsle.experiments import corpora, folds, grid
 from svmsle.experiments.config import Config
-from svmsle.experiments.folds import Assignment, Fold, Subset, TuningSplit
+from svmsle.experiments.folds import OuterFold, Subset, TuningSplit
 from svmsle.formats.original.latent import read_latent
+from svmsle.formats.tables.columns import ColumnNames
 from svmsle.runtime.arrays import Ids
 from svmsle.runtime.ranges import offsets_of
-from svmsle.training import splits
-from svmsle.training.plans import featuriser_for
+from svmsle.training.folds import Folds
 
 
 class Dataset(NamedTuple):
     """The sources are read without an encoder."""
 
     sources: list[LabelledFile]
-    folds: list[Fold]
+    folds: list[OuterFold]
     credit: str = ""
 
     @property
     def classes(self) -> Classes:
-        return self.sources[0].classes
+        return self.sources[0].examples.classes
 
     @property
     def is_text(self) -> bool:
-        return self.sources[0].featuriser.is_text
+        return isinstance(self.sources[0].examples.documents, TextDocuments)
 
     def examples(self, part: Subset) -> Examples:
         """All those of the part's source."""
@@ -68,21 +70,26 @@ def _sample(config: Config) -> Dataset:
 
 
 def _public(config: Config, texts: list[list[str]], labels: list[str], **hints: Any) -> LabelledFile:
-    featuriser, classes = featuriser_for(grid.base_recipe(config), is_text=True), Classes.found_in(labels)
-    return LabelledFile(Examples(featuriser.read(texts), classes.targets(labels), **hints), classes, featuriser, None)
+    documents = documents_of(texts, grid.base_recipe(config).language_code)
+    classes = Classes.found_in(labels)
+    return LabelledFile(Examples.of(documents, classes, classes.targets(labels), **hints))
 
 
 def _movie(config: Config) -> Dataset:
-    reviews, rationales, credit = corpora.reviews(), None, "Movie reviews: Pang and Lee (ACL 2004)."
+    reviews = corpora.reviews()
+    rationales = None
+    credit = "Movie reviews: Pang and Lee (ACL 2004)."
     if config.data.rationales:
         try:
             rationales = corpora.rationales(reviews)
         except InputError as error:
             raise InputError(f"{error}; to do without rationales, add data.rationales=false 'also=[]'") from error
         credit += " Rationales: Zaidan, Eisner and Piatko (NAACL 2007)."
-    source = _public(config, [own.sentences for own in reviews], [own.label for own in reviews], rationales=rationales)
-    assignment = Assignment.named([review.number // 100 for review in reviews])
-    return Dataset([source], folds.arranged(assignment, source.examples.targets, config.protocol), credit)
+    source = _public(
+        config, [review.sentences for review in reviews], [review.label for review in reviews], rationales=rationales
+    )
+    names, numbered = folds.named(source.examples, [review.number // 100 for review in reviews])
+    return Dataset([source], folds.arranged(names, numbered, config.protocol), credit)
 
 
 def _debates(config: Config) -> Dataset:
@@ -90,12 +97,12 @@ def _debates(config: Config) -> Dataset:
     texts = [[sentence for segment in speaker.segments for sentence in segment] for speaker in speakers]
     segments = offsets_of([len(segment) for speaker in speakers for segment in speaker.segments])
     starts = np.isin(np.arange(segments[-1]), segments)
-    source = _public(config, texts, [speaker.vote for speaker in speakers], starts=starts)
+    source = _public(config, texts, [speaker.vote for speaker in speakers], segment_starts=starts)
     train, valid, test = (
         Subset(0, np.flatnonzero([speaker.part == name for speaker in speakers])) for name in corpora.DEBATE_SEGMENTS
     )
     credit = "Floor debates: Thomas, Pang and Lee (EMNLP 2006)."
-    return Dataset([source], [Fold("0", [TuningSplit(train, valid)], None, test)], credit)
+    return Dataset([source], [OuterFold("0", [TuningSplit(train, valid)], None, test)], credit)
 
 
 def _custom(config: Config) -> Dataset:
@@ -119,35 +126,33 @@ def _given(config: Config, train: str, valid: str | None, test: str) -> Dataset:
     if valid is None:
         return Dataset([training, testing], _cut(config, train, training, _all(1, testing)))
     validating = _read(config, valid, like=training)
-    fold = Fold("0", [TuningSplit(_all(0, training), _all(2, validating))], None, _all(1, testing))
+    fold = OuterFold("0", [TuningSplit(_all(0, training), _all(2, validating))], None, _all(1, testing))
     return Dataset([training, testing, validating], [fold])
 
 
-def _cut(config: Config, path: str, source: LabelledFile, test: Subset | None = None) -> list[Fold]:
+def _cut(config: Config, path: str, source: LabelledFile, test: Subset | None = None) -> list[OuterFold]:
     examples = source.examples
-    fingerprints = source.featuriser.fingerprints(examples.documents)
     if config.data.fold_column is None:
-        units = splits.units_of(fingerprints, examples.groups)
-        assignment = Assignment.stratified(examples.targets, units, config.protocol.folds, config.seed)
+        names, numbered = folds.stratified(examples, config.protocol.folds, config.seed)
         if test is None:
-            splits.warn_of_untested(examples.targets, assignment.numbers)
+            numbered.warn_of_untested()
     else:
-        assignment = _from_column(path, source, config.data.fold_column)
-        if examples.groups is not None and _straddles(examples.groups, assignment.numbers):
+        names, numbered = _from_column(path, source, config.data.fold_column)
+        if examples.groups is not None and _straddles(examples.groups, numbered.numbers):
             raise InputError("data.fold_column puts a group of data.group_column in more than one fold")
-        if _straddles(fingerprints, assignment.numbers):
+        if _straddles(examples.copies, numbered.numbers):
             message = "data.fold_column puts equal texts in different folds, so the scores may be too high"
             warnings.warn(message, DataWarning, stacklevel=2)
-    return folds.arranged(assignment, examples.targets, config.protocol, test)
+    return folds.arranged(names, numbered, config.protocol, test)
 
 
-def _from_column(path: str, source: LabelledFile, column: str) -> Assignment:
+def _from_column(path: str, source: LabelledFile, column: str) -> tuple[list[str], Folds]:
     assert source.table is not None
     keys = [label_key(cell) for cell in source.table.others[column]]
     is_blank = np.array([key is None for key in keys])
     if is_blank.any():
         raise FileError(path, f"has nothing in the column {column!r} in {counted(source.table, is_blank)}")
-    return Assignment.named(keys)
+    return folds.named(source.examples, keys)
 
 
 def _straddles(units: Ids, numbers: Ids) -> bool:
@@ -177,7 +182,7 @@ def _authors_layout(config: Config, folder: Path) -> Dataset:
         valid = part(f"valid.{number}.txt", like=sources[0])
         has_own_test = (folder / f"test.{number}.txt").exists()
         test = part(f"test.{number if has_own_test else 0}.txt", like=sources[0])
-        arranged.append(Fold(str(number), [TuningSplit(train, valid)], None, test))
+        arranged.append(OuterFold(str(number), [TuningSplit(train, valid)], None, test))
     return Dataset(sources, arranged)
 
 
@@ -185,16 +190,16 @@ def _read(config: Config, path: str, latent: str | None = None, like: LabelledFi
     """Read a file to train on or, `like` that one, to evaluate on."""
     data = config.data
     texts = data.text_column if isinstance(data.text_column, list) else [data.text_column]
-    columns = Columns(
+    columns = ColumnNames(
         text_columns=tuple(str(name) for name in texts if name is not None),
         label_column=data.label_column,
         group_column=data.group_column,
         rationale_column=data.rationale_column,
-        other_columns=(data.fold_column,) if data.fold_column and like is None else (),
-        classes=data.classes,
+        other_columns=(data.fold_column,) if data.fold_column else (),
         encoding=data.encoding,
     )
-    source = read_examples(path, columns, grid.base_recipe(config), like)
+    recipe = grid.base_recipe(config)
+    source = read_like(path, like, recipe.language_code) if like else read_training(path, columns, recipe, data.classes)
     if latent is None:
         return source
     guess = read_latent(latent, source.examples.documents.offsets)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -15,7 +15,8 @@ from svmsle.experiments import datasets, grid, provenance, results, trials
 from svmsle.experiments.config import Config
 from svmsle.experiments.datasets import Dataset
 from svmsle.experiments.protocol import ChosenTrials, run_protocol
-from svmsle.experiments.runner import Progress, Runner, Trial
+from svmsle.experiments.runner import OnTrials, Runner, Trial
+from svmsle.explaining.explain import explain
 from svmsle.explaining.explanation import Explanation
 from svmsle.formats.files import check_writable, write_bytes
 from svmsle.model import storage
@@ -23,6 +24,7 @@ from svmsle.reports.comparison import ResultRow
 from svmsle.reports.experiment import report_html
 from svmsle.reports.safety import csv_bytes
 from svmsle.runtime.executors import Executor
+from svmsle.training.first_guess import with_lexicon_polarity
 
 _EXAMPLES = 6
 # The report needs these, but in a file they would repeat other columns.
@@ -38,7 +40,7 @@ class Findings(NamedTuple):
 
 
 def run_experiment(
-    config: Config, folder: Path, open_executor: Callable[[], Executor], on_progress: Progress
+    config: Config, folder: Path, open_executor: Callable[[], Executor], on_progress: OnTrials
 ) -> Findings:
     folder.mkdir(parents=True, exist_ok=True)
     check_writable(folder / "summary.csv")
@@ -59,8 +61,8 @@ def run_experiment(
     summary = results.summary_rows(runner, choices, baseline, config.seed)
     write_table(folder / "trials.csv", rows)
     write_table(folder / "summary.csv", summary)
-    for own in choices.values():
-        for choice in own:
+    for of_setting in choices.values():
+        for choice in of_setting:
             _save_model(runner, choice.trial, folder)
     failures = sorted(_failure(dataset, trial, error) for trial, error in runner.failures.items())
     examples = _examples(runner, choices, folder)
@@ -79,13 +81,12 @@ def _with_hints(dataset: Dataset, inits: set[Any], lexicon: str | None) -> Datas
     """Make sure at once that every first guess can be made. A worker may not have the lexicon's file."""
     sources = list(dataset.sources)
     for number in {fold.train.source for fold in dataset.folds}:
-        examples, featuriser = sources[number].examples, sources[number].featuriser
+        examples = sources[number].examples
         for init, remedy in ("given", "data.latent"), ("rationales", "data.rationale_column"):
             if init in inits and getattr(examples, init) is None:
                 raise InputError(f"the first guess {init!r} needs {remedy}, or a corpus that comes with them")
         if "lexicon" in inits:
-            polarity = featuriser.lexicon_polarity(examples.documents, lexicon)
-            sources[number] = sources[number]._replace(examples=replace(examples, lexicon=polarity))
+            sources[number] = sources[number]._replace(examples=with_lexicon_polarity(examples, lexicon))
     return dataset._replace(sources=sources)
 
 
@@ -135,6 +136,7 @@ def _examples(runner: Runner, choices: ChosenTrials, folder: Path) -> tuple[str,
     test = runner.dataset.folds[0].test
     source = runner.sources[best.axes["encoder"]][test.source]
     picks = np.unique(test.picks[np.linspace(0, len(test.picks) - 1, _EXAMPLES).astype(int)])
-    shown, ids = source.examples[picks], [source.table.ids[at] if source.table else at + 1 for at in picks.tolist()]
+    shown = source.examples[picks]
+    ids = [source.table.ids[at] if source.table else at + 1 for at in picks.tolist()]
     classifier = storage.load(_model_path(runner.dataset, choices[best][0].trial, folder))
-    return best.name, list(classifier.explain(classifier.judge(shown.documents), ids, shown.targets))
+    return best.name, list(explain(classifier, classifier.judge(shown.documents), ids, shown.targets))

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.data.labels import Targets
+from svmsle.data.examples import Examples
 from svmsle.engine.settings import check_whole
 from svmsle.errors import InputError
 from svmsle.experiments.config import Protocol
 from svmsle.runtime.arrays import Ids
 from svmsle.training import splits
+from svmsle.training.folds import Folds
 
 
 class Subset(NamedTuple):
@@ -25,7 +26,7 @@ class TuningSplit(NamedTuple):
     valid: Subset
 
 
-class Fold(NamedTuple):
+class OuterFold(NamedTuple):
     """Choices are made on the `tuning` splits. Without a part to `refit` on, the one tuning model is tested."""
 
     name: str
@@ -39,30 +40,24 @@ class Fold(NamedTuple):
         return self.refit or self.tuning[0].train
 
 
-class Assignment(NamedTuple):
-    """The folds' names, and the number of each document's fold. A negative number is never held out."""
+def stratified(examples: Examples, count: int, seed: int) -> tuple[list[str], Folds]:
+    """The folds' names, and the folds."""
+    check_whole("protocol.folds", count, 3, 1000)
+    # A rare rating need not be in every fold, but two classes must.
+    if (fewest := np.sort(splits.units_by_class(examples.targets, examples.units()))[-2]) < count:
+        raise InputError(
+            f"{count} folds need {count} different documents, or groups, in each of two classes, "
+            f"and one has {fewest}; lower protocol.folds"
+        )
+    return list(map(str, range(count))), Folds.stratified(examples, count, seed)
 
-    names: list[str]
-    numbers: Ids
 
-    @classmethod
-    def stratified(cls, targets: Targets, units: Ids, count: int, seed: int) -> "Assignment":
-        check_whole("protocol.folds", count, 3, 1000)
-        # A rare rating need not be in every fold, but two classes must.
-        if (fewest := np.sort(splits.units_by_class(targets, units))[-2]) < count:
-            raise InputError(
-                f"{count} folds need {count} different documents, or groups, in each of two classes, "
-                f"and one has {fewest}; lower protocol.folds"
-            )
-        return cls(list(map(str, range(count))), splits.assign_folds(targets, units, count, seed))
-
-    @classmethod
-    def named(cls, keys: list[Any]) -> "Assignment":
-        """From the name of each document's fold."""
-        distinct = set(keys)
-        names = sorted(distinct, key=_in_order if any(isinstance(key, str) for key in distinct) else None)
-        numbers = {name: number for number, name in enumerate(names)}
-        return cls(list(map(str, names)), np.array([numbers[key] for key in keys]))
+def named(examples: Examples, keys: list[Any]) -> tuple[list[str], Folds]:
+    """The same, from the name of each document's fold."""
+    distinct = set(keys)
+    names = sorted(distinct, key=_in_order if any(isinstance(key, str) for key in distinct) else None)
+    numbers = {name: number for number, name in enumerate(names)}
+    return list(map(str, names)), Folds.numbered(np.array([numbers[key] for key in keys]), examples.is_labelled)
 
 
 def _in_order(name: object) -> list[Any]:
@@ -70,31 +65,33 @@ def _in_order(name: object) -> list[Any]:
     return [int(piece) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", str(name))]
 
 
-def arranged(assignment: Assignment, targets: Targets, protocol: Protocol, test: Subset | None = None) -> list[Fold]:
+def arranged(names: list[str], folds: Folds, protocol: Protocol, test: Subset | None = None) -> list[OuterFold]:
     """The folds of source 0. With `test`, they only serve for tuning. A document with no label can only train."""
-    names, numbers = assignment
     count = len(names)
     if count < 3:
         raise InputError(f"an experiment needs at least 3 folds, and there are {count}")
     inner = check_whole("protocol.validation_folds", protocol.validation_folds, 1, count - 1)
 
     def only(number: int) -> Subset:
-        picks = np.flatnonzero((numbers == number) & (targets >= 0))
+        picks = folds.held_out(number)
         if not len(picks):
             raise InputError(f"fold {names[number]} has no document with a label; use fewer folds, or other groups")
         return Subset(0, picks)
 
     def without(*left_out: int) -> Subset:
-        return Subset(0, np.flatnonzero(~np.isin(numbers, left_out)))
+        return Subset(0, folds.training(*left_out))
 
     if test:
-        return [Fold("0", [TuningSplit(without(valid), only(valid)) for valid in range(inner)], without(), test)]
+        return [OuterFold("0", [TuningSplit(without(valid), only(valid)) for valid in range(inner)], without(), test)]
     if protocol.kind == "authors":
         last = count - 1
-        return [Fold(names[own], [TuningSplit(without(own, last), only(own))], None, only(last)) for own in range(last)]
-    folds = []
-    for own, name in enumerate(names):
-        following = [(own + step) % count for step in range(1, inner + 1)]
-        tuning = [TuningSplit(without(own, valid), only(valid)) for valid in following]
-        folds.append(Fold(name, tuning, without(own), only(own)))
-    return folds
+        return [
+            OuterFold(names[fold], [TuningSplit(without(fold, last), only(fold))], None, only(last))
+            for fold in range(last)
+        ]
+    outer = []
+    for fold, name in enumerate(names):
+        following = [(fold + step) % count for step in range(1, inner + 1)]
+        tuning = [TuningSplit(without(fold, valid), only(valid)) for valid in following]
+        outer.append(OuterFold(name, tuning, without(fold), only(fold)))
+    return outer

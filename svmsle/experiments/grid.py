@@ -9,8 +9,7 @@ from urllib.parse import quote
 from svmsle.engine.settings import Mode
 from svmsle.errors import DataWarning, InputError
 from svmsle.experiments.config import AXES, KEYS, Config
-from svmsle.model.recipe import MOST_ROUNDS, OPTIONS, Recipe
-from svmsle.training.plans import DEFAULT_SIZE
+from svmsle.model.recipe import DEFAULT_SIZE, MOST_ROUNDS, OPTIONS, Recipe
 
 FEATURISER_AXES = ("features", "encoder")
 MODEL_AXES = tuple(axis for axis in AXES if axis not in FEATURISER_AXES)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from svmsle.errors import InputError
-from svmsle.experiments.folds import Fold
+from svmsle.experiments.folds import OuterFold
 from svmsle.experiments.grid import GridPoint
 from svmsle.experiments.runner import Runner, Trial
 from svmsle.model.recipe import Recipe
-from svmsle.model.rule import Verdicts
+from svmsle.model.rule import Predictions
 from svmsle.training import selection
 
 
@@ -25,8 +25,8 @@ class ChosenTrial(NamedTuple):
 ChosenTrials = dict[GridPoint, list[ChosenTrial]]
 
 
-def is_tuned(fold: Fold, setting: GridPoint) -> bool:
-    """Otherwise `fit` gets the whole training part, and makes its own choices."""
+def is_tuned(fold: OuterFold, setting: GridPoint) -> bool:
+    """Otherwise `fit` gets the whole training part, and makes its by_fold choices."""
     return fold.refit is None or setting.has_choice
 
 
@@ -44,17 +44,18 @@ def run_protocol(runner: Runner, settings: list[GridPoint]) -> ChosenTrials:
     _check_classes(runner, tuning)
     runner.run(tuning)
 
-    failed, choices = {trial.recipe for trial in runner.failures}, ChosenTrials()
+    failed = {trial.recipe for trial in runner.failures}
+    choices = ChosenTrials()
     for setting in settings:
         if sound := [recipe for recipe in setting.recipes if recipe not in failed]:
             choices[setting] = [_choose(runner, number, setting, sound) for number in range(len(folds))]
-    refits = [own[number].trial for number, fold in enumerate(folds) if fold.refit for own in choices.values()]
+    refits = [by_fold[number].trial for number, fold in enumerate(folds) if fold.refit for by_fold in choices.values()]
     _check_classes(runner, refits)
     runner.run(refits)
     return {
-        setting: [_completed(runner, choice) for choice in own]
-        for setting, own in choices.items()
-        if all(choice.trial in runner.results for choice in own)
+        setting: [_completed(runner, choice) for choice in by_fold]
+        for setting, by_fold in choices.items()
+        if all(choice.trial in runner.results for choice in by_fold)
     }
 
 
@@ -73,21 +74,21 @@ def _choose(runner: Runner, number: int, setting: GridPoint, recipes: list[Recip
     fold = runner.dataset.folds[number]
     if not is_tuned(fold, setting):
         return ChosenTrial(Trial(number, None, setting, recipes[0]), None)
-    # Each candidate is a trial to test, and its verdicts on each tuning split.
-    candidates: dict[Trial, list[Verdicts]] = {}
+    # Each candidate is a trial to test, and its predictions on each tuning split.
+    candidates: dict[Trial, list[Predictions]] = {}
     for recipe in recipes:
         runs = [runner.results[Trial(number, split, setting, recipe)] for split in range(len(fold.tuning))]
         if fold.refit is None:  # `fit` has chosen the round on the same documents, and has kept that model.
-            candidates[Trial(number, 0, setting, recipe)] = [runs[0].valid[runs[0].round - 1].verdicts]
+            candidates[Trial(number, 0, setting, recipe)] = [runs[0].valid[runs[0].round - 1].predictions]
             continue
         for rounds in range(1, max(len(run.valid) for run in runs) + 1):
             refit = Trial(number, None, setting, replace(recipe, rounds=rounds))
-            candidates[refit] = [selection.at_round(run.valid, rounds).verdicts for run in runs]
+            candidates[refit] = [selection.at_round(run.valid, rounds).predictions for run in runs]
 
     parts = [runner.dataset.targets(split.valid) for split in fold.tuning]
     targets = np.concatenate(parts)
     weights = 1 / np.bincount(targets)[targets] if recipes[0].class_weight else None
-    joined = [Verdicts(*map(np.concatenate, zip(*own, strict=True))) for own in candidates.values()]
+    joined = list(map(Predictions.joined, candidates.values()))
     best = list(candidates)[selection.choose(joined, targets, weights)]
     return ChosenTrial(best, fmean(map(selection.accuracy, candidates[best], parts)))
 

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.analysis.metrics import Agreement, answers, evaluate
-from svmsle.data.labels import Targets
+from svmsle.analysis.metrics import Agreement, evaluate
+from svmsle.data.classes import Targets
 from svmsle.experiments.datasets import Dataset
 from svmsle.experiments.folds import Subset
 from svmsle.experiments.grid import FEATURISER_AXES, MODEL_AXES, GridPoint
 from svmsle.experiments.protocol import ChosenTrial, ChosenTrials, is_tuned
 from svmsle.experiments.runner import Runner, Trial
 from svmsle.experiments.trials import Answers
+from svmsle.model.kinds import kind_of
 from svmsle.reports.comparison import BASELINE, CLASS_MEASURES, ResultRow
 from svmsle.runtime.arrays import Mask
 from svmsle.runtime.ranges import gather, sum_ranges
@@ -24,7 +25,7 @@ _PERMUTATIONS = 9_999
 
 def trial_rows(runner: Runner, choices: ChosenTrials, settings: list[GridPoint]) -> list[ResultRow]:
     """A row for each fold, setting, value of C and round, in an order that does not depend on the executor."""
-    chosen = {choice.trial: choice for own in choices.values() for choice in own}
+    chosen = {choice.trial: choice for by_fold in choices.values() for choice in by_fold}
 
     def order(trial: Trial) -> tuple[Any, ...]:
         C = trial.recipe.C or trial.recipe.C_per_document
@@ -49,7 +50,7 @@ def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: Chos
         agreement = _agreement(dataset, valid, result.valid[place])
         valid_f1 = agreement.f1 if agreement.marked else None
     if has_answers and test:
-        test_accuracy = float(np.mean(answers(result.test[place].verdicts) == dataset.targets(test)))
+        test_accuracy = float(np.mean(result.test[place].predictions.answers == dataset.targets(test)))
     split = "refit" if trial.split is None else trial.split
     return {
         "setting": trial.setting.name,
@@ -74,20 +75,21 @@ def summary_rows(runner: Runner, choices: ChosenTrials, baseline: list[Targets] 
     """A row for each setting, over the models that the folds chose. Each also has the baseline's measures."""
     dataset, rows = runner.dataset, []
     predicted = {
-        setting: [answers(_kept(runner, choice, "test").verdicts) for choice in own] for setting, own in choices.items()
+        setting: [_kept(runner, choice, "test").predictions.answers for choice in by_fold]
+        for setting, by_fold in choices.items()
     }
     tests = [fold.test for fold in dataset.folds]
-    for setting, own in choices.items():
+    for setting, by_fold in choices.items():
         ordinal, correct = setting.recipes[0].ordinal, _correct(dataset, predicted[setting])
         flat = _flat_peer(setting, list(choices))
-        agreement, measured_on = _total_agreement(runner, own)
-        valid = [choice.valid_accuracy for choice in own if choice.valid_accuracy is not None]
+        agreement, measured_on = _total_agreement(runner, by_fold)
+        valid = [choice.valid_accuracy for choice in by_fold if choice.valid_accuracy is not None]
         row = {
             "setting": setting.name,
             **{axis: setting.axes[axis] for axis in MODEL_AXES},
-            "runs": len(own),
-            "C": median(runner.results[choice.trial].C for choice in own),
-            "round": median(runner.results[choice.trial].round for choice in own),
+            "runs": len(by_fold),
+            "C": median(runner.results[choice.trial].C for choice in by_fold),
+            "round": median(runner.results[choice.trial].round for choice in by_fold),
             "valid_accuracy": fmean(valid) if valid else None,
             **_accuracies(dataset, correct),
             "p_value": paired_p_value(tests, correct, _correct(dataset, predicted[flat]), seed) if flat else None,
@@ -138,7 +140,7 @@ def _flat_peer(setting: GridPoint, among: list[GridPoint]) -> GridPoint | None:
 
 
 def _correct(dataset: Dataset, predicted: list[Targets]) -> list[Mask]:
-    return [own == dataset.targets(fold.test) for fold, own in zip(dataset.folds, predicted, strict=True)]
+    return [labels == dataset.targets(fold.test) for fold, labels in zip(dataset.folds, predicted, strict=True)]
 
 
 def _accuracies(dataset: Dataset, correct: list[Mask]) -> ResultRow:
@@ -146,8 +148,8 @@ def _accuracies(dataset: Dataset, correct: list[Mask]) -> ResultRow:
     accuracies, by_segment = [float(flags.mean()) for flags in correct], []
     for fold, flags in zip(dataset.folds, correct, strict=True):
         examples = dataset.examples(fold.test)
-        if examples.starts is not None:
-            segments = sum_ranges(examples.starts, examples.documents.offsets)[fold.test.picks]
+        if examples.segment_starts is not None:
+            segments = sum_ranges(examples.segment_starts, examples.documents.offsets)[fold.test.picks]
             by_segment.append(np.average(flags, weights=segments))
     return {
         "test_accuracy": fmean(accuracies),
@@ -159,7 +161,7 @@ def _accuracies(dataset: Dataset, correct: list[Mask]) -> ResultRow:
 def _pooled(dataset: Dataset, predicted: list[Targets], ordinal: bool) -> ResultRow:
     """The commands' measures, over all the runs' test predictions together."""
     truth = np.concatenate([dataset.targets(fold.test) for fold in dataset.folds])
-    found = evaluate(truth, np.concatenate(predicted), dataset.classes.names, ordinal)
+    found = evaluate(truth, np.concatenate(predicted), kind_of(dataset.classes, ordinal))
     row = {
         "macro_f1": found.macro_f1.value,
         "commonest_share": found.commonest_share,

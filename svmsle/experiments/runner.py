@@ -9,21 +9,22 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from svmsle.data.classes import Targets
 from svmsle.data.from_files import LabelledFile
-from svmsle.data.labels import Targets
 from svmsle.errors import DataWarning, FileError
 from svmsle.experiments import provenance, trials
 from svmsle.experiments.datasets import Dataset
 from svmsle.experiments.folds import Subset
 from svmsle.experiments.grid import GridPoint
 from svmsle.experiments.trials import TrialResult
+from svmsle.features.featuriser import Featuriser
 from svmsle.formats.files import write_bytes
 from svmsle.model.recipe import Recipe
 from svmsle.runtime.executors import Executor, Job
-from svmsle.training.plans import featuriser_for
+from svmsle.training.plans import featuriser_for, read_by
 
 # What is being counted, how many are done, and how many are planned.
-Progress = Callable[[str, int, int], None]
+OnTrials = Callable[[str, int, int], None]
 
 
 class Trial(NamedTuple):
@@ -39,20 +40,23 @@ class Runner:
     """`open_executor` is called only if there is work. `sources` has the dataset's, as each encoder reads them."""
 
     def __init__(
-        self, dataset: Dataset, folder: Path, open_executor: Callable[[], Executor], on_progress: Progress
+        self, dataset: Dataset, folder: Path, open_executor: Callable[[], Executor], on_progress: OnTrials
     ) -> None:
         self.dataset = dataset
-        self.sources: dict[Any, list[LabelledFile]] = {None: dataset.sources}
+        self.sources: dict[Any, list[LabelledFile]] = {}
+        self._featurisers: dict[Any, Featuriser] = {}
         self.results: dict[Trial, TrialResult] = {}
         self.failures: dict[Trial, Exception] = {}
         self.reused = 0
-        self._folder, self._open_executor, self._on_progress = folder, open_executor, on_progress
+        self._folder = folder
+        self._open_executor = open_executor
+        self._on_progress = on_progress
         self._source_digests = [
-            provenance.digest(replace(own.examples, lexicon=None), own.columns.text_columns, own.columns.label_column)
-            for own in dataset.sources
+            provenance.digest(replace(examples, lexicon_polarity=None), columns.text_columns, columns.label_column)
+            for examples, _, columns in dataset.sources
         ]
-        self._lexicon_digest = provenance.digest(*(own.examples.lexicon for own in dataset.sources))
-        self.encoders: dict[Any, dict[str, Any] | None] = {None: None}
+        self._lexicon_digest = provenance.digest(*(source.examples.lexicon_polarity for source in dataset.sources))
+        self.encoders: dict[Any, dict[str, Any] | None] = {}
         self._shared: dict[tuple[Any, int], Any] = {}
 
     @property
@@ -63,18 +67,18 @@ class Runner:
         """Give every sentence its vector from the recipe's encoder, so that no trial needs the network."""
         if recipe.encoder in self.sources:
             return
-        featuriser: Any = featuriser_for(recipe, is_text=True)
+        featuriser = featuriser_for(recipe, self.dataset.sources[0].examples)
 
         def spread(function: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
             return self._open_executor().spread(function, batches)
 
-        def encoded(source: Any) -> LabelledFile:
-            texts = source.examples.documents.texts.sentences.sources
-            documents = featuriser.read(texts, partial(self._on_progress, "sentences encoded"), spread)
-            return source._replace(examples=replace(source.examples, documents=documents), featuriser=featuriser)
+        def encoded(source: LabelledFile) -> LabelledFile:
+            on_progress = partial(self._on_progress, "sentences encoded")
+            return source._replace(examples=read_by(featuriser, source.examples, on_progress, spread))
 
         self.sources[recipe.encoder] = list(map(encoded, self.dataset.sources))
-        self.encoders[recipe.encoder] = featuriser.encoder.describe()
+        self.encoders[recipe.encoder] = featuriser.encoder.describe() if featuriser.encoder else None
+        self._featurisers[recipe.encoder] = featuriser
 
     def parts(self, trial: Trial) -> tuple[Subset, Subset | None, Subset | None]:
         """The documents that it trains, validates and tests on."""
@@ -147,7 +151,8 @@ class Runner:
             return None
         key = encoder, part.source
         if key not in self._shared:
-            self._shared[key] = self._open_executor().share(self.sources[encoder][part.source]._replace(table=None))
+            source = self.dataset.sources[part.source] if encoder is None else self.sources[encoder][part.source]
+            self._shared[key] = self._open_executor().share(source._replace(table=None))
         return self._shared[key]
 
     def _jobs(self, missing: list[Trial]) -> Iterator[Job]:
@@ -157,10 +162,11 @@ class Runner:
                 parts = self.parts(trial)
                 picks = tuple(part.picks if part else None for part in parts)
                 sources = [self._share(trial.recipe.encoder, part) for part in parts]
+                featuriser = self._featurisers[trial.recipe.encoder]
                 flat = trials.shared_prior(trial.recipe, has_validation=trial.split is not None)
                 if flat not in priors:
-                    priors[flat] = self._open_executor().start(trials.fit_prior, flat, picks[0], sources[0])
-                yield Job(trial, trials.run_trial, (trial.recipe, priors[flat], picks, *sources))
+                    priors[flat] = self._open_executor().start(trials.fit_prior, flat, featuriser, picks[0], sources[0])
+                yield Job(trial, trials.run_trial, (trial.recipe, featuriser, priors[flat], picks, *sources))
 
 
 def _finished(paths: dict[Any, Path], read: Callable[[Path], Any]) -> dict[Any, Any]:

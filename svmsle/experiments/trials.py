@@ -5,35 +5,38 @@ A worker looks at the test documents but not at their labels. It returns predict
 
 import warnings
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from svmsle.analysis.baseline import baseline_predictions
-from svmsle.data.examples import Examples
+from svmsle.data.classes import Targets
+from svmsle.data.documents import Documents
 from svmsle.data.from_files import LabelledFile
-from svmsle.data.labels import Targets
 from svmsle.engine.settings import Mode
 from svmsle.errors import DataWarning
-from svmsle.features.featuriser import Documents
+from svmsle.explaining.sentences import choose_sentences
+from svmsle.features.featuriser import Featuriser
 from svmsle.formats import npz
 from svmsle.formats.files import FilePath
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier
 from svmsle.model.recipe import Recipe
-from svmsle.model.rule import Verdicts
+from svmsle.model.rule import Predictions
 from svmsle.runtime.arrays import Ids, Mask
 from svmsle.training import selection
-from svmsle.training.fitting import Stage, fit
+from svmsle.training.fitting import fit
 from svmsle.training.selection import RoundSummary
 
-TRIAL, BASELINE, VERSION = "svmsle trial", "svmsle baseline", 2
+TRIAL = "svmsle trial"
+BASELINE = "svmsle baseline"
+VERSION = 2
 
 
 class Answers(NamedTuple):
     """What one round's model makes of some documents, and which sentences explain its labels. Mode 0 has none."""
 
-    verdicts: Verdicts
+    predictions: Predictions
     sentences: Mask
 
 
@@ -52,6 +55,7 @@ class TrialResult(NamedTuple):
 
 def run_trial(
     recipe: Recipe,
+    featuriser: Featuriser,
     prior: Classifier | None,
     picks: tuple[Ids, Ids | None, Ids | None],
     train_source: LabelledFile,
@@ -60,20 +64,21 @@ def run_trial(
 ) -> bytes:
     """The content of the trial's file. `picks` are those of the three sources, and `prior` is a fitted flat prior."""
     train_picks, valid_picks, test_picks = picks
-    train, valid, test = train_source.examples[train_picks], None, None
+    train = train_source.examples[train_picks]
+    valid = test = None
     if recipe.init != "rationales":
         train = replace(train, rationales=None)
     if valid_source and valid_picks is not None:
-        valid = Examples(valid_source.examples.documents[valid_picks], valid_source.examples.targets[valid_picks])
+        valid = replace(valid_source.examples[valid_picks], rationales=None)
     if test_source and test_picks is not None:
         test = test_source.examples.documents[test_picks]
 
     with warnings.catch_warnings(record=True, action="always") as raised:  # The driver reports them.
-        own = replace(recipe, prior=prior) if prior else recipe
-        result = fit(train, train_source.classes, train_source.featuriser, own, valid, every_round=True)
-    kept, held_out, accuracy = replace(result.classifier, recipe=recipe), result.held_out, None
-    if held_out:
-        accuracy = selection.accuracy(held_out.verdicts, (valid or train).targets[held_out.rows])
+        result = fit(train, featuriser, replace(recipe, prior=prior) if prior else recipe, valid, every_round=True)
+    kept = replace(result.classifier, recipe=recipe)
+    accuracy = None
+    if held_out := result.held_out:
+        accuracy = selection.accuracy(held_out.predictions, (valid or train).targets[held_out.rows])
     record = {
         "history": [summary._asdict() for summary in result.history],
         "style": kept.origin.style,
@@ -84,21 +89,22 @@ def run_trial(
     }
     arrays: npz.Arrays = {}
     if valid is not None:
-        arrays |= _answers("valid", result.stages, valid.documents)
+        arrays |= _answers("valid", result.every_round, valid.documents)
     if test is not None:
-        arrays |= _answers("test", result.stages, test)
-        arrays["model"] = np.frombuffer(storage.native_bytes(train_source.remembered_by(kept)), np.uint8)
+        arrays |= _answers("test", result.every_round, test)
+        arrays["model"] = np.frombuffer(storage.native_bytes(kept.remembering(train_source.columns)), np.uint8)
     return npz.pack(TRIAL, VERSION, record, arrays)
 
 
-def _answers(part: str, stages: list[Stage], documents: Documents) -> npz.Arrays:
-    """An array for each field of the verdicts and one for the sentences, with a row for each round."""
-    featurised, rounds = stages[0].classifier.featuriser.transform(documents), []
-    for stage in stages:
-        judgement = stage.classifier.judge(documents, featurised)
-        _, choice = stage.classifier.choose_sentences(judgement, judgement.verdicts.labels)
-        rounds.append({**judgement.verdicts._asdict(), "sentences": choice.supports})
-    return {f"{part}_{name}": np.array([own[name] for own in rounds]) for name in rounds[0]}
+def _answers(part: str, classifiers: list[Classifier], documents: Documents) -> npz.Arrays:
+    """An array for each field of the predictions and one for the sentences, with a row for each round."""
+    featurised = classifiers[0].featuriser.transform(documents)
+    rounds = []
+    for classifier in classifiers:
+        judgement = classifier.judge(documents, featurised)
+        chosen = choose_sentences(classifier, judgement, judgement.predictions.labels)
+        rounds.append({**judgement.predictions._asdict(), "sentences": chosen.supports})
+    return {f"{part}_{name}": np.array([answers[name] for answers in rounds]) for name in rounds[0]}
 
 
 def read_result(path: FilePath) -> TrialResult:
@@ -106,7 +112,7 @@ def read_result(path: FilePath) -> TrialResult:
 
         def answers(part: str) -> list[Answers]:
             return [
-                Answers(Verdicts(*(arrays[f"{part}_{name}"][place] for name in Verdicts._fields)), sentences)
+                Answers(Predictions(*(arrays[f"{part}_{name}"][place] for name in Predictions._fields)), sentences)
                 for place, sentences in enumerate(arrays.get(f"{part}_sentences", ()))
             ]
 
@@ -133,15 +139,14 @@ def shared_prior(recipe: Recipe, has_validation: bool) -> Recipe | None:
     return Recipe(mode=int(Mode.FLAT), calibrate=False, **{name: getattr(recipe, name) for name in shared})
 
 
-def fit_prior(recipe: Recipe, picks: Ids, source: LabelledFile) -> Classifier:
+def fit_prior(recipe: Recipe, featuriser: Featuriser, picks: Ids, source: LabelledFile) -> Classifier:
     train = replace(source.examples[picks], rationales=None)
-    return fit(train, source.classes, source.featuriser, recipe).classifier
+    return fit(train, featuriser, recipe).classifier
 
 
-def run_baseline(ordinal: bool, train_picks: Ids, test_picks: Ids, train: Any, test: Any) -> bytes:
+def run_baseline(ordinal: bool, train_picks: Ids, test_picks: Ids, train: LabelledFile, test: LabelledFile) -> bytes:
     """The content of the baseline's file. `train` and `test` are sources of text."""
-    examples, new = train.examples[train_picks], test.examples.documents[test_picks]
-    labels = baseline_predictions(examples.documents, examples.targets, new, ordinal)
+    labels = baseline_predictions(train.examples[train_picks], test.examples[test_picks], ordinal)
     return npz.pack(BASELINE, VERSION, {}, {"labels": labels})
 
 

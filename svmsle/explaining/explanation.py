@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.features.featuriser import Word
-
-# A word is marked if it gives at least this share of what the strongest word of its sentence gives.
-_MARKED_SHARE = 0.4
+from svmsle.explaining import words
+from svmsle.explaining.words import TokenScorer, Word
+from svmsle.model.kinds import Kind
+from svmsle.runtime.arrays import Ids, Mask, Vector
 
 
 class Sentence(NamedTuple):
@@ -21,20 +20,6 @@ class Sentence(NamedTuple):
     index: int  # type: ignore[assignment]  # The public name, which hides tuple.index.
     text: str | None
     score: float
-
-
-class Details(NamedTuple):
-    """What the explanations of one batch share. The arrays run over all of its sentences."""
-
-    classes: tuple[Any, ...]
-    is_rating: bool
-    side_names: tuple[Any, ...]
-    scores: NDArray[np.float64]
-    rivals: NDArray[np.int64]
-    rival_scores: NDArray[np.float64]
-    paragraph_starts: NDArray[np.bool_]
-    # From a side, a sentence's number and its text to its words. They are scored when first asked for.
-    find_words: Callable[[int, int, str | None], list[Word]]
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -59,6 +44,8 @@ class Explanation:
         Every sentence. None for a document that was given as features.
     extraction, opposition : list of int
         The indexes of `sentences` and of `against`. A mode 0 model has neither.
+    scores : ndarray
+        Every sentence's score for the explained class.
     true_label
         The label that the document came with, or None.
     """
@@ -72,31 +59,32 @@ class Explanation:
     texts: list[str] | None
     extraction: list[int]
     opposition: list[int]
+    scores: NDArray[np.float64]
     true_label: Any
-    _probabilities: list[float]
+    _kind: Kind
+    _probabilities: Vector
     _side: int
-    _rows: range
-    _details: Details
+    _rivals: Ids
+    _rival_scores: Vector
+    _starts_paragraph: Mask
+    # The scores of each sentence's tokens or, until they are wanted, what can give them.
+    _token_scores: list[list[float]] | TokenScorer
+    _first_sentence: int
 
     @property
     def probabilities(self) -> dict[Any, float]:
         """The probability of each class."""
-        return dict(zip(self._details.classes, self._probabilities, strict=True))
-
-    @property
-    def scores(self) -> NDArray[np.float64]:
-        """Every sentence's score for the explained class."""
-        return self._details.scores[self._rows.start : self._rows.stop]
+        return dict(zip(self._kind.classes.names, self._probabilities.tolist(), strict=True))
 
     @property
     def sentences(self) -> list[Sentence]:
         """The sentences that speak for the explained class, in document order, as (index, text, score)."""
-        return self._listed(self.extraction, self._details.scores)
+        return self._listed(self.extraction, self.scores)
 
     @property
     def against(self) -> list[Sentence]:
         """The sentences that speak for another class, each with its score for that class."""
-        return self._listed(self.opposition, self._details.rival_scores)
+        return self._listed(self.opposition, self._rival_scores)
 
     @property
     def up(self) -> list[Sentence]:
@@ -111,12 +99,12 @@ class Explanation:
     @property
     def is_rating(self) -> bool:
         """Whether the classes are ordered ratings."""
-        return self._details.is_rating
+        return self._kind.is_rating
 
     @property
     def side_names(self) -> tuple[Any, ...]:
         """All that a sentence can speak for: the classes or, for ratings, "down" and "up"."""
-        return self._details.side_names
+        return self._kind.side_names
 
     @property
     def is_mistake(self) -> bool:
@@ -126,11 +114,11 @@ class Explanation:
     @property
     def paragraph_starts(self) -> list[int]:
         """The indexes of the sentences that begin a paragraph."""
-        return np.flatnonzero(self._details.paragraph_starts[self._rows.start : self._rows.stop]).tolist()
+        return np.flatnonzero(self._starts_paragraph).tolist()
 
     def speaks_for(self, index: int) -> Any:
         """The class that a sentence of `sentences` or `against` speaks for or, for ratings, "up" or "down"."""
-        return self._details.side_names[self._side_of(index)]
+        return self.side_names[self._side_of(index)]
 
     def words(self, index: int) -> list[Word]:
         """Every token of a sentence, as (text, start, stop, score).
@@ -139,28 +127,36 @@ class Explanation:
         if it is in neither list. An encoder's part of a score belongs to no word. A mode 0 model scores no
         sentences, so it gives no words.
         """
-        if not self._rows:
+        if not (self.texts and len(self.scores)):
             return []
-        text = self.texts[index] if self.texts else None
-        return self._details.find_words(self._side_of(index), self._rows[index], text)
+        return words.words_in(self.texts[index], self._scores_of_tokens(range(len(self.scores))[index]))
 
     def marked_words(self, index: int) -> list[Word]:
         """Those of `words` that carry the sentence's score."""
-        words = [word for word in self.words(index) if word.score > 0 and any(map(_is_more_than_a_mark, word.text))]
-        least = _MARKED_SHARE * max((word.score for word in words), default=0.0)
-        return [word for word in words if word.score >= least]
+        return words.marked(self.words(index))
 
-    def _side_of(self, index: int) -> int:
-        return self._details.rivals.item(self._rows[index]) if index in self.opposition else self._side
+    def to_dict(self) -> dict[str, Any]:
+        """The fields of a line of `svmsle explain`'s JSONL, as Python's own types."""
+        record = {
+            "id": self.id,
+            "label": self.label if self.has_evidence else None,
+            "margin": self.margin if self.has_evidence else None,
+            "probability": self.probability if self.has_evidence else None,
+            "sentences": self._as_dicts(self.extraction, self.scores),
+            "against": self._as_dicts(self.opposition, self._rival_scores),
+        }
+        if len(self._probabilities) > 2:
+            record["probabilities"] = self.probabilities if self.has_evidence else None
+        if self.is_rating:
+            record["up"] = record["sentences" if self._side else "against"]
+            record["down"] = record["against" if self._side else "sentences"]
+        return record
 
-    def _pulling(self, side: int) -> list[Sentence]:
-        if len(self._details.side_names) != 2:
-            raise AttributeError("these classes have no order, so nothing pulls up or down; see sentences and against")
-        return self.sentences if self._side == side else self.against
-
-    def _listed(self, indexes: list[int], scores: NDArray[np.float64]) -> list[Sentence]:
-        texts, first = self.texts, self._rows.start
-        return [Sentence(index, texts[index] if texts else None, scores.item(first + index)) for index in indexes]
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        """A copy or a pickle has nothing of the model, nor of the other documents."""
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        state["_token_scores"] = list(map(self._scores_of_tokens, range(len(self.scores) if self.texts else 0)))
+        return None, state
 
     def __repr__(self) -> str:
         return (
@@ -168,17 +164,22 @@ class Explanation:
             f"sentences={self.sentences}, against={self.against})"
         )
 
+    def _scores_of_tokens(self, index: int) -> list[float]:
+        if isinstance(self._token_scores, list):
+            return self._token_scores[index]
+        return self._token_scores.scores(self._first_sentence + index, self._side_of(index))
 
-def marked_runs(text: str, words: list[Word]) -> list[int]:
-    """The start and the stop of each run of words that follow one another in a sentence."""
-    cuts: list[int] = []
-    for word in words:
-        if cuts and not text[cuts[-1] : word.start].strip():
-            cuts[-1] = word.stop
-        else:
-            cuts += word.start, word.stop
-    return cuts
+    def _side_of(self, index: int) -> int:
+        return self._rivals.item(index) if index in self.opposition else self._side
 
+    def _pulling(self, side: int) -> list[Sentence]:
+        if not self._kind.is_two_sided:
+            raise AttributeError("these classes have no order, so nothing pulls up or down; see sentences and against")
+        return self.sentences if self._side == side else self.against
 
-def _is_more_than_a_mark(character: str) -> bool:
-    return character not in ".,;:'\"()-"
+    def _listed(self, indexes: list[int], scores: Vector) -> list[Sentence]:
+        return [Sentence(index, self.texts[index] if self.texts else None, scores.item(index)) for index in indexes]
+
+    def _as_dicts(self, indexes: list[int], scores: Vector) -> list[dict[str, Any]]:
+        texts = self.texts
+        return [{"index": at, "text": texts[at] if texts else None, "score": scores.item(at)} for at in indexes]

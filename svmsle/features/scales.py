@@ -12,15 +12,15 @@ _SMOOTHING = 2.0
 def term_scales(counts: Vector, class_sizes: Vector, style: Style) -> Vector:
     """`counts` has a row for each class and a column for each term."""
     frequencies = counts.sum(axis=0)
-    scales = rarity(frequencies, class_sizes.sum(), style) ** style.idf_power
+    scales = rarity(frequencies, class_sizes.sum()) ** style.idf_power
     if style.ratio_power:
         scales *= _strongest_ratios(counts, class_sizes) ** style.ratio_power
     return scales / typical_size(scales**2, frequencies)
 
 
-def rarity(frequencies: Vector, documents: float, style: Style) -> Vector:
+def rarity(frequencies: Vector, documents: float) -> Vector:
     """Inverse document frequency. It stays above 0, so that even a few documents give features."""
-    return np.log((2 + documents) / (1 + np.minimum(frequencies, documents))) + style.idf_floor
+    return np.log((2 + documents) / (1 + np.minimum(frequencies, documents)))
 
 
 def typical_size(squares: Vector, frequencies: Vector) -> float:

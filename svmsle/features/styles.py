@@ -8,10 +8,9 @@ class Style:
     """A weight of 0 leaves those features out. The defaults give the paper's binary words at unit length."""
 
     bigrams: bool = False
-    # A term's scale is |naive-Bayes log-count ratio| ** ratio_power × (idf + idf_floor) ** idf_power.
+    # A term's scale is |naive-Bayes log-count ratio| ** ratio_power × idf ** idf_power.
     ratio_power: float = 0.0
     idf_power: float = 0.0
-    idf_floor: float = 0.0
     letters: float = 0.0
     # Added to a row's squared length, so that a row of weak terms stays weak.
     softness: float = 0.0

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from svmsle.data.documents import GivenDocuments, TextDocuments, documents_of
 from svmsle.engine.blocks import score_parts
 from svmsle.engine.corpus import Corpus
 from svmsle.engine.space import Weights
 from svmsle.errors import InputError
 from svmsle.features.encoders import Encoder, reopen_encoder
-from svmsle.features.featuriser import Featurised, Featuriser, Progress, Source, Word
+from svmsle.features.featuriser import Featurised, Featuriser
 from svmsle.features.projection import Projection
 from svmsle.features.styles import WORDS, Style
 from svmsle.features.terms import Terms
@@ -24,29 +23,8 @@ from svmsle.features.text_blocks import ExtraIds, TextBlocks
 from svmsle.features.valence import word_valences
 from svmsle.features.vocabulary import Found, Vocabulary
 from svmsle.formats.npz import Arrays
-from svmsle.runtime.arrays import Embeddings, Ids, Mask, Offsets, Vector
-from svmsle.runtime.ranges import gather
-from svmsle.text.lexicon import sentence_polarity
-from svmsle.text.tokens import Texts, word_places
-
-
-@dataclass(frozen=True, eq=False)
-class TextDocuments:
-    """Tokenised texts and, with an encoder, a vector for each sentence."""
-
-    texts: Texts
-    vectors: Embeddings | None = None
-
-    @property
-    def offsets(self) -> Offsets:
-        return self.texts.offsets
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    def __getitem__(self, picks: NDArray[np.integer]) -> TextDocuments:
-        vectors = None if self.vectors is None else self.vectors[gather(self.offsets, picks)[0]]
-        return TextDocuments(self.texts[picks], vectors)
+from svmsle.runtime.arrays import Ids, Vector
+from svmsle.runtime.executors import OnProgress, Spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +41,16 @@ class TextFeaturiser(Featuriser):
 
     is_text = True
 
-    def read(self, source: Source, on_progress: Progress | None = None, spread: Any = None) -> TextDocuments:
-        if isinstance(source, Corpus):
+    def read(
+        self, given: GivenDocuments, on_progress: OnProgress | None = None, spread: Spread | None = None
+    ) -> TextDocuments:
+        documents = documents_of(given, self.language)
+        if not isinstance(documents, TextDocuments):
             raise InputError("this model is for text, so it needs text and not features")
-        texts = Texts.of(source, self.language)
         if self.encoder is None:
-            return TextDocuments(texts)
-        return TextDocuments(texts, self.encoder.encode(list(chain(*texts.sentences)), on_progress, spread))
+            return documents
+        sentences = list(chain(*documents.texts.sentences))
+        return replace(documents, vectors=self.encoder.encode(sentences, on_progress, spread))
 
     def suited_to(self, documents: TextDocuments, min_count: int | None, drops_rare_pairs: bool) -> Self:
         """With what follows from the training documents but not from their labels, so that all folds share it."""
@@ -94,11 +75,11 @@ class TextFeaturiser(Featuriser):
             vocabulary = self.vocabulary.extended(vocabulary)
             found = Found.of(vocabulary.terms, texts)
         fitted = replace(self, vocabulary=vocabulary)
-        return fitted, fitted._layout(documents, found).corpus()
+        return fitted, fitted._blocks(documents, found).corpus()
 
     def transform(self, documents: TextDocuments) -> Featurised:
-        layout = self._layout(documents)
-        return Featurised(layout.corpus(), layout.familiarity())
+        blocks = self._blocks(documents)
+        return Featurised(blocks.corpus(), blocks.familiarity())
 
     @property
     def largest_id(self) -> int:
@@ -108,35 +89,9 @@ class TextFeaturiser(Featuriser):
         ids = np.concatenate([[0], self._vocabulary.ids_of(earlier._vocabulary), *self._extra_ids])
         return Weights(ids[weights.ids], weights.values)
 
-    def fingerprints(self, documents: TextDocuments) -> Ids:
-        return documents.texts.fingerprints()
-
-    def sentence_keys(self, documents: TextDocuments) -> Ids:
-        return documents.texts.sentence_keys()
-
-    def frame_keys(self, documents: TextDocuments) -> Ids:
-        return documents.texts.frame_keys()
-
-    def token_counts(self, documents: TextDocuments) -> Ids:
-        return np.diff(documents.texts.spans)
-
-    def sentences(self, documents: TextDocuments) -> Sequence[list[str]]:
-        return documents.texts.sentences
-
-    def paragraph_starts(self, documents: TextDocuments) -> Mask:
-        return documents.texts.paragraph_starts
-
-    def lexicon_polarity(self, documents: TextDocuments, lexicon: Any) -> Vector:
-        return sentence_polarity(documents.texts, lexicon)
-
     def token_scores(self, documents: TextDocuments, weights: Weights) -> Vector:
-        return self._layout(TextDocuments(documents.texts)).token_scores(weights)
-
-    def words(self, documents: TextDocuments, token_scores: Vector, sentence: int, text: str | None) -> list[Word]:
-        assert text is not None
-        spans = documents.texts.spans
-        scored = zip(word_places(text), token_scores[spans[sentence] : spans[sentence + 1]].tolist(), strict=True)
-        return [Word(text[start:stop], start, stop, score) for (start, stop), score in scored]
+        """Each token's part of the score that polarity weights give its sentence."""
+        return self._blocks(TextDocuments(documents.texts)).token_scores(weights)
 
     def named_weights(self, weights: Weights, subjective: bool = False) -> tuple[list[str], Vector]:
         """Polarity is that of a sentence with the term alone, so that a long word gains nothing from its length.
@@ -147,11 +102,11 @@ class TextFeaturiser(Featuriser):
         if subjective:
             return words, weights.at(np.arange(1, len(words) + 1))
         terms = vocabulary.polar_words(words, np.arange(len(words)))[0], vocabulary.pairs
-        rows = [own.rows for own in terms]
-        of_words, of_pairs = score_parts(rows, [weights.at(own.ids) for own in rows], np.empty)
+        rows = [features.rows for features in terms]
+        of_words, of_pairs = score_parts(rows, [weights.at(part.ids) for part in rows], np.empty)
         if self.style.valence:
             of_words += word_valences(words) * self.style.valence * weights.at(self._extra_ids.lexicon)
-        lengths = np.sqrt(self.style.softness + np.concatenate([own.squares for own in terms]))
+        lengths = np.sqrt(self.style.softness + np.concatenate([features.squares for features in terms]))
         lengths[lengths == 0] = 1.0
         return words + vocabulary.terms.pair_names(), np.concatenate([of_words, of_pairs]) / lengths
 
@@ -195,7 +150,7 @@ class TextFeaturiser(Featuriser):
         projection = Projection(array("centre", np.float32), array("axes", np.float32))
         return replace(featuriser, encoder=reopen_encoder(record["encoder"]), projection=projection)
 
-    def _layout(self, documents: TextDocuments, found: Found | None = None) -> TextBlocks:
+    def _blocks(self, documents: TextDocuments, found: Found | None = None) -> TextBlocks:
         vectors = None
         if self.projection and documents.vectors is not None:
             vectors = self.projection.apply(documents.vectors)

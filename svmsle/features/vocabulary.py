@@ -90,7 +90,7 @@ class Vocabulary:
         keys, inverse = np.unique(listed.keys, return_inverse=True)
         frequencies = np.bincount(inverse, word_frequencies[owners]).astype(np.float64)
         kept = frequencies > 1.5  # Two documents, whatever rounding does to their weights.
-        sizes = scales.rarity(frequencies, documents, style) * kept
+        sizes = scales.rarity(frequencies, documents) * kept
         squares = np.bincount(owners, sizes[inverse] ** 2, len(word_frequencies))
         # Bigrams have no character n-grams, but count among the terms that the weight is relative to.
         typical = scales.typical_size(np.append(squares, 0.0), np.append(word_frequencies, pair_total))

@@ -1,97 +1,231 @@
-"""How any number of classes is made of the engine's two-class models."""
+"""The kinds of label. Each knows how it is made of the engine's two-class models.
+
+A sentence can speak for a *side*: one of the classes or, for ratings, down or up.
+"""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import reduce
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from svmsle.data.labels import Targets
+from svmsle.data.classes import Classes, Targets
 from svmsle.engine.corpus import Labels
-from svmsle.engine.model import Scores, labels_of
-from svmsle.runtime.arrays import Ids, Offsets, Vector
-from svmsle.runtime.ranges import gather, offsets_of
+from svmsle.engine.model import labels_of
+from svmsle.model.calibration import Calibration
+from svmsle.runtime.arrays import Ids, Vector
+
+# Missing a class costs its share to the minus this. At 0, a rare class is predicted too seldom for its F1.
+_RARE_CLASS_FAVOUR = 1 / 3
+# Documents that lack more than this share of the training ratings cannot place the thresholds between them.
+_MOST_ABSENT = 0.05
+
+
+class HeldOutMargins(NamedTuple):
+    """What thresholds are learnt from. `importance` has the user's weight for each class, if there are any."""
+
+    margins: Vector
+    targets: Targets
+    weights: Vector
+    training_shares: Vector
+    importance: Vector | None
 
 
 @dataclass(frozen=True)
-class Scheme:
-    """Ratings have a model for each step up the scale, and so have two classes. Other classes have one each.
+class Kind(ABC):
+    classes: Classes
 
-    A sentence can speak for a *side*: down or up on a scale, and otherwise one of the classes.
-    """
-
-    classes: int
-    ordinal: bool = False
-
-    @property
-    def is_scale(self) -> bool:
-        return self.ordinal or self.classes == 2
+    name: ClassVar[str]
+    is_rating: ClassVar[bool] = False
+    # Whether a sentence speaks for one of two opposite sides, as a verdict does.
+    is_two_sided: ClassVar[bool] = False
 
     @property
-    def is_rating(self) -> bool:
-        return self.ordinal and self.classes > 2
+    @abstractmethod
+    def model_count(self) -> int: ...
+
+    @abstractmethod
+    def signs(self, targets: Targets, model: int) -> Labels:
+        """The labels that one of the models learns."""
+
+    @abstractmethod
+    def class_scores(self, margins: Vector) -> Vector: ...
+
+    @abstractmethod
+    def support(self, polar: Vector) -> Vector:
+        """From each model's polarity to a column for each side."""
+
+    @abstractmethod
+    def subjectivity(self, subjective: Vector) -> Vector:
+        """From each model's subjectivity to a column for each side."""
+
+    @abstractmethod
+    def side_models(self, side: int) -> dict[int, float]:
+        """The models whose polarity makes a side's support, and the factor on each."""
+
+    @abstractmethod
+    def sides_of(self, targets: Targets, margins: Vector) -> Ids:
+        """The side that explains each document's class."""
+
+    @abstractmethod
+    def offsets_for_shares(self, margins: Vector, shares: Vector, weights: Vector | None = None) -> Vector:
+        """Offsets that give about these shares of the documents to each class."""
+
+    @abstractmethod
+    def thresholds(self, offsets: Vector) -> Vector:
+        """The same offsets as a reader would have them: the margins at which the label changes."""
+
+    @abstractmethod
+    def model_in(self, prior: Kind, model: int) -> tuple[int, float] | None:
+        """Which of a prior's models stands for one of ours, and with what sign. None if the classes differ."""
 
     @property
-    def models(self) -> int:
-        return self.classes - 1 if self.is_scale else self.classes
+    def side_names(self) -> tuple[Any, ...]:
+        return self.classes.names
 
-    def labels(self, targets: Targets, model: int) -> Labels:
-        is_positive = targets > model if self.is_scale else targets == model
-        return np.where(is_positive, np.int8(1), np.int8(-1))
+    @property
+    def side_titles(self) -> tuple[Any, ...]:
+        return self.side_names
 
-    @cached_property
-    def votes(self) -> Vector:
-        """What each model's margin adds to each class's score. On a scale, each step up adds their mean."""
-        if not self.is_scale:
-            return np.eye(self.classes)
-        return np.tile(np.arange(self.classes) / self.models, (self.models, 1))
+    def plain_offsets(self) -> Vector:
+        return np.zeros(len(self.classes))
 
-    @cached_property
-    def sides(self) -> Vector:
-        """What each model's polarity adds to the support for each side."""
-        return np.tile([-1 / self.models, 1 / self.models], (self.models, 1)) if self.is_scale else np.eye(self.classes)
+    def learnt_offsets(self, held_out: HeldOutMargins, calibration: Calibration) -> Vector:
+        costs = held_out.importance
+        return calibration.offsets(held_out.training_shares**-_RARE_CLASS_FAVOUR if costs is None else costs)
+
+
+class ManyClasses(Kind):
+    """A model for each class, against the rest."""
+
+    name = "many classes"
+
+    @property
+    def model_count(self) -> int:
+        return len(self.classes)
+
+    def signs(self, targets: Targets, model: int) -> Labels:
+        return labels_of(targets == model)
+
+    def class_scores(self, margins: Vector) -> Vector:
+        return np.ascontiguousarray(margins)
+
+    def support(self, polar: Vector) -> Vector:
+        return np.ascontiguousarray(polar)
+
+    def subjectivity(self, subjective: Vector) -> Vector:
+        return np.ascontiguousarray(subjective)
+
+    def side_models(self, side: int) -> dict[int, float]:
+        return {side: 1.0}
 
     def sides_of(self, targets: Targets, margins: Vector) -> Ids:
-        """The side that explains each document's class. A middle rating takes the side that the document leans to."""
-        if not self.is_scale:
-            return targets
-        lead = 2 * targets - (self.classes - 1)
-        return (labels_of(np.where(lead == 0, margins.sum(axis=1), lead)) == 1).astype(np.int64)
+        return targets
+
+    def offsets_for_shares(self, margins: Vector, shares: Vector, weights: Vector | None = None) -> Vector:
+        return -np.array([np.quantile(column, 1 - share) for column, share in zip(margins.T, shares, strict=True)])
+
+    def thresholds(self, offsets: Vector) -> Vector:
+        return 0.0 - offsets
+
+    def model_in(self, prior: Kind, model: int) -> tuple[int, float] | None:
+        if type(prior) is not type(self) or set(prior.classes.names) != set(self.classes.names):
+            return None
+        return prior.classes.names.index(self.classes.names[model]), 1.0
 
 
-def weighted_sums(columns: Vector, factors: Vector) -> Vector:
-    """columns @ factors, with the same bits for a row in any batch, which BLAS does not promise."""
-    total = columns[:, :1] * factors[0]
-    for place in range(1, len(factors)):
-        total += columns[:, place : place + 1] * factors[place]
-    return total
+class _Scale(Kind):
+    """A model for each step up the scale. Their mean margin places a document on it."""
+
+    is_two_sided = True
+
+    @property
+    def model_count(self) -> int:
+        return len(self.classes) - 1
+
+    def signs(self, targets: Targets, model: int) -> Labels:
+        return labels_of(targets > model)
+
+    def class_scores(self, margins: Vector) -> Vector:
+        return _row_means(margins) * np.arange(len(self.classes))
+
+    def support(self, polar: Vector) -> Vector:
+        return _row_means(polar) * [-1.0, 1.0]
+
+    def subjectivity(self, subjective: Vector) -> Vector:
+        return _row_means(subjective).repeat(2, axis=1)
+
+    def side_models(self, side: int) -> dict[int, float]:
+        return dict.fromkeys(range(self.model_count), (1 if side else -1) / self.model_count)
+
+    def sides_of(self, targets: Targets, margins: Vector) -> Ids:
+        """The middle rating takes the side that the document leans to."""
+        above_middle = 2 * targets - self.model_count
+        return (np.where(above_middle == 0, _row_means(margins)[:, 0], above_middle) > 0).astype(np.int64)
+
+    def plain_offsets(self) -> Vector:
+        """The cuts are evenly spread over the margins from -1 to 1."""
+        return _offsets_for_cuts(np.linspace(-1, 1, len(self.classes) + 1)[1:-1])
+
+    def offsets_for_shares(self, margins: Vector, shares: Vector, weights: Vector | None = None) -> Vector:
+        places = _row_means(margins)[:, 0]
+        order = np.argsort(places, kind="stable")
+        weights = np.ones(len(places)) if weights is None else weights[order]
+        share_below = (np.cumsum(weights) - weights / 2) / weights.sum()
+        return _offsets_for_cuts(np.interp(np.cumsum(shares)[:-1], share_below, places[order]))
+
+    def thresholds(self, offsets: Vector) -> Vector:
+        return 0.0 - np.diff(offsets)
 
 
-class ModelScores(NamedTuple):
-    """What the models, a column each, make of some documents and their sentences. Mode 0 sees no sentences."""
+class TwoClasses(_Scale):
+    name = "two classes"
 
-    margins: Vector
-    polar: Vector
-    subjective: Vector
-    offsets: Offsets
+    def model_in(self, prior: Kind, model: int) -> tuple[int, float] | None:
+        return {self.classes.names: (0, 1.0), self.classes.names[::-1]: (0, -1.0)}.get(prior.classes.names)
 
-    @classmethod
-    def of(cls, scores: list[Scores]) -> ModelScores:
-        return cls(
-            np.array([own.predict().margins for own in scores]).T,
-            np.array([own.polar for own in scores]).T,
-            np.array([own.subjective for own in scores]).T,
-            scores[0].structure.offsets,
-        )
 
-    @classmethod
-    def joined(cls, readings: list[ModelScores]) -> ModelScores:
-        *rows, offsets = zip(*readings, strict=True)
-        margins, polar, subjective = map(np.concatenate, rows)
-        return cls(margins, polar, subjective, offsets_of(np.concatenate([np.diff(own) for own in offsets])))
+class Ratings(_Scale):
+    name = "ratings"
+    is_rating = True
 
-    def pick(self, documents: Ids) -> ModelScores:
-        rows, offsets = gather(self.offsets, documents)
-        return ModelScores(self.margins[documents], self.polar[rows], self.subjective[rows], offsets)
+    @property
+    def side_names(self) -> tuple[Any, ...]:
+        return "down", "up"
+
+    @property
+    def side_titles(self) -> tuple[Any, ...]:
+        return "a lower rating", "a higher rating"
+
+    def learnt_offsets(self, held_out: HeldOutMargins, calibration: Calibration) -> Vector:
+        """Each rating is predicted as often as it occurs. The likeliest one would seldom be in the middle."""
+        margins, targets, weights, training_shares, importance = held_out
+        found = np.bincount(targets, weights, len(self.classes))
+        if training_shares[found == 0].sum() > _MOST_ABSENT:
+            return self.plain_offsets()
+        factors = np.ones(len(found)) if importance is None else importance
+        # Validation documents need not have the training shares, which count here as one more document.
+        wanted = (found + training_shares) * factors
+        return self.offsets_for_shares(margins, wanted / wanted.sum(), weights * factors[targets])
+
+    def model_in(self, prior: Kind, model: int) -> tuple[int, float] | None:
+        return (model, 1.0) if prior.is_rating and prior.classes.names == self.classes.names else None
+
+
+def kind_of(classes: Classes, ordinal: bool = False) -> Kind:
+    if len(classes) == 2:
+        return TwoClasses(classes)
+    return Ratings(classes) if ordinal else ManyClasses(classes)
+
+
+def _row_means(columns: Vector) -> Vector:
+    """One column, with the same bits for a row in any batch, which NumPy's `mean` does not promise."""
+    return reduce(np.add, columns.T)[:, None] / columns.shape[1]
+
+
+def _offsets_for_cuts(cuts: Vector) -> Vector:
+    """Offsets under which each class of a scale overtakes the one below at its cut."""
+    return np.cumulative_sum(0.0 - cuts, include_initial=True)

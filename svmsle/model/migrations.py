@@ -17,20 +17,35 @@ Header = dict[str, Any]
 
 
 def upgraded(record: Header, arrays: Arrays) -> tuple[Header, Arrays]:
-    return _from_version_1(record, arrays) if record["version"] == 1 else (record, arrays)
+    for step in (_from_version_1, _from_version_2)[record["version"] - 1 :]:
+        record, arrays = step(record, arrays)
+    return record, arrays
+
+
+def _from_version_2(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    """Its thresholds shift its probabilities too. Its styles have a floor that is always 0."""
+    record = dict(old)
+    rule = old["rule"]
+    record["rule"] = {**rule, "intercepts": (rule["sharpness"] * np.array(rule["offsets"], np.float64)).tolist()}
+    record["sentence_rule"] = old["explainer"]
+    if old["featuriser"] is not None:
+        old["featuriser"]["style"].pop("idf_floor", None)
+    return record, arrays
 
 
 def _from_version_1(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     """It has one model for two classes, plain words or weighted bigrams, and a threshold of 0."""
-    parameters, is_text = old["parameters"] or {}, old["words"] is not None
+    parameters = old["parameters"] or {}
+    is_text = old["words"] is not None
     blocks = [Weights(arrays[f"{name}_ids"].astype(np.int64), arrays[f"{name}_weights"]) for name in BLOCKS]
-    if any(own.ids.ndim != 1 or own.ids.shape != own.values.shape for own in blocks):
+    if any(block.ids.ndim != 1 or block.ids.shape != block.values.shape for block in blocks):
         raise ValueError("the feature ids do not fit the weights")
     settings = old["settings"]
-    is_trained = not is_text or any(len(own.ids) for own in blocks)
+    is_trained = not is_text or any(len(block.ids) for block in blocks)
     if not is_text:  # Version 1 scored every model as the original does.
         model = as_the_original_scores(Model(Settings.checked(**settings), *blocks))
-        blocks, settings = list(model.weights), model.settings.as_numbers()
+        blocks = list(model.weights)
+        settings = model.settings.as_numbers()
     new: Arrays = {"taught_ids": np.zeros(0, np.uint32), "taught_weights": np.zeros((1, 0))}
     new["boilerplate_sentences"] = new["boilerplate_forms"] = np.zeros(0, np.int64)
     for name, weights in zip(BLOCKS, blocks, strict=True):
@@ -44,7 +59,8 @@ def _from_version_1(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         recipe["lexicon"] = None
     if recipe.get("random_state") is None:
         recipe["random_state"] = 0
-    featuriser, style = None, "given"
+    featuriser = None
+    style = "given"
     if is_text:
         scales = arrays["scales"]
         style = "words" if np.all(scales == 1) and not len(arrays["bigrams"]) else "bigrams"

@@ -9,11 +9,16 @@ import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from svmsle.errors import InputError
 
+if TYPE_CHECKING:
+    from svmsle.engine.settings import Settings
+
 MOST_ROUNDS = 10
+# The paper's extraction size, as a percentage.
+DEFAULT_SIZE = 30
 GUESSES = ("strongest", "last", "first", "random", "all", "lexicon")
 # These take what comes with the documents.
 SUPPLIED_GUESSES = ("rationales", "given")
@@ -35,13 +40,13 @@ class Option(NamedTuple):
     default: Any
     help: str
     in_python: str
-    values: Domain
+    domain: Domain
     flags: tuple[str, ...]
     is_for_text: bool
 
     def check(self, value: Any) -> None:
-        if not (value is None and self.default is None) and not self.values.accepts(value):
-            raise InputError(f"{self.name} must be {self.values.expected}, not {value!r}")
+        if not (value is None and self.default is None) and not self.domain.accepts(value):
+            raise InputError(f"{self.name} must be {self.domain.expected}, not {value!r}")
 
 
 def whole(low: int, high: int, metavar: str = "N", or_function: bool = False) -> Domain:
@@ -101,9 +106,9 @@ _ENCODER = Domain(
 )
 
 
-def _option(default: Any, values: Domain, flags: str, help: str, in_python: str = "", is_for_text: bool = False) -> Any:
+def _option(default: Any, domain: Domain, flags: str, help: str, in_python: str = "", is_for_text: bool = False) -> Any:
     """`in_python` adds to the help what only the estimator takes."""
-    option = Option("", default, help, in_python, values, tuple(flags.split()), is_for_text)
+    option = Option("", default, help, in_python, domain, tuple(flags.split()), is_for_text)
     return field(default=default, metadata={"option": option})
 
 
@@ -207,7 +212,7 @@ class Options:
     random_state: Any = _option(0, whole(0, 2**32 - 1), "--seed", "Seeds all that is random.")
 
 
-OPTIONS = {own.name: own.metadata["option"]._replace(name=own.name) for own in fields(Options)}
+OPTIONS = {entry.name: entry.metadata["option"]._replace(name=entry.name) for entry in fields(Options)}
 
 
 @dataclass(unsafe_hash=True)
@@ -229,9 +234,16 @@ class Recipe(Options):
     def has_encoder(self) -> bool:
         return self.encoder is not None and self.encoder is not False
 
+    def settings(self) -> "Settings":
+        from svmsle.engine.settings import Settings
+
+        return Settings.checked(self.mode, self.size or DEFAULT_SIZE, self.norm, self.window)
+
     def refuse_text_options(self) -> None:
         given = [
-            name for name, own in OPTIONS.items() if own.is_for_text and _differs(getattr(self, name), own.default)
+            name
+            for name, option in OPTIONS.items()
+            if option.is_for_text and _differs(getattr(self, name), option.default)
         ]
         if self.init == "lexicon":
             given.append("the lexicon first guess")
@@ -244,7 +256,9 @@ class Recipe(Options):
 
     @classmethod
     def from_json(cls, record: Mapping[str, Any]) -> "Recipe":
-        options: dict[str, Any] = {name: dict(own) if isinstance(own, list) else own for name, own in record.items()}
+        options: dict[str, Any] = {
+            name: dict(value) if isinstance(value, list) else value for name, value in record.items()
+        }
         return cls(**options)
 
 

@@ -5,27 +5,29 @@ from typing import Any
 
 import numpy as np
 
+from svmsle.data.classes import Classes
 from svmsle.data.examples import SIGNS
-from svmsle.data.labels import Classes
 from svmsle.engine.model import Model
 from svmsle.engine.settings import BLOCKS, Settings
 from svmsle.engine.space import Weights
 from svmsle.errors import FileError, InputError
-from svmsle.explaining.boilerplate import Boilerplate
-from svmsle.explaining.sentences import Explainer
 from svmsle.features.featuriser import AsGiven, Featuriser
 from svmsle.formats import npz
 from svmsle.formats.files import FilePath, write_bytes
 from svmsle.formats.kinds import kind_by_name
 from svmsle.formats.original.model_file import model_bytes, read_model
 from svmsle.model import migrations
+from svmsle.model.calibration import Calibration
 from svmsle.model.classifier import Classifier, Origin
-from svmsle.model.kinds import Scheme
+from svmsle.model.kinds import Kind, kind_of
 from svmsle.model.recipe import Recipe
 from svmsle.model.rule import Rule
+from svmsle.model.sentence_rule import SentenceRule
+from svmsle.runtime.arrays import Vector
 
-FORMAT, VERSION = "svmsle model", 2
-_EXPLAINER_NUMBERS = ("subjectivity", "position", "length", "threshold", "silence")
+FORMAT = "svmsle model"
+VERSION = 3
+_SENTENCE_RULE_NUMBERS = ("subjectivity", "position", "length", "threshold", "silence")
 
 
 def save(classifier: Classifier, path: FilePath) -> None:
@@ -40,27 +42,29 @@ def native_bytes(classifier: Classifier) -> bytes:
 def npz_bytes(classifier: Classifier) -> bytes:
     if not all(isinstance(name, str | int | float) for name in classifier.classes.names):
         raise InputError("only a model whose classes are strings, numbers or booleans can be saved; pickle it")
-    rule, explainer, models = classifier.rule, classifier.explainer, classifier.models
+    rule = classifier.rule
     featuriser, arrays = classifier.featuriser.state()
     record = {
         "classes": asdict(classifier.classes),
-        "ordinal": rule.scheme.ordinal,
-        "settings": classifier.settings.as_numbers() if models else None,
+        "ordinal": classifier.kind.is_rating,
+        "settings": classifier.settings.as_numbers() if classifier.models else None,
         "featuriser": featuriser,
         "rule": {
             "offsets": rule.offsets.tolist(),
-            "sharpness": rule.sharpness,
+            "sharpness": rule.calibration.sharpness,
+            "intercepts": rule.calibration.intercepts.tolist(),
             "shares": None if rule.shares is None else rule.shares.tolist(),
             "is_calibrated": rule.is_calibrated,
         },
-        "explainer": {name: getattr(explainer, name) for name in _EXPLAINER_NUMBERS},
+        "sentence_rule": {name: getattr(classifier.sentence_rule, name) for name in _SENTENCE_RULE_NUMBERS},
         "recipe": classifier.recipe.as_json(),
         "origin": classifier.origin._asdict(),
     }
-    arrays |= _packed("taught", [explainer.taught])
-    arrays |= {f"boilerplate_{name}": keys for name, keys in explainer.boilerplate._asdict().items()}
-    for block in BLOCKS if models else ():
-        arrays |= _packed(block, [getattr(model, block) for model in models])
+    arrays |= _packed("taught", [classifier.sentence_rule.taught])
+    arrays["boilerplate_sentences"] = classifier.sentence_rule.boilerplate
+    arrays["boilerplate_forms"] = classifier.sentence_rule.stored_forms
+    for block in BLOCKS if classifier.models else ():
+        arrays |= _packed(block, [getattr(model, block) for model in classifier.models])
     return npz.pack(FORMAT, VERSION, record, arrays)
 
 
@@ -71,7 +75,7 @@ def load(path: FilePath, trained: bool = True) -> Classifier:
             raise FileError(path, "is a table and not a model; the data comes first, and then the model")
         model = read_model(path)
         recipe = Recipe(**model.settings.as_numbers())
-        return Classifier(AsGiven(), SIGNS, (model,), Rule.plain(Scheme(2), SIGNS.names), recipe=recipe)
+        return Classifier(AsGiven(), (model,), Rule.plain(kind_of(SIGNS)), recipe=recipe)
     with npz.unpack(path, FORMAT, VERSION) as (record, arrays):
         classifier = _restored(*migrations.upgraded(record, arrays))
     if trained and not classifier.models:
@@ -85,57 +89,63 @@ def _restored(record: dict[str, Any], arrays: npz.Arrays) -> Classifier:
         from svmsle.features.text import TextFeaturiser  # Feature files need none of the text libraries.
 
         featuriser = TextFeaturiser.restored(record["featuriser"], arrays)
-    names, members = record["classes"]["names"], record["classes"]["members"]
-    classes = Classes(tuple(names), None if members is None else tuple(map(tuple, members)))
-    scheme, models = Scheme(len(classes), bool(record["ordinal"])), tuple[Model, ...]()
+    members = record["classes"]["members"]
+    classes = Classes(tuple(record["classes"]["names"]), None if members is None else tuple(map(tuple, members)))
+    kind = kind_of(classes, bool(record["ordinal"]))
+    models: tuple[Model, ...] = ()
     if record["settings"] is not None:
         settings = Settings.checked(**record["settings"])
-        blocks = [_unpacked(block, arrays, scheme.models, featuriser.largest_id) for block in BLOCKS]
+        blocks = [_unpacked(block, arrays, kind.model_count, featuriser.largest_id) for block in BLOCKS]
         models = tuple(Model(settings, *weights) for weights in zip(*blocks, strict=True))
-    explainer = _restored_explainer(record["explainer"], arrays, featuriser.largest_id)
     origin = Origin(**record["origin"])
     return Classifier(
-        featuriser,
-        classes,
-        models,
-        _restored_rule(record["rule"], Rule.plain(scheme, classes.names)),
-        explainer,
-        Recipe.from_json(record["recipe"]),
-        origin._replace(text_columns=tuple(origin.text_columns)),
+        featuriser=featuriser,
+        models=models,
+        rule=_restored_rule(record["rule"], kind),
+        sentence_rule=_restored_sentence_rule(record["sentence_rule"], arrays, featuriser.largest_id),
+        recipe=Recipe.from_json(record["recipe"]),
+        origin=origin._replace(text_columns=tuple(origin.text_columns)),
     )
 
 
-def _restored_explainer(record: dict[str, Any], arrays: npz.Arrays, largest_id: int) -> Explainer:
-    return Explainer(
+def _restored_sentence_rule(record: dict[str, Any], arrays: npz.Arrays, largest_id: int) -> SentenceRule:
+    return SentenceRule(
         subjectivity=float(record["subjectivity"]),
         position=float(record["position"]),
         length=float(record["length"]),
         taught=_unpacked("taught", arrays, 1, largest_id)[0],
         threshold=None if record["threshold"] is None else float(record["threshold"]),
         silence=float(record["silence"]),
-        boilerplate=Boilerplate(
-            *(arrays[f"boilerplate_{name}"].astype(np.int64).ravel() for name in Boilerplate._fields)
-        ),
+        boilerplate=arrays["boilerplate_sentences"].astype(np.int64).ravel(),
+        stored_forms=arrays["boilerplate_forms"].astype(np.int64).ravel(),
     )
 
 
-def _restored_rule(record: dict[str, Any], plain: Rule) -> Rule:
-    offsets, sharpness = np.array(record["offsets"], np.float64), float(record["sharpness"])
-    shares = None if record["shares"] is None else np.array(record["shares"], np.float64)
-    fits = offsets.shape == plain.offsets.shape and np.isfinite(offsets).all() and sharpness > 0
-    if not (fits and len(offsets) >= 2 and (shares is None or (shares.shape == offsets.shape and shares.min() > 0))):
-        raise InputError("the thresholds do not fit the classes")
-    return Rule(plain.scheme, plain.precedence, offsets, sharpness, shares, bool(record["is_calibrated"]))
+def _restored_rule(record: dict[str, Any], kind: Kind) -> Rule:
+    def for_each_class(name: str) -> Vector:
+        values = np.array(record[name], np.float64)
+        if values.shape != (len(kind.classes),) or len(values) < 2 or not np.isfinite(values).all():
+            raise InputError("the thresholds do not fit the classes")
+        return values
+
+    calibration = Calibration(float(record["sharpness"]), for_each_class("intercepts"))
+    shares = None if record["shares"] is None else for_each_class("shares")
+    if calibration.sharpness <= 0 or (shares is not None and shares.min() <= 0):
+        raise InputError("the sharpness and the classes' shares must be above 0")
+    rule = Rule(kind, for_each_class("offsets"), calibration, shares, bool(record["is_calibrated"]))
+    rule.precedence  # noqa: B018  # Names that cannot be sorted are damage too.
+    return rule
 
 
 def _packed(name: str, blocks: list[Weights]) -> npz.Arrays:
     """The models of one classifier weigh the same features."""
     ids = blocks[0].ids
-    return {f"{name}_ids": ids.astype(np.uint32), f"{name}_weights": np.array([own.at(ids) for own in blocks])}
+    return {f"{name}_ids": ids.astype(np.uint32), f"{name}_weights": np.array([block.at(ids) for block in blocks])}
 
 
 def _unpacked(name: str, arrays: npz.Arrays, count: int, largest_id: int) -> list[Weights]:
-    ids, values = arrays[f"{name}_ids"].astype(np.int64), np.ascontiguousarray(arrays[f"{name}_weights"], np.float64)
+    ids = arrays[f"{name}_ids"].astype(np.int64)
+    values = np.ascontiguousarray(arrays[f"{name}_weights"], np.float64)
     if (
         ids.ndim != 1
         or values.shape != (count, len(ids))
@@ -144,4 +154,4 @@ def _unpacked(name: str, arrays: npz.Arrays, count: int, largest_id: int) -> lis
         raise InputError("the feature ids do not fit the weights")
     if not np.isfinite(values).all():
         raise InputError("a weight is not a finite number")
-    return [Weights(ids, own) for own in values]
+    return [Weights(ids, row) for row in values]

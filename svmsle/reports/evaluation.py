@@ -8,7 +8,7 @@ import numpy as np
 
 from svmsle.analysis.baseline import NAME as BASELINE
 from svmsle.analysis.metrics import Estimate, Evaluation
-from svmsle.data.labels import Targets
+from svmsle.data.classes import Targets
 from svmsle.errors import DataWarning, abridged
 from svmsle.reports.safety import printable
 from svmsle.reports.terminal import percent, print_table

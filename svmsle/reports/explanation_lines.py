@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from svmsle.explaining.explanation import Explanation, marked_runs
-from svmsle.features.featuriser import Word
+from svmsle.explaining.explanation import Explanation
+from svmsle.explaining.words import Word, marked_runs
 from svmsle.reports.safety import printable
 
 # What goes before and after some text. Blue and yellow stay apart in the common kinds of colour blindness.

@@ -23,20 +23,14 @@ class Cells(NamedTuple):
     owners: Sequence[int]
 
 
-def json_lines(explanations: Iterable[Explanation], classes: Sequence[Any], extras: Extras) -> bytes:
+def json_lines(explanations: Iterable[Explanation], extras: Extras) -> bytes:
     lines = BytesIO()  # Not a list: each of orjson's results holds kilobytes, however short it is.
-    lines.writelines(json_line(_record(explanation, len(classes) > 2, extras)) for explanation in explanations)
+    lines.writelines(json_line(_record(explanation, extras)) for explanation in explanations)
     return lines.getvalue()
 
 
-def _record(explanation: Explanation, has_many_classes: bool, extras: Extras) -> dict[str, Any]:
-    record = _verdict(explanation)
-    record["sentences"] = _listed(explanation.sentences)
-    record["against"] = _listed(explanation.against)
-    if has_many_classes:
-        record["probabilities"] = explanation.probabilities if explanation.has_evidence else None
-    if explanation.is_rating:
-        record["up"], record["down"] = _listed(explanation.up), _listed(explanation.down)
+def _record(explanation: Explanation, extras: Extras) -> dict[str, Any]:
+    record = explanation.to_dict()
     if extras.explained:
         record["explained"] = explanation.explained
     if extras.words:
@@ -59,10 +53,6 @@ def _verdict(explanation: Explanation) -> dict[str, Any]:
     }
 
 
-def _listed(sentences: list[Sentence]) -> list[dict[str, Any]]:
-    return [{"index": index, "text": text, "score": score} for index, text, score in sentences]
-
-
 def document_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells:
     """A row for each document."""
     rows = []
@@ -82,11 +72,12 @@ def document_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells
 
 def sentence_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells:
     """A row for each sentence, and one for a document that has none."""
-    rows, owners = [], []
+    rows = []
+    owners = []
     for owner, explanation in enumerate(explanations):
         first, later = _document_fields(explanation, extras)
-        for own in _sentence_fields(explanation, extras):
-            rows.append(first | own | later)
+        for fields in _sentence_fields(explanation, extras):
+            rows.append(first | fields | later)
             owners.append(owner)
     return Cells(_as_columns(rows), owners)
 

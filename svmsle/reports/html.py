@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import jinja2
 from markupsafe import Markup
 
-from svmsle.explaining.explanation import Explanation, marked_runs
+from svmsle.explaining.explanation import Explanation
+from svmsle.explaining.words import marked_runs
 from svmsle.reports.safety import printable
 
 _IN_NOTEBOOK = 25

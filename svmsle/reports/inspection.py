@@ -35,19 +35,19 @@ class _Column(NamedTuple):
 
 
 def print_settings(classifier: Classifier) -> None:
-    origin, recipe = classifier.origin, classifier.recipe
+    origin = classifier.origin
     featuriser: Any = classifier.featuriser
     settings = classifier.settings.as_numbers()
     if origin.C is not None:  # The original's format records nothing of training.
         settings |= {"C": f"{origin.C:g}", "round": origin.rounds}
-    if recipe.prior is not None:
-        settings["prior"] = recipe.prior
+    if classifier.recipe.prior is not None:
+        settings["prior"] = classifier.recipe.prior
     if featuriser.is_text:
         settings |= {"style": origin.style, "language": featuriser.language, "features": featuriser.largest_id}
     lines = [", ".join(f"{name} {value}" for name, value in settings.items()), _classes(classifier), _rule(classifier)]
-    if classifier.explainer.threshold is not None:
+    if classifier.sentence_rule.threshold is not None:
         lines.append("The size is that of training. An explanation has as many sentences as its document has reasons.")
-    if featuriser.is_text and featuriser.encoder:
+    if featuriser.encoder:
         encoder = featuriser.encoder.describe()
         revision = f" at revision {encoder['revision'][:12]}" if encoder["revision"] else ""
         lines.append(f"encoder {encoder['name']}{revision}")
@@ -56,29 +56,24 @@ def print_settings(classifier: Classifier) -> None:
 
 
 def _classes(classifier: Classifier) -> str:
-    classes, shares = classifier.classes, classifier.rule.shares
-    entries = []
-    for number, name in enumerate(classes.names):
-        entry = str(name)
-        if classes.members and list(map(str, classes.members[number])) != [entry]:
-            entry += "=" + ",".join(map(str, classes.members[number]))
-        entries.append(entry if shares is None else f"{entry} ({shares[number]:.1%})")
-    return f"{'ratings' if classifier.scheme.is_rating else 'classes'} {', '.join(entries)}"
+    entries = classifier.classes.described()
+    if classifier.rule.shares is not None:
+        entries = [f"{entry} ({share:.1%})" for entry, share in zip(entries, classifier.rule.shares, strict=True)]
+    return f"{'ratings' if classifier.kind.is_rating else 'classes'} {', '.join(entries)}"
 
 
 def _rule(classifier: Classifier) -> str:
-    rule = classifier.rule
-    if classifier.scheme.is_scale:
-        title, values = "thresholds" if classifier.scheme.is_rating else "threshold", 0.0 - np.diff(rule.offsets)
-    else:
-        title, values = "thresholds", 0.0 - rule.offsets
-    calibration = "calibrated" if rule.is_calibrated else "not calibrated"
-    return f"{title} {', '.join(f'{value:.3g}' for value in values.tolist())} ({calibration})"
+    thresholds = classifier.kind.thresholds(classifier.rule.offsets).tolist()
+    title = "thresholds" if len(thresholds) > 1 else "threshold"
+    calibration = "calibrated" if classifier.rule.is_calibrated else "not calibrated"
+    return f"{title} {', '.join(f'{value:.3g}' for value in thresholds)} ({calibration})"
 
 
 def print_features(classifier: Classifier, top: int, shows_all: bool) -> None:
-    featuriser, scheme, mode = classifier.featuriser, classifier.scheme, classifier.settings.mode
-    sides = range(len(classifier.side_names))
+    featuriser = classifier.featuriser
+    kind = classifier.kind
+    mode = classifier.settings.mode
+    sides = range(len(kind.side_names))
     is_filtered = featuriser.is_text and not shows_all
     is_shown = _telling(getattr(featuriser, "language", "")) if is_filtered else lambda _: True
 
@@ -88,14 +83,14 @@ def print_features(classifier: Classifier, top: int, shows_all: bool) -> None:
         return _Column(title, _first(features, top, (top + 1) // 2 if is_filtered else top))
 
     for title, block in _POLARITIES[mode].items():
-        if scheme.is_scale:
+        if kind.is_two_sided:
+            low, high = kind.side_titles
             found = featuriser.named_weights(classifier.side_weights(1, block))
-            low, high = ("a lower rating", "a higher rating") if scheme.is_rating else classifier.side_names
             columns = [strongest(f"for {high}", *found), strongest(f"for {low}", *found, sign=-1)]
         else:
             columns = [
                 strongest(f"for {name}", *featuriser.named_weights(classifier.side_weights(side, block)))
-                for side, name in enumerate(classifier.side_names)
+                for side, name in enumerate(kind.side_titles)
             ]
         _print_columns(title, columns)
     if mode != Mode.FLAT:

@@ -1,4 +1,4 @@
-"""Tables and progress on the terminal."""
+"""Tables on the terminal."""
 
 import sys
 from collections.abc import Container, Iterable, Sequence
@@ -6,7 +6,6 @@ from typing import TextIO
 
 from rich import box
 from rich.console import Console, JustifyMethod
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from svmsle.reports.safety import printable
@@ -54,11 +53,3 @@ def print_rounds(history: list[RoundSummary], file: TextIO | None = None) -> Non
     ]
     header = "stage", "style", "round", "objective", "gap", "passes", "changed", "training", "validation"
     print_table(header, rows, file)
-
-
-def progress_bar(shown: bool = True) -> Progress:
-    """Shown on standard error, and only if that is a terminal."""
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    own = console(sys.stderr)
-    own.quiet = not (shown and sys.stderr.isatty())  # Older versions of rich print a blank line for a disabled bar.
-    return Progress(*columns, console=own, transient=True, disable=own.quiet, redirect_stdout=False)

@@ -1,7 +1,12 @@
-"""Where trials run: in this process, or on Ray."""
+"""Where work runs: in this process, or on Ray."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, NamedTuple, Protocol
+
+# Hears how many things are done, and how many there are.
+OnProgress = Callable[[int, int], None]
+# A `map` that may run its function in other processes.
+Spread = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]
 
 
 class Job(NamedTuple):

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import svmsle
 from svmsle.errors import InputError
@@ -30,19 +30,9 @@ _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False
 _PATIENCE_SECONDS = 10
 
 
-class Options(Protocol):
-    """The keys under `ray` in `conf/config.yaml`."""
-
-    address: str | None
-    workers: int | None
-    threads: int
-    retries: int
-    pip: list[str]
-
-
 @dataclass
 class RayOptions:
-    """`Options` for a caller that has no Hydra config."""
+    """The keys under `ray` in `conf/config.yaml`."""
 
     address: str | None = None
     workers: int | None = None
@@ -56,7 +46,7 @@ def in_ray_job() -> bool:
 
 
 @contextmanager
-def connected(options: Options) -> Iterator[None]:
+def connected(options: RayOptions) -> Iterator[None]:
     """Start or join Ray, and leave nothing that was started running. The address `local` is the same as none."""
     if find_spec("ray") is None:
         raise InputError(
@@ -85,7 +75,7 @@ def connected(options: Options) -> Iterator[None]:
         yield
 
 
-def cores_for(options: Options) -> int | None:
+def cores_for(options: RayOptions) -> int | None:
     """None leaves the count to Ray. It knows a container's limit, but not a process's affinity or our variables."""
     if options.workers:
         return options.workers * options.threads

@@ -10,7 +10,7 @@ from typing import Any
 
 from svmsle.errors import ConvergenceWarning, InputError
 from svmsle.runtime.executors import Job
-from svmsle.runtime.ray_connection import Options, connected, in_ray_job
+from svmsle.runtime.ray_connection import RayOptions, connected, in_ray_job
 
 __all__ = ["OnRay", "connected", "in_ray_job"]
 
@@ -37,7 +37,7 @@ def _apply(references: list[Any], batch: Any) -> Any:
 class OnRay:
     """Needs an open `connected`."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: RayOptions) -> None:
         import ray
 
         self._ray, self._options = ray, options

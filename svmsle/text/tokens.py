@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Mask, Offsets
-from svmsle.runtime.ranges import gather, offsets_of, places
+from svmsle.runtime.ranges import gather, offsets_of
 from svmsle.text import kernels
 from svmsle.text.characters import JOINS, TOKEN, folded, traits_of
 from svmsle.text.pieces import PieceTable
@@ -24,8 +24,6 @@ from svmsle.text.sentences import Sentences, SplitBatch, Text, joined, split
 __all__ = ["Text", "Texts", "word_places", "words_of"]
 
 _BATCH = 1 << 19  # Characters.
-# The lengths of a sentence's frames, in tokens. Its last token alone is mostly a full stop.
-_OPENINGS, _ENDINGS = (1, 2, 3), (2, 3)
 
 
 def words_of(text: str) -> list[str]:
@@ -139,29 +137,14 @@ class Texts:
     def fingerprints(self) -> NDArray[np.int64]:
         """A number for each document that depends only on its words and their order, in any process."""
         spans = self.spans[self.offsets]
-        return self._hashes(self.words, spans[:-1], spans[1:])
+        return self.hashes(spans[:-1], spans[1:])
 
     def sentence_keys(self) -> NDArray[np.int64]:
         """The same for each sentence. Models store them."""
-        return self._hashes(self.words, self.spans[:-1], self.spans[1:])
+        return self.hashes(self.spans[:-1], self.spans[1:])
 
-    def frame_keys(self) -> NDArray[np.int64]:
-        """Rows of keys for each sentence's first few tokens, its last few, and the sentence before it.
-
-        In them, all numbers are alike.
-        """
-        starts, stops = self.spans[:-1], self.spans[1:]
-        openings = [(starts, np.minimum(starts + length, stops)) for length in _OPENINGS]
-        endings = [(np.maximum(stops - length, starts), stops) for length in _ENDINGS]
-        words = ["0" if word.isdecimal() else word for word in self.words]
-        before = np.where(places(self.offsets) > 0, np.roll(starts, 1), starts), starts
-        frames = [*openings, *endings, before]
-        keys = self._hashes(words, *np.hstack(frames)).reshape(len(frames), -1)
-        keys[-1] = np.where(before[0] < starts, keys[-1], keys[0])  # A first sentence has only its opening.
-        return keys ^ (np.arange(len(frames))[:, None] << 48)  # So that no ending is taken for an opening.
-
-    def _hashes(self, words: list[str], starts: Offsets, stops: Offsets) -> NDArray[np.int64]:
-        of_words = np.fromiter(map(crc32, map(str.encode, words)), np.uint32, len(words))
+    def hashes(self, starts: Offsets, stops: Offsets) -> NDArray[np.int64]:
+        of_words = np.fromiter(map(crc32, map(str.encode, self.words)), np.uint32, len(self.words))
         hashes = np.empty(len(starts), np.int64)
         kernels.hash_spans(self.tokens, starts, stops, of_words, hashes)
         return hashes

@@ -1,7 +1,11 @@
 """The first guess at the extractions of some examples."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
+from svmsle.data.documents import TextDocuments
 from svmsle.data.examples import Examples
 from svmsle.engine.blocks import score_parts, sum_parts
 from svmsle.engine.corpus import Corpus, Labels
@@ -26,24 +30,35 @@ def first_guess(examples: Examples, corpus: Corpus, init: str, settings: Setting
     return Extractions(chosen, np.where(has_some, marked.counts, guess.counts))
 
 
+def with_lexicon_polarity(examples: Examples, lexicon: Any) -> Examples:
+    """What the `lexicon` first guess needs."""
+    from svmsle.text.lexicon import sentence_polarity  # Feature files need no text library.
+
+    if not isinstance(examples.documents, TextDocuments):
+        raise InputError("the lexicon first guess needs text, and these documents are features")
+    return replace(examples, lexicon_polarity=sentence_polarity(examples.documents.texts, lexicon))
+
+
 def _guess(examples: Examples, corpus: Corpus, init: str, settings: Settings, seed: int) -> Extractions:
     if init == "given":
         if examples.given is None:
             raise InputError("the first guess is 'given', but the documents come with no latent file")
         return examples.given
     offsets = segments = corpus.offsets
-    if examples.starts is not None:
-        segments = np.append(np.flatnonzero(examples.starts), offsets[-1])
+    if examples.segment_starts is not None:
+        segments = np.append(np.flatnonzero(examples.segment_starts), offsets[-1])
     if init == "strongest":
         guess = guesses.highest(segments, settings, _agreement(corpus, corpus.labels))
     elif init == "lexicon":
-        assert examples.lexicon is not None
-        guess = guesses.from_candidates(segments, settings, guesses.agreeing(examples.lexicon, offsets, corpus.labels))
+        assert examples.lexicon_polarity is not None
+        guess = guesses.from_candidates(
+            segments, settings, guesses.agreeing(examples.lexicon_polarity, offsets, corpus.labels)
+        )
     elif init == "last" and examples.boilerplate is not None:
         guess = guesses.from_candidates(segments, settings, ~examples.boilerplate)
     else:
         guess = guesses.positional(init, segments, settings, seed)
-    if examples.starts is None:
+    if examples.segment_starts is None:
         return guess
     return Extractions(guess.chosen, sum_ranges(guess.counts, np.searchsorted(segments, offsets)))
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from svmsle.data.labels import Targets
-from svmsle.model.rule import Verdicts
+from svmsle.data.classes import Targets
+from svmsle.model.rule import Predictions
 from svmsle.runtime.arrays import Vector
 
 Item = TypeVar("Item")
@@ -35,12 +35,12 @@ def at_round(rounds: Sequence[Item], number: int) -> Item:
     return rounds[min(number, len(rounds)) - 1]
 
 
-def accuracy(verdicts: Verdicts, targets: Targets, weights: Vector | None = None) -> float:
-    return float(np.average(verdicts.labels == targets, weights=weights))
+def accuracy(predictions: Predictions, targets: Targets, weights: Vector | None = None) -> float:
+    return float(np.average(predictions.labels == targets, weights=weights))
 
 
 def choose(
-    candidates: Sequence[Verdicts], targets: Targets, weights: Vector | None = None, favours_later: bool = False
+    candidates: Sequence[Predictions], targets: Targets, weights: Vector | None = None, favours_later: bool = False
 ) -> int:
     """The index of the most accurate candidate, with mean credit to settle a tie.
 
@@ -49,7 +49,7 @@ def choose(
     """
     shares = np.ones(len(targets)) if weights is None else weights
     shares = shares / shares.sum()
-    credits = np.array([_credits(verdicts.leads(targets)) for verdicts in candidates])
+    credits = np.array([_credits(predictions.leads(targets)) for predictions in candidates])
     means = (credits * shares).sum(axis=1)
     if not favours_later:
         merits = [(accuracy(own, targets, weights), mean) for own, mean in zip(candidates, means, strict=True)]

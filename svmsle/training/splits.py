@@ -1,34 +1,12 @@
 """The one splitter: stratified folds that keep groups, and equal texts, together."""
 
-import warnings
-
 import numpy as np
 
-from svmsle.data.labels import Targets
-from svmsle.errors import DataWarning
+from svmsle.data.classes import Targets
 from svmsle.runtime.arrays import Ids
 
 # The fold of a document that every training part needs.
 NEVER_HELD_OUT = -1
-
-
-def units_of(fingerprints: Ids, groups: Ids | None = None) -> Ids:
-    """Number the sets of documents that equal fingerprints or groups tie together, in order of appearance."""
-    units = np.unique(fingerprints, return_inverse=True)[1]
-    if groups is not None:
-        from scipy import sparse
-
-        count = len(units)
-        others = count + np.unique(groups, return_inverse=True)[1]
-        links = sparse.coo_array((np.ones(count), (units, others)), shape=(2 * count, 2 * count))
-        units = sparse.csgraph.connected_components(links, directed=False)[1][units]
-    _, firsts, inverse = np.unique(units, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[inverse]
-
-
-def repeats_in(fingerprints: Ids) -> int:
-    """How many documents repeat an earlier one."""
-    return len(fingerprints) - len(np.unique(fingerprints))
 
 
 def units_by_class(targets: Targets, units: Ids) -> Ids:
@@ -38,7 +16,8 @@ def units_by_class(targets: Targets, units: Ids) -> Ids:
 
 def assign_folds(targets: Targets, units: Ids, count: int, seed: int) -> Ids:
     """Each document's fold. Every training part has every class. An unlabelled document goes with its unit."""
-    random, labelled = np.random.default_rng(seed), targets >= 0
+    random = np.random.default_rng(seed)
+    labelled = targets >= 0
     unit_folds = np.full(units.max() + 1, NEVER_HELD_OUT)
     is_alone = np.bincount(units[labelled], minlength=len(unit_folds))[units] == 1
     filled = _place_large_units(targets, units, labelled & ~is_alone, unit_folds, count, random)
@@ -52,16 +31,10 @@ def assign_folds(targets: Targets, units: Ids, count: int, seed: int) -> Ids:
             waiting[target] = members[unit_folds[units[members]] == NEVER_HELD_OUT]
 
     for target in range(filled.shape[1]):
-        own = units[targets == target]
-        if len(own) and np.ptp(unit_folds[own]) == 0:
-            unit_folds[own] = NEVER_HELD_OUT
+        of_class = units[targets == target]
+        if len(of_class) and np.ptp(unit_folds[of_class]) == 0:
+            unit_folds[of_class] = NEVER_HELD_OUT
     return unit_folds[units]
-
-
-def warn_of_untested(targets: Targets, folds: Ids) -> None:
-    if count := np.count_nonzero((targets >= 0) & (folds == NEVER_HELD_OUT)):
-        message = f"{count:,} of the documents were never held out, since their class would be missing from training"
-        warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def _place_large_units(

@@ -23,6 +23,8 @@ class ColumnNames:
     label_column: str | None = None
     id_column: str | None = None
     encoding: str | None = None
+    group_column: str | None = None
+    rationale_column: str | None = None
     other_columns: tuple[str, ...] = ()
     optional_columns: tuple[str, ...] = ()
     keep_all_columns: bool = False

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from svmsle.formats.blanks import is_blank as is_blank
 from svmsle.formats.spelling import plain
 
 # A row's number, as the file's own program shows it, and its cells.
@@ -46,9 +47,3 @@ class Table:
 def name_key(name: str) -> str:
     """Column names match in any case and spacing."""
     return " ".join(plain(name).casefold().split())
-
-
-def is_blank(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return not cell or cell.isspace()
-    return cell is None or cell != cell

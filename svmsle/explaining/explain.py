@@ -1,0 +1,77 @@
+"""From a judgement of some documents to a record for each."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from svmsle.data.classes import Targets
+from svmsle.data.documents import TextDocuments, sentences_of
+from svmsle.explaining.explanation import Explanation
+from svmsle.explaining.sentences import choose_sentences
+from svmsle.explaining.words import TokenScorer
+from svmsle.model.classifier import Classifier, Judgement
+from svmsle.runtime.arrays import Mask, Offsets
+from svmsle.runtime.ranges import offsets_of, places
+
+
+def explain(
+    classifier: Classifier,
+    judgement: Judgement,
+    ids: Sequence[Any],
+    truth: Targets | None = None,
+    target: int | None = None,
+    record: type[Explanation] = Explanation,
+) -> Iterator[Explanation]:
+    """Explain each predicted class, or else the class `target`. `truth` is negative where it is not known.
+
+    The records are made as they are taken. A caller that keeps none spares Python much collecting of garbage.
+    """
+    documents = judgement.documents
+    predictions = judgement.predictions
+    offsets = judgement.scores.offsets
+    explained = predictions.labels if target is None else np.full(len(ids), target)
+    chosen = choose_sentences(classifier, judgement, explained)
+
+    labels = classifier.classes.named(predictions.labels)
+    explained_labels = classifier.classes.named(explained)
+    true_labels = [None] * len(ids) if truth is None else classifier.classes.named(truth)
+    margins = predictions.margins.tolist()
+    confidences = predictions.confidences.tolist()
+    texts = sentences_of(documents)
+    extractions = _indexes(chosen.supports, offsets)
+    oppositions = _indexes(chosen.opposes, offsets)
+    is_text = isinstance(documents, TextDocuments)
+    starts_paragraph = documents.texts.paragraph_starts if is_text else np.zeros(0, np.bool_)  # type: ignore[union-attr]
+    token_scorer = TokenScorer(classifier, documents)
+    kind = classifier.kind
+
+    for row, (start, stop) in enumerate(pairwise(offsets.tolist())):
+        yield record(
+            id=ids[row],
+            label=labels[row],
+            margin=margins[row],
+            probability=confidences[row],
+            has_evidence=predictions.has_evidence.item(row),
+            explained=explained_labels[row],
+            texts=texts[row],
+            extraction=next(extractions),
+            opposition=next(oppositions),
+            scores=chosen.scores[start:stop],
+            true_label=true_labels[row],
+            _kind=kind,
+            _probabilities=predictions.probabilities[row],
+            _side=chosen.sides.item(row),
+            _rivals=chosen.rivals[start:stop],
+            _rival_scores=chosen.rival_scores[start:stop],
+            _starts_paragraph=starts_paragraph[start:stop],
+            _token_scores=token_scorer,
+            _first_sentence=start,
+        )
+
+
+def _indexes(chosen: Mask, offsets: Offsets) -> Iterator[list[int]]:
+    """The indexes of each document's chosen sentences."""
+    indexes = places(offsets)[chosen].tolist()
+    return (indexes[start:stop] for start, stop in pairwise(offsets_of(chosen)[offsets].tolist()))

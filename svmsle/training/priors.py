@@ -1,0 +1,64 @@
+"""Start from an earlier model."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from svmsle.data.examples import SIGNS
+from svmsle.engine.model import Model
+from svmsle.engine.space import Weights
+from svmsle.errors import InputError
+from svmsle.features.featuriser import AsGiven, Featuriser
+from svmsle.model import storage
+from svmsle.model.classifier import Classifier
+from svmsle.model.kinds import Kind
+
+if TYPE_CHECKING:
+    from svmsle.features.text import TextFeaturiser
+
+
+def load(choice: Any, featuriser: Featuriser) -> Classifier | None:
+    """The classifier that a recipe's `prior` stands for. A flat one is fitted later, inside each fold."""
+    if choice is None or choice == "flat":
+        return None
+    prior = storage.load(choice) if isinstance(choice, str | os.PathLike) else getattr(choice, "classifier_", choice)
+    if type(prior.featuriser) is not type(featuriser):
+        raise InputError("the prior and the training documents must both be text, or both be features")
+    return prior
+
+
+def extending(prior: Classifier, featuriser: TextFeaturiser) -> TextFeaturiser:
+    """A prior's weights mean what they do only under its own features, so those are kept and extended."""
+    if not _is_same_encoder(featuriser.encoder, prior.featuriser.encoder):
+        raise InputError("the prior and the new model must have the same encoder, or both have none")
+    return replace(prior.text_featuriser("a prior"), language=featuriser.language, encoder=featuriser.encoder)
+
+
+def model_for(prior: Classifier, kind: Kind, number: int, featuriser: Featuriser) -> Model:
+    """The prior's model for the same classes, under the ids of the extended featuriser."""
+    # The original's format does not name its two classes.
+    is_nameless = prior.featuriser == AsGiven() and prior.classes == SIGNS and len(kind.classes) == 2
+    found = kind.model_in(prior.kind, number) or ((0, 1.0) if is_nameless else None)
+    if found is None:
+        theirs = prior.classes.names
+        raise InputError(f"the prior's classes are {theirs}, but those of the documents are {kind.classes.names}")
+    place, sign = found
+    model = prior.models[place].as_prior()
+    polarity, subjectivity, document = (featuriser.adopt(weights, prior.featuriser) for weights in model.weights)
+    return Model(
+        model.settings,
+        polarity=Weights(polarity.ids, sign * polarity.values),
+        subjectivity=subjectivity,
+        document=Weights(document.ids, sign * document.values),
+    )
+
+
+def _is_same_encoder(first: Any, second: Any) -> bool:
+    if first is None or second is None:
+        return first is second
+    try:
+        return bool(first.describe()["fingerprint"] == second.describe()["fingerprint"])
+    except InputError:  # An object has no identity to compare, so its user is trusted.
+        return True
