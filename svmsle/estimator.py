@@ -238,7 +238,8 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         return tags
 
     def __sklearn_clone__(self) -> SVMsle:

@@ -321,7 +321,7 @@ def test_mistaken_requests_are_errors(cli, text_model):
         ((features, feature_model, "--words"), "--words needs a model of text"),
         ((NEW, text_model, "out.docx"), "does not end in"),
         ((NEW, text_model, "out.jsonl", "--by-sentence"), "is for tables"),
-        ((NEW, text_model, "--ray", "out.csv"), "put --ray last"),
+        ((NEW, text_model, "--ray", "out.csv"), "the files come first"),
         ((NEW, text_model, "out.csv", "--id-column", "key"), "has no column 'key'"),
         (("absent.csv", text_model, "out.csv"), "absent.csv: No such file"),
     ]:

@@ -46,7 +46,8 @@ _STEMMERS = {
 
 _VOCABULARY = 20_000  # Rarer words name no theme, and stemming is slow.
 # A name has at most this many words or, in a script without spaces, characters.
-_MOST_WORDS, _MOST_CHARACTERS = 3, 12
+_MOST_WORDS = 3
+_MOST_CHARACTERS = 12
 # A word joins a name if it stands beside this share of the name's uses.
 _USUAL_SHARE = 0.4
 _IS_UNSPACED = regex.compile(UNSPACED, regex.VERSION1).match
@@ -105,7 +106,8 @@ class Keywords:
 
     def phrase(self, term: int, sentences: Ids) -> Phrase:
         """A term's commonest form in some sentences, with the words that usually stand beside it."""
-        tokens, words = self.texts.tokens, self.texts.words
+        tokens = self.texts.tokens
+        words = self.texts.words
         places = gather(self.texts.spans, sentences)[0]
         places = places[self.at[places] == term]
         places = places[tokens[places] == np.bincount(tokens[places]).argmax()]
@@ -119,7 +121,8 @@ class Keywords:
 
     def _usual_span(self, starts: Ids, length: int, longest: int) -> Ids:
         """Lengthen equal runs of tokens, forwards and then backwards, while enough of them agree. Returns one."""
-        tokens, spans = self.texts.tokens, self.texts.spans
+        tokens = self.texts.tokens
+        spans = self.texts.spans
         enough = max(3, _USUAL_SHARE * len(starts))
         for is_forwards in True, False:
             while length < longest:
@@ -130,7 +133,8 @@ class Keywords:
                 if votes.max() < enough or unicodedata.category(self.texts.words[votes.argmax()][0])[0] not in "LM":
                     break
                 agreeing = inside[tokens[beside[inside]] == votes.argmax()]
-                starts, length = np.minimum(starts, beside)[agreeing], length + 1
+                starts = np.minimum(starts, beside)[agreeing]
+                length = length + 1
         return starts[0] + np.arange(length)
 
 

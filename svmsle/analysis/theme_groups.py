@@ -16,7 +16,8 @@ from svmsle.analysis.keywords import Keywords
 from svmsle.engine.corpus import merge_rows
 from svmsle.runtime.arrays import Embeddings, Ids, Vector
 
-_MOST_TERMS, _MOST_GROUPS = 300, 30
+_MOST_TERMS = 300
+_MOST_GROUPS = 30
 _RAREST_SHARE = 0.002
 # A lift is the log of how much more often a term is used for a side than elsewhere. Above this, it is one-sided.
 _ONE_SIDED = 1.2
@@ -27,7 +28,8 @@ _SUBJECT_SHARE = 0.3
 _ALONE_SHARE = 0.04
 _LEAST_WEIGHT = 0.15  # A term that leads no group still says what a sentence is about.
 # The cosine distances within which terms are grouped. An encoder's vectors are all closer than words are.
-_WORD_DISTANCE, _VECTOR_DISTANCE = 0.7, 0.5
+_WORD_DISTANCE = 0.7
+_VECTOR_DISTANCE = 0.5
 # A group is part of a larger one that has this share of its sentences. Those without its commonest term count half.
 _CONTAINED_SHARE = 0.55
 # A sentence joins a second group if it is this close to it, relative to its first.
@@ -43,7 +45,8 @@ class Group(NamedTuple):
 
 def groups_of(terms: Keywords, sentences: Ids, scores: Vector, vectors: Embeddings | None) -> list[Group]:
     """`scores` say how strongly each of those sentences speaks for the side, and `vectors` are an encoder's."""
-    presence, weights = terms.presence[sentences], _weights(terms, sentences)
+    presence = terms.presence[sentences]
+    weights = _weights(terms, sentences)
     counts = presence.sum(axis=0)
     keys = np.flatnonzero((counts >= max(2, _RAREST_SHARE * len(sentences))) & (weights > 0))
     keys = keys[np.argsort(-(counts * weights)[keys], kind="stable")][:_MOST_TERMS]
@@ -52,9 +55,11 @@ def groups_of(terms: Keywords, sentences: Ids, scores: Vector, vectors: Embeddin
     if vectors is None:
         rarity = np.log1p(len(sentences) / np.maximum(counts, 1))
         weighted = presence.multiply(rarity * np.sqrt(weights + _LEAST_WEIGHT)).tocsr()
-        points, distance = normalize(weighted), _WORD_DISTANCE
+        points = normalize(weighted)
+        distance = _WORD_DISTANCE
     else:
-        points, distance = normalize(vectors - vectors.mean(axis=0, dtype=np.float64)), _VECTOR_DISTANCE
+        points = normalize(vectors - vectors.mean(axis=0, dtype=np.float64))
+        distance = _VECTOR_DISTANCE
     uses = presence[:, keys]
     partition = _folded(_clustered(uses.T @ points, distance), uses)
 
@@ -77,7 +82,8 @@ def _weights(terms: Keywords, sentences: Ids) -> Vector:
     presence = terms.presence[sentences]
     counts = presence.sum(axis=0)
     totals = terms.presence.sum(axis=0)
-    inside, outside = counts + 0.5, totals - counts + 0.5
+    inside = counts + 0.5
+    outside = totals - counts + 0.5
     lifts = np.log(inside / outside * (outside.sum() / inside.sum())) - np.sqrt(1 / inside + 1 / outside)
     # In a few documents, or in a file of complaints, there is too little else to compare with.
     is_mostly_here = counts >= _MOSTLY * totals

@@ -23,7 +23,8 @@ from svmsle.runtime.arrays import Embeddings, Ids, Vector
 from svmsle.text.tokens import Texts
 
 _MOST_THEMES = 10
-_EXAMPLES, _CANDIDATES = 3, 500
+_EXAMPLES = 3
+_CANDIDATES = 500
 _LONGEST_EXAMPLE = 200  # Characters.
 _MOST_PHRASES = 3
 # A further phrase joins a name if this share of the theme's sentences has it.
@@ -90,14 +91,17 @@ class ThemeFinder:
     def themes(self, by: Sequence[Any] | None = None) -> tuple[list[Theme], dict[Any, int]]:
         """Each side's themes, largest first, and how many documents have each value of `by`."""
         texts = Texts.of(self._sentences, self._featuriser.language)
-        terms, sentences = Keywords.of(texts), list(chain.from_iterable(self._sentences))
+        terms = Keywords.of(texts)
+        sentences = list(chain.from_iterable(self._sentences))
         owners = np.repeat(np.arange(len(texts)), np.diff(texts.offsets))
-        sides, scores = np.concatenate(self._sides), np.concatenate(self._scores)
+        sides = np.concatenate(self._sides)
+        scores = np.concatenate(self._scores)
         vectors = np.concatenate(self._vectors) if self._vectors else None
         values = [] if by is None else _spelt_alike(list(map(_plain, by)))
         sizes = _sizes_of(values)
 
-        themes, quoted = [], set[str]()
+        themes = []
+        quoted = set[str]()
         for side, speaks_for in enumerate(self._classifier.kind.side_names):
             own_vectors = None if vectors is None else vectors[sides[sides != _NO_SIDE] == side]
             groups = groups_of(terms, np.flatnonzero(sides == side), scores[sides == side], own_vectors)
@@ -108,7 +112,8 @@ class ThemeFinder:
                     break
                 counts = Counter(values[document] for document in documents) if values else Counter()
                 shares = {value: counts[value] / size for value, size in sizes.items()}
-                name, examples = _name(group, terms), _examples(group, terms, sentences, quoted)
+                name = _name(group, terms)
+                examples = _examples(group, terms, sentences, quoted)
                 quoted.update(examples)
                 share = len(documents) / len(texts)
                 themes.append(Theme(speaks_for, name, len(documents), share, examples, shares, documents))
@@ -144,7 +149,8 @@ def _sizes_of(values: Sequence[Any]) -> dict[Any, int]:
 
 def _name(group: Group, terms: Keywords) -> str:
     counts = terms.presence[group.sentences].sum(axis=0)
-    phrases, named = list[str](), set[int]()
+    phrases = list[str]()
+    named = set[int]()
     for term in group.terms.tolist():
         if len(phrases) == _MOST_PHRASES or (phrases and counts[term] < max(2, _NAMING_SHARE * len(group.sentences))):
             break

@@ -300,7 +300,9 @@ COMMANDS = {
 def parse(program: str, arguments: list[str], command: str | None = None) -> argparse.Namespace:
     """Parse for `svmsle`, or for a program that is one of its commands."""
     if command is None and arguments[:1] and arguments[0] in COMMANDS:
-        program, command, arguments = f"{program} {arguments[0]}", arguments[0], arguments[1:]
+        program = f"{program} {arguments[0]}"
+        command = arguments[0]
+        arguments = arguments[1:]
     if command is None:
         parser = Parser(prog=program, description="Classify documents and extract the sentences that explain why.")
         parser.add_argument("--version", action="version", version=f"svmsle {__version__}")

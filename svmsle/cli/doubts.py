@@ -42,9 +42,11 @@ class Doubts:
     """Documents that a model cannot judge, and labels that it does not have."""
 
     def __init__(self, path: str, classifier: Classifier) -> None:
-        self._path, self._classifier = path, classifier
+        self._path = path
+        self._classifier = classifier
         self._unit = "row"
-        self._without_evidence, self._foreign = _Tally(), _Tally()
+        self._without_evidence = _Tally()
+        self._foreign = _Tally()
         self._words = self._unknown_words = 0
 
     def note(self, table: RawDocuments, truth: Targets, familiarity: Familiarity) -> None:
@@ -77,20 +79,24 @@ class IdCheck:
     """Ids on which a join would go wrong: blank or repeated ones, and those that CSV output has to alter."""
 
     def __init__(self, path: str, writes_csv: bool) -> None:
-        self._path, self._writes_csv, self._unit = path, writes_csv, "row"
+        self._path = path
+        self._writes_csv = writes_csv
+        self._unit = "row"
         self._seen: set[Any] = {None}
-        self._unusable, self._altered = _Tally(), _Tally()
+        self._unusable = _Tally()
+        self._altered = _Tally()
 
     def note(self, table: RawDocuments) -> None:
-        self._unit, rows = table.unit, []
-        for row, own in enumerate(table.ids):
-            if own in self._seen:
+        self._unit = table.unit
+        rows = []
+        for row, given in enumerate(table.ids):
+            if given in self._seen:
                 rows.append(row)
             elif len(self._seen) < _MOST_IDS:
-                self._seen.add(own)
+                self._seen.add(given)
         self._unusable.add(table.places, np.array(rows, np.int64))
         if self._writes_csv:
-            is_altered = [isinstance(own, str) and without_formula(own) != own for own in table.ids]
+            is_altered = [isinstance(given, str) and without_formula(given) != given for given in table.ids]
             self._altered.add(table.ids, np.flatnonzero(is_altered))
 
     def warn(self) -> None:

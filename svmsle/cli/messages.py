@@ -53,7 +53,8 @@ def _saying_notes(program: str) -> Iterator[None]:
         def emit(self, record: logging.LogRecord) -> None:
             say(program, record.getMessage())
 
-    logger, handler = logging.getLogger("svmsle.downloads"), News()
+    logger = logging.getLogger("svmsle.downloads")
+    handler = News()
     logger.addHandler(handler)
     logger.propagate = False  # Hydra gives the root logger a handler, which would say it again.
     try:

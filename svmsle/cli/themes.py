@@ -31,7 +31,8 @@ def themes(options: Namespace) -> None:
 
 def _find(options: Namespace) -> Themes:
     classifier = storage.load(options.model)
-    finder, by = ThemeFinder(classifier), list[Any]()
+    finder = ThemeFinder(classifier)
+    by = list[Any]()
     for table, _, judgement in judged_batches(
         options, classifier, [options.by] if options.by else [], uses_labels=False
     ):

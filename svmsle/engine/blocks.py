@@ -163,7 +163,7 @@ class Dense(Part):
             for span, total in zip(part.pieces.for_summing, own_totals, strict=True)
         ]
         run(tasks, [part.pieces for part in parts])
-        return [added(own) for own in totals]
+        return [added(pieces) for pieces in totals]
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,14 +207,15 @@ class Factored(Part):
         sums = dict(zip(full, score_csr([parts[place]._pattern for place in full], term_scores, new), strict=True))
         scores = []
         for place, part in enumerate(parts):
-            own = sums[place] if place in sums else part._sum_by_entry(weights[place])
-            scores.append(np.multiply(own, part.row_scales, out=own))
+            unscaled = sums[place] if place in sums else part._sum_by_entry(weights[place])
+            scores.append(np.multiply(unscaled, part.row_scales, out=unscaled))
         return scores
 
     @staticmethod
     def sum_rows(parts: Sequence[Factored], coefficients: Sequence[Vector], new: Allocate) -> list[Vector]:
         scaled = [
-            np.multiply(part.row_scales, own, out=new(len(own))) for part, own in zip(parts, coefficients, strict=True)
+            np.multiply(part.row_scales, factors, out=new(len(factors)))
+            for part, factors in zip(parts, coefficients, strict=True)
         ]
         for_terms = sum_csr([part._pattern for part in parts], scaled, new)
         return Sparse.sum_rows([part.terms for part in parts], for_terms, new)
@@ -225,8 +226,10 @@ class Factored(Part):
 
     def _sum_by_entry(self, weights: Vector) -> Vector:
         """P · terms · weights, without work for the many terms that a few documents lack."""
-        terms, entries = self.terms, np.arange(len(self.indices), dtype=np.uint32)
-        scores, sums = np.empty(len(entries)), np.empty(len(self.row_scales))
+        terms = self.terms
+        entries = np.arange(len(self.indices), dtype=np.uint32)
+        scores = np.empty(len(entries))
+        sums = np.empty(len(self.row_scales))
         products.score_picked(terms.data, terms.indices, terms.indptr, self.indices, weights, scores)
         products.score_csr(_ALL_ONES, entries, self.indptr, False, scores, scores, sums, sums, 0, len(sums))
         return sums

@@ -131,7 +131,8 @@ def _checked(matrix: Any, name: str) -> Sparse | Dense:
     if columns > checked.nnz:  # Hashed features: follow the columns in use, not the width.
         used, indices = np.unique(checked.indices, return_inverse=True)
     else:
-        used, indices = np.arange(columns), checked.indices
+        used = np.arange(columns)
+        indices = checked.indices
     return Sparse(checked.data, indices.astype(np.uint32), checked.indptr.astype(np.int64), used.astype(np.int64) + 1)
 
 

@@ -30,7 +30,8 @@ class Structure:
     """The extractions that some settings allow in some documents."""
 
     def __init__(self, offsets: Offsets, settings: Settings) -> None:
-        self.offsets, self.window = offsets, settings.window
+        self.offsets = offsets
+        self.window = settings.window
         self.lengths = offsets[1:] - offsets[:-1]
         self.sizes = np.zeros_like(self.lengths) if settings.mode == Mode.FLAT else settings.sizes(self.lengths)
         self.norms = settings.norms(self.sizes)
@@ -38,7 +39,7 @@ class Structure:
         count = min(64, self._work // parallel.GRAIN)
         spans = parallel.spans(offsets + np.arange(len(offsets)), count) if count > 1 else [(0, len(self.sizes))]
         longest = [int(self.lengths[start:stop].max(initial=0)) for start, stop in spans]
-        self._pieces = [(span, kernels.WORK_PER_SENTENCE * own) for span, own in zip(spans, longest, strict=True)]
+        self._pieces = [(span, kernels.WORK_PER_SENTENCE * length) for span, length in zip(spans, longest, strict=True)]
 
     def per_sentence(self, values: NDArray) -> NDArray:
         return values.repeat(self.lengths)
@@ -50,7 +51,8 @@ class Structure:
 
     def best(self, joint: Vector) -> tuple[Mask, Vector]:
         """The best extractions under the sentences' joint scores, and their normed sums."""
-        chosen, totals = np.empty(len(joint), np.bool_), np.empty(len(self.sizes))
+        chosen = np.empty(len(joint), np.bool_)
+        totals = np.empty(len(self.sizes))
         self.over_documents(kernels.extract, self.offsets, self.sizes, self.window, joint, chosen, totals)
         return chosen, totals * self.norms
 
@@ -76,7 +78,8 @@ class Scores:
     def __init__(self, structure: Structure, rows: Vector) -> None:
         self.structure = structure
         sentences = int(structure.offsets[-1])
-        self.polar, self.subjective = rows[:sentences], rows[sentences : 2 * sentences]
+        self.polar = rows[:sentences]
+        self.subjective = rows[sentences : 2 * sentences]
         self.document = rows[2 * sentences :]
 
     def joint(self, labels: Labels) -> Vector:

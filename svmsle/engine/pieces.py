@@ -93,7 +93,7 @@ def sum_csr(matrices: Sequence[Csr], coefficients: Sequence[Vector], new: Alloca
             spare = new((stop - start + 1) // 2).view(np.uint32)
             tasks.append(partial(products.sum_csr, *arrays, first != second, *vectors, spare, start, stop))
     run(tasks, [matrix.pieces for matrix in matrices])
-    return [added(own) for own in totals]
+    return [added(pieces) for pieces in totals]
 
 
 def buffers(pieces: Pieces, new: Allocate) -> list[Vector]:

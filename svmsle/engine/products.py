@@ -116,9 +116,9 @@ def sum_csr(
         count += (coefficients[row] != 0.0) | (second_coefficients[row] != 0.0)
     ones = len(data) == 0
     for place in range(count):
-        own = listed[place]
-        coefficient, second_coefficient = coefficients[own], second_coefficients[own]
-        for entry in range(unsigned(indptr[own]), unsigned(indptr[own + unsigned(1)])):
+        used = listed[place]
+        coefficient, second_coefficient = coefficients[used], second_coefficients[used]
+        for entry in range(unsigned(indptr[used]), unsigned(indptr[used + unsigned(1)])):
             value, column = 1.0 if ones else data[entry], indices[entry]
             total[column] += coefficient * value
             if twice:

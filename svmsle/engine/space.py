@@ -95,8 +95,8 @@ class Rows:
     def scores(self, weights: Sequence[Vector], new: Allocate = np.empty) -> Vector:
         """The row vector that some weights for each part give."""
         scores = np.zeros(self.count)
-        for name, own in zip(self.names, score_parts(self.parts, weights, new), strict=True):
-            scores[self._places[name]] += own
+        for name, part_scores in zip(self.names, score_parts(self.parts, weights, new), strict=True):
+            scores[self._places[name]] += part_scores
         scores[self._places["document"]] *= _DOCUMENT_FACTOR
         return scores
 
@@ -149,14 +149,14 @@ class Space:
         def add(first: Vector, second: Vector) -> Vector:
             return np.add(first, second, out=self._scratch.take(len(first)))
 
-        weights = [reduce(add, [vector[block][columns] for block, columns in own]) for own in self._columns]
+        weights = [reduce(add, [vector[block][columns] for block, columns in scorers]) for scorers in self._columns]
         scores = self.rows.scores(weights, self._scratch.take)
         self._scratch.release()
         return scores
 
     def add_rows(self, vector: Vector, coefficients: Vector) -> None:
         """Add to the vector each row times its coefficient."""
-        for own, total in zip(self._columns, self.rows.sums(coefficients, self._scratch.take), strict=True):
-            for block, columns in own:
+        for scorers, total in zip(self._columns, self.rows.sums(coefficients, self._scratch.take), strict=True):
+            for block, columns in scorers:
                 vector[block][columns] += total
         self._scratch.release()

@@ -80,20 +80,22 @@ def align(sentences: list[str], marked: str) -> Mask:
     def words(text: str) -> list[str]:
         return re.findall("[a-z0-9]+", text.lower())
 
-    own = list(map(words, sentences))
-    tokens, in_span, is_open = list[str](), list[bool](), False
+    sentence_words = list(map(words, sentences))
+    tokens = list[str]()
+    in_span = list[bool]()
+    is_open = False
     for piece in re.split("(</?(?:POS|NEG)>)", marked):
         if re.fullmatch("</?(POS|NEG)>", piece):
             is_open = piece[1] != "/"
         else:
             tokens += words(piece)
             in_span += [is_open] * (len(tokens) - len(in_span))
-    flat = [word for sentence in own for word in sentence]
+    flat = [word for sentence in sentence_words for word in sentence]
     blocks = [(0, 0, len(flat))] if flat == tokens else SequenceMatcher(None, flat, tokens, False).get_matching_blocks()
     flags = np.zeros(len(flat), np.bool_)
     for start, other, size in blocks:
         flags[start : start + size] = in_span[other : other + size]
-    return sum_ranges(flags, offsets_of(list(map(len, own)))) > 0
+    return sum_ranges(flags, offsets_of(list(map(len, sentence_words)))) > 0
 
 
 def speakers() -> list[Speaker]:

@@ -98,9 +98,11 @@ def _recipes(config: Config, point: Point, is_text: bool) -> list[Recipe]:
     options["prior"] = "flat" if point["prior"] == "flat" else None
     if point["init"] == "lexicon":
         options["lexicon"] = config.data.lexicon
-    recipe, key = replace(base_recipe(config), **options), "C_per_document"
+    recipe = replace(base_recipe(config), **options)
+    key = "C_per_document"
     if point["mode"] == Mode.FLAT:
-        recipe, key = replace(recipe, rounds=None), "flat_C_per_document"
+        recipe = replace(recipe, rounds=None)
+        key = "flat_C_per_document"
     ratios = config.at(f"grid.{key}")
     if not is_text:
         recipe.refuse_text_options()

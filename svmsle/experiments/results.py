@@ -41,8 +41,11 @@ def trial_rows(runner: Runner, choices: ChosenTrials, settings: list[GridPoint])
 
 
 def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: ChosenTrial | None) -> ResultRow:
-    dataset, result, (_, valid, test) = runner.dataset, runner.results[trial], runner.parts(trial)
-    is_final, place = summary.stage == "final", summary.round - 1
+    dataset = runner.dataset
+    result = runner.results[trial]
+    (_, valid, test) = runner.parts(trial)
+    is_final = summary.stage == "final"
+    place = summary.round - 1
     has_answers = is_final and summary.style == result.style
     tested = choice if has_answers and summary.round == result.round else None
     valid_f1 = test_accuracy = None
@@ -73,14 +76,16 @@ def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: Chos
 
 def summary_rows(runner: Runner, choices: ChosenTrials, baseline: list[Targets] | None, seed: int) -> list[ResultRow]:
     """A row for each setting, over the models that the folds chose. Each also has the baseline's measures."""
-    dataset, rows = runner.dataset, []
+    dataset = runner.dataset
+    rows = []
     predicted = {
         setting: [_kept(runner, choice, "test").predictions.answers for choice in by_fold]
         for setting, by_fold in choices.items()
     }
     tests = [fold.test for fold in dataset.folds]
     for setting, by_fold in choices.items():
-        ordinal, correct = setting.recipes[0].ordinal, _correct(dataset, predicted[setting])
+        ordinal = setting.recipes[0].ordinal
+        correct = _correct(dataset, predicted[setting])
         flat = _flat_peer(setting, list(choices))
         agreement, measured_on = _total_agreement(runner, by_fold)
         valid = [choice.valid_accuracy for choice in by_fold if choice.valid_accuracy is not None]
@@ -145,7 +150,8 @@ def _correct(dataset: Dataset, predicted: list[Targets]) -> list[Mask]:
 
 def _accuracies(dataset: Dataset, correct: list[Mask]) -> ResultRow:
     """Means over the runs. By segment, each segment counts once, with its document's prediction."""
-    accuracies, by_segment = [float(flags.mean()) for flags in correct], []
+    accuracies = [float(flags.mean()) for flags in correct]
+    by_segment = []
     for fold, flags in zip(dataset.folds, correct, strict=True):
         examples = dataset.examples(fold.test)
         if examples.segment_starts is not None:
@@ -186,7 +192,8 @@ def _agreement(dataset: Dataset, part: Subset, given: Answers) -> Agreement:
 
 def _total_agreement(runner: Runner, choices: list[ChosenTrial]) -> tuple[Agreement, str | None]:
     """On the test documents if they have rationales, and else on the validation documents."""
-    on_test, on_valid = [], [Agreement()]
+    on_test = []
+    on_valid = [Agreement()]
     for choice in choices:
         _, valid, test = runner.parts(choice.trial)
         assert test is not None

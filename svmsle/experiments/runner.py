@@ -113,7 +113,8 @@ class Runner:
         found = _finished(paths, trials.read_baseline)
 
         def job(number: int) -> Job:
-            train, test = folds[number].train, folds[number].test
+            train = folds[number].train
+            test = folds[number].test
             sources = self._share(None, train), self._share(None, test)
             return Job(number, trials.run_baseline, (ordinal, train.picks, test.picks, *sources))
 
@@ -135,7 +136,8 @@ class Runner:
     ) -> Iterator[tuple[Any, Exception | None]]:
         """Run `count` jobs and write their files. Gives each one's key as it ends, and its error if it failed."""
         (self._folder / kind).mkdir(exist_ok=True)
-        executor, done = self._open_executor(), len(paths) - count
+        executor = self._open_executor()
+        done = len(paths) - count
         self._on_progress(kind, done, len(paths))
         for key, content in executor.finish(jobs):
             if isinstance(content, Exception):

@@ -25,8 +25,10 @@ unsigned = np.uint64
 NONE = 2**32 - 1
 SHORTEST_GRAM, LONGEST_GRAM = 3, 5
 # A negation reaches this many tokens on, and turns a word's valence into this share of its opposite.
-NEGATION_REACH, NEGATED_SHARE = 3, 0.5
-NEGATION, CLAUSE_END = 1, 2
+NEGATION_REACH = 3
+NEGATED_SHARE = 0.5
+NEGATION = 1
+CLAUSE_END = 2
 
 _GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)
 
@@ -112,10 +114,10 @@ def count_by_class(
 ) -> None:
     """Add each row's weight to counts[class, term] for its distinct terms. `seen` is scratch."""
     for row in range(len(targets)):
-        own = counts[targets[row] * len(seen) :]
+        of_class = counts[targets[row] * len(seen) :]
         for at in range(indptr[row], indptr[row + 1]):
             term = entries[unsigned(at)]
-            own[term] += weights[row] * (seen[term] != row + 1)
+            of_class[term] += weights[row] * (seen[term] != row + 1)
             seen[term] = row + 1
 
 
@@ -145,7 +147,9 @@ def hash_grams(codes: Indices, keys: IntegersOut, starts: IntegersOut, stops: In
         for at in range(start, start + LONGEST_GRAM):
             key = (key ^ (key >> unsigned(29)) ^ unsigned(codes[at])) * _GOLDEN_RATIO
             if at - start + 1 >= SHORTEST_GRAM:
-                keys[count], starts[count], stops[count] = np.int64(key >> unsigned(1)), start, at + 1
+                keys[count] = np.int64(key >> unsigned(1))
+                starts[count] = start
+                stops[count] = at + 1
                 count += 1
             if at > start and codes[at] == 32:
                 break
@@ -176,16 +180,21 @@ def spell_out(
     """
     count = indptr[0] = 0
     for word in range(len(places)):
-        total, known = 0.0, 0
+        total = 0.0
+        known = 0
         if places[word] >= 0:
-            data[count], indices[count], total = scales[places[word]], places[word], word_squares[places[word]]
+            data[count] = scales[places[word]]
+            indices[count] = places[word]
+            total = word_squares[places[word]]
             count += 1
         for at in range(ends[word], ends[word + 1]):
             if grams[at] != NONE:
                 data[count], indices[count] = gram_scales[grams[at]], first_gram + grams[at]
                 total += data[count] * data[count]
-                count, known = count + 1, known + 1
-        indptr[word + 1], squares[word] = count, total
+                count = count + 1
+                known = known + 1
+        indptr[word + 1] = count
+        squares[word] = total
         familiar[word] = known / (ends[word + 1] - ends[word]) if known else 0.0
 
 
@@ -199,16 +208,20 @@ def sum_valences(
     """
     sentences = len(spans) - 1
     for sentence in range(sentences):
-        total, size, negated_until = 0.0, 0.0, -1
+        total = 0.0
+        size = 0.0
+        negated_until = -1
         for at in range(spans[sentence], spans[sentence + 1]):
             word = tokens[unsigned(at)]
             valence = valences[word] * (-NEGATED_SHARE if at <= negated_until else 1.0)
             negated_until = at + NEGATION_REACH if roles[word] == NEGATION else negated_until
             negated_until = -1 if roles[word] == CLAUSE_END else negated_until
-            total, size = total + valence, size + abs(valences[word])
+            total = total + valence
+            size = size + abs(valences[word])
             if len(each):
                 each[at] = valence
-        sums[sentence], sums[sentences + sentence] = total, size
+        sums[sentence] = total
+        sums[sentences + sentence] = size
 
 
 @kernel
@@ -216,13 +229,14 @@ def project(vectors: Matrix32, centre: Floats32, axes: Matrix32, projected: Floa
     """projected = (vectors - centre) @ axes, flattened. Unlike BLAS, it gives a row the same bits in any batch."""
     width = axes.shape[1]
     for row in range(len(vectors)):
-        own = projected[row * width : (row + 1) * width]
+        result = projected[row * width : (row + 1) * width]
         for column in range(width):
-            own[column] = 0.0
+            result[column] = 0.0
         for dimension in range(len(centre)):
-            value, axis = vectors[row, dimension] - centre[dimension], axes[dimension]
+            value = vectors[row, dimension] - centre[dimension]
+            axis = axes[dimension]
             for column in range(width):
-                own[column] += value * axis[column]
+                result[column] += value * axis[column]
 
 
 @kernel
@@ -230,10 +244,10 @@ def sum_ranges(rows: Matrix32, offsets: Integers, sums: Floats32Out) -> None:
     """Add each range of rows to its row of the flattened `sums`."""
     width = rows.shape[1]
     for number in range(len(offsets) - 1):
-        own = sums[number * width : (number + 1) * width]
+        total = sums[number * width : (number + 1) * width]
         for row in range(offsets[number], offsets[number + 1]):
             for column in range(width):
-                own[column] += rows[row, column]
+                total[column] += rows[row, column]
 
 
 @kernel
@@ -245,4 +259,6 @@ def count_kinds(tokens: Indices, spans: Integers, kinds: Integers, counts: Integ
         for at in range(spans[row], spans[row + 1]):
             kind = kinds[tokens[unsigned(at)]]
             ones, twos = ones + (kind & 1), twos + (kind >> 1)
-        counts[row], counts[rows + row], counts[2 * rows + row] = spans[row + 1] - spans[row] - ones - twos, ones, twos
+        counts[row] = spans[row + 1] - spans[row] - ones - twos
+        counts[rows + row] = ones
+        counts[2 * rows + row] = twos

@@ -56,6 +56,9 @@ class Projection:
         projected = np.empty((len(vectors), self.width), np.float32)
         batches = [slice(start, start + _BATCH) for start in range(0, len(vectors), _BATCH)]
         parallel.run(
-            [partial(kernels.project, vectors[own], self.centre, self.axes, projected[own].ravel()) for own in batches]
+            [
+                partial(kernels.project, vectors[rows], self.centre, self.axes, projected[rows].ravel())
+                for rows in batches
+            ]
         )
         return projected

@@ -34,8 +34,8 @@ def _strongest_ratios(counts: Vector, class_sizes: Vector) -> Vector:
     everywhere = counts.sum(axis=0) + _SMOOTHING
     present = np.flatnonzero(class_sizes)
     strongest = np.zeros(counts.shape[1])
-    for own in present[:1] if len(present) == 2 else present:
-        inside = counts[own] + added[own]
+    for target in present[:1] if len(present) == 2 else present:
+        inside = counts[target] + added[target]
         outside = everywhere - inside
         ratios = np.log(inside / outside * (outside.sum() / inside.sum()))
         np.maximum(strongest, np.abs(ratios), out=strongest)

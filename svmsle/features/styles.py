@@ -1,4 +1,4 @@
-"""The ways of turning text into features. docs/method.md says what each number is for."""
+"""The ways of turning text into features."""
 
 from dataclasses import dataclass, replace
 
@@ -11,24 +11,27 @@ class Style:
     # A term's scale is |naive-Bayes log-count ratio| ** ratio_power × idf ** idf_power.
     ratio_power: float = 0.0
     idf_power: float = 0.0
+    # Character n-grams, which carry what is known of a word over to its other forms.
     letters: float = 0.0
     # Added to a row's squared length, so that a row of weak terms stays weak.
     softness: float = 0.0
-    # Whether a document counts a term once for each sentence that has it.
+    # Whether a document counts a term once for each sentence that has it, which tells a topic from a mention.
     repeats: bool = False
+    # A document feature that stands in for the bias that the paper's model lacks.
     constant: float = 0.0
     # The English lexicon, in the polarity and document features and in the subjectivity features.
     valence: float = 0.0
     intensity: float = 0.0
-    # An encoder's vectors, likewise.
+    # An encoder's vectors, likewise. They tell an opinion from a fact better than words do.
     polar_vectors: float = 0.3
     subjective_vectors: float = 1.0
-    # The factors on the two sentence blocks.
+    # The factors on the two sentence blocks, which say how much the extraction weighs beside the whole document.
     polarity: float = 1.0
     subjectivity: float = 1.0
 
 
 WORDS = Style()
+# The whole ratio would overfit the terms that few documents have.
 BIGRAMS = Style(bigrams=True, ratio_power=0.5)
 
 # The whole document decides, which suits short texts and topics.

@@ -46,7 +46,8 @@ class Pattern(NamedTuple):
         return np.zeros(self.width, np.uint32)
 
     def distinct(self) -> Pattern:
-        found, ends = np.empty(len(self.entries), np.uint32), np.empty(len(self.indptr), np.int64)
+        found = np.empty(len(self.entries), np.uint32)
+        ends = np.empty(len(self.indptr), np.int64)
         kernels.list_distinct(self.entries, self.indptr, self.scratch(), found, ends)
         found.resize(ends[-1], refcheck=False)
         return Pattern(found, ends, self.width)
@@ -116,7 +117,8 @@ class Terms:
 
     def pairs_in(self, texts: Texts, places: Ids) -> Pattern:
         """For each token, the pair that ends with it. `places` are those of the texts' words."""
-        entries, table = np.empty(len(texts.tokens), np.uint32), self._table
+        entries = np.empty(len(texts.tokens), np.uint32)
+        table = self._table
 
         def find(first: int, last: int) -> None:
             spans = texts.spans[first : last + 1]

@@ -98,7 +98,8 @@ class TextFeaturiser(Featuriser):
 
         A word's weight includes those of its character n-grams and of its valence.
         """
-        vocabulary, words = self._vocabulary, self._vocabulary.terms.words
+        vocabulary = self._vocabulary
+        words = self._vocabulary.terms.words
         if subjective:
             return words, weights.at(np.arange(1, len(words) + 1))
         terms = vocabulary.polar_words(words, np.arange(len(words)))[0], vocabulary.pairs

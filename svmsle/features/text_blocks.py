@@ -54,8 +54,12 @@ class TextBlocks:
         ids: ExtraIds,
         style: Style,
     ) -> None:
-        self._texts, self._found, self._vectors = texts, found, vectors
-        self._vocabulary, self._ids, self._style = vocabulary, ids, style
+        self._texts = texts
+        self._found = found
+        self._vectors = vectors
+        self._vocabulary = vocabulary
+        self._ids = ids
+        self._style = style
         self._words, self._familiar = vocabulary.polar_words(texts.words, found.places)
         self._valences = valences_of(texts) if len(ids.lexicon) else None
 
@@ -65,7 +69,8 @@ class TextBlocks:
 
     def familiarity(self) -> Familiarity:
         """Punctuation alone is no evidence. To an encoder, any word is."""
-        texts, is_known = self._texts, self._found.places >= 0
+        texts = self._texts
+        is_known = self._found.places >= 0
         is_word = np.fromiter(map(_is_word, texts.words), np.bool_, len(texts.words))
         is_familiar = is_known | (self._familiar >= _FAMILIAR_SHARE) | (self._vectors is not None)
         if self._valences and self._style.valence:
@@ -78,9 +83,10 @@ class TextBlocks:
 
     def token_scores(self, weights: Weights) -> Vector:
         """A term's score is shared by its occurrences in a sentence, and a bigram's by its two words."""
-        texts, vocabulary = self._texts, self._vocabulary
+        texts = self._texts
+        vocabulary = self._vocabulary
         rows = [self._words.rows, vocabulary.pairs.rows]
-        of_words, of_pairs = score_parts(rows, [weights.at(own.ids) for own in rows], np.empty)
+        of_words, of_pairs = score_parts(rows, [weights.at(part.ids) for part in rows], np.empty)
         scores = Pattern(texts.tokens, texts.spans, len(texts.words)).shares(of_words)
         halves = vocabulary.terms.pairs_in(texts, self._found.places).shares(of_pairs / 2)
         scores += halves
@@ -92,7 +98,8 @@ class TextBlocks:
 
     @cached_property
     def _polarity(self) -> Block:
-        style, found = self._style, self._found
+        style = self._style
+        found = self._found
         terms = [(found.words, self._words), (found.pairs, self._vocabulary.pairs)]
         parts, scales = _normed(terms, style.polarity, style.softness)
         if self._valences and style.valence:
@@ -102,7 +109,8 @@ class TextBlocks:
         return Block(*parts)
 
     def _subjectivity(self) -> Block:
-        style, found = self._style, self._found
+        style = self._style
+        found = self._found
         parts, scales = _normed([(found.words, self._vocabulary.subjective_words(found.places))], style.subjectivity)
         if self._valences and style.intensity:
             parts.append(_column(self._valences.sizes * scales, self._ids.lexicon, style.intensity))
@@ -111,10 +119,13 @@ class TextBlocks:
         return Block(*parts)
 
     def _document(self) -> Block:
-        style, offsets = self._style, self._texts.offsets
-        words, pairs = self._found.words.merged(offsets), self._found.pairs.merged(offsets)
+        style = self._style
+        offsets = self._texts.offsets
+        words = self._found.words.merged(offsets)
+        pairs = self._found.pairs.merged(offsets)
         if not style.repeats:
-            words, pairs = words.distinct(), pairs.distinct()
+            words = words.distinct()
+            pairs = pairs.distinct()
         terms = [(words, self._words), (pairs, self._vocabulary.pairs)]
         parts, scales = _normed(terms, 1.0, style.softness, style.repeats)
         if self._valences and style.valence:

@@ -78,8 +78,10 @@ class Vocabulary:
         words = in_texts[:, known[np.argsort(found.places[known])]]
         pairs = found.pairs.merged(texts.offsets).class_counts(targets, weights)
         class_sizes = np.bincount(targets, weights).astype(np.float64)
-        own = scales.term_scales(np.hstack([words, pairs]), class_sizes, style).astype(np.float32)
-        vocabulary = cls(terms, own, np.ones(len(own), np.bool_), np.zeros(0, np.int64), np.zeros(0, np.float32))
+        term_scales = scales.term_scales(np.hstack([words, pairs]), class_sizes, style).astype(np.float32)
+        vocabulary = cls(
+            terms, term_scales, np.ones(len(term_scales), np.bool_), np.zeros(0, np.int64), np.zeros(0, np.float32)
+        )
         if not style.letters:
             return vocabulary
         return vocabulary._with_grams(words.sum(axis=0), float(pairs.sum()), float(weights.sum()), style)
@@ -99,12 +101,13 @@ class Vocabulary:
     def extended(self, newer: Vocabulary) -> Vocabulary:
         """With the terms that only another vocabulary has, at that one's scales."""
         terms = self.terms.union(newer.terms)
-        own = np.empty(len(terms.words) + len(terms.pairs), np.float32)
-        counted = np.zeros(len(own), np.bool_)
-        own[terms.places_of_terms(newer.terms)] = newer.scales
+        term_scales = np.empty(len(terms.words) + len(terms.pairs), np.float32)
+        counted = np.zeros(len(term_scales), np.bool_)
+        term_scales[terms.places_of_terms(newer.terms)] = newer.scales
         places = terms.places_of_terms(self.terms)
-        own[places], counted[places] = self.scales, self.counted
-        return replace(self, terms=terms, scales=own, counted=counted)
+        term_scales[places] = self.scales
+        counted[places] = self.counted
+        return replace(self, terms=terms, scales=term_scales, counted=counted)
 
     def ids_of(self, smaller: Vocabulary) -> Ids:
         """Our id for each feature of a vocabulary that this one extends."""
@@ -124,9 +127,12 @@ class Vocabulary:
         listed = Grams.of(words) if len(self.grams) else None
         keys, ends = (listed.keys, listed.ends) if listed else (self.grams, np.zeros(len(words) + 1, np.int64))
         size = len(words) + len(keys)
-        data, indices, indptr = np.empty(size, np.float32), np.empty(size, np.uint32), np.empty_like(ends)
+        data = np.empty(size, np.float32)
+        indices = np.empty(size, np.uint32)
+        indptr = np.empty_like(ends)
         squares, familiar = np.empty((2, len(words)))
-        grams, first_gram = self._gram_table.places(keys), len(self.terms.words)
+        grams = self._gram_table.places(keys)
+        first_gram = len(self.terms.words)
         kernels.spell_out(
             places, self.scales, self._squares, first_gram, grams, ends, self.gram_scales,
             data, indices, indptr, squares, familiar,
@@ -154,7 +160,8 @@ class Vocabulary:
     @cached_property
     def _ids(self) -> tuple[Ids, Ids, Ids]:
         """Those of the words with the character n-grams, of the bigrams, and of the words alone."""
-        every, words = np.arange(1, len(self) + 1), len(self.terms.words)
+        every = np.arange(1, len(self) + 1)
+        words = len(self.terms.words)
         return every[: words + len(self.grams)], every[words + len(self.grams) :], every[:words]
 
     @cached_property

@@ -24,4 +24,4 @@ def matching(forms: Ids, texts: Any) -> Mask:
     frames += [texts.hashes(np.maximum(stops - length, starts), stops) for length in (2, 3)]
     frames.append(np.where(previous < starts, texts.hashes(previous, starts), frames[0]))
     keys = np.array(frames) ^ (np.arange(len(frames))[:, None] << 48) ^ (stops - starts)
-    return np.isin([keys ^ (from_start << 24), keys ^ (from_end << 24)], forms).any(axis=(0, 1))
+    return np.isin(np.vstack([keys ^ (from_start << 24), keys ^ (from_end << 24)]), forms).sum(axis=0) > 0

@@ -12,7 +12,8 @@ ColumnFormats = dict[str, tuple[str, Callable[[Any], str]]]
 BASELINE = "baseline_"
 CLASS_MEASURES = ("precision", "recall", "f1")
 
-_percent, _decimal = "{:.1%}".format, "{:.3f}".format
+_percent = "{:.1%}".format
+_decimal = "{:.3f}".format
 _NAMES: ColumnFormats = {"overrides": ("run", str), "setting": ("setting", str)}
 _LABELS: ColumnFormats = {
     "C": ("C", "{:.4g}".format),
@@ -85,6 +86,8 @@ def _baselines(run: list[ResultRow]) -> list[ResultRow]:
 
 
 def _table(rows: list[ResultRow], measures: ColumnFormats) -> PrintedTable:
-    columns = {key: own for key, own in (_NAMES | measures).items() if any(row.get(key) is not None for row in rows)}
+    columns = {
+        key: column for key, column in (_NAMES | measures).items() if any(row.get(key) is not None for row in rows)
+    }
     cells = [["" if row.get(key) is None else show(row[key]) for key, (_, show) in columns.items()] for row in rows]
     return PrintedTable([title for title, _ in columns.values()], cells)

@@ -15,7 +15,8 @@ from svmsle.reports.terminal import percent, print_table
 
 _NO_LABEL = "no label"
 # A matrix fits 80 columns if its names take this many together, or else if it has this many numbered columns.
-_HEADER_ROOM, _MOST_COLUMNS = 40, 12
+_HEADER_ROOM = 40
+_MOST_COLUMNS = 12
 _LONGEST_NAME = 24
 _COMMONEST_MISTAKES = 15
 
@@ -65,7 +66,7 @@ def print_training(targets: Targets, names: Sequence[Any], held_out: Evaluation 
 def print_evaluation(evaluation: Evaluation, baseline: Evaluation | None) -> None:
     systems = {"svmsle": evaluation} | ({BASELINE: baseline} if baseline else {})
     rows = [
-        (title, *(_with_interval(getattr(own, field), shown) for own in systems.values()))
+        (title, *(_with_interval(getattr(system, field), shown) for system in systems.values()))
         for field, title, shown in _MEASURES
         if getattr(evaluation, field)
     ]
@@ -94,7 +95,8 @@ def print_evaluation(evaluation: Evaluation, baseline: Evaluation | None) -> Non
 def _print_confusion(evaluation: Evaluation, titles: list[str], columns: list[str]) -> None:
     counts = evaluation.confusion
     if evaluation.unanswered.any():
-        counts, columns = np.column_stack([counts, evaluation.unanswered]), [*columns, _NO_LABEL]
+        counts = np.column_stack([counts, evaluation.unanswered])
+        columns = [*columns, _NO_LABEL]
     rows = [(_shortened(title), *row) for title, row in zip(titles, counts.tolist(), strict=True)]
     print("Confusion matrix")
     print_table(("true \\ predicted", *columns), rows, names=[0])
@@ -114,7 +116,10 @@ def _print_commonest_mistakes(evaluation: Evaluation, names: list[str]) -> None:
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
     overall = {field: estimate for field, _, _ in _MEASURES if (estimate := getattr(evaluation, field))}
     classes = {
-        name: {**_figures({own: getattr(scores, own) for own in _CLASS_MEASURES}), "count": scores.documents}
+        name: {
+            **_figures({measure: getattr(scores, measure) for measure in _CLASS_MEASURES}),
+            "count": scores.documents,
+        }
         for name, scores in evaluation.classes.items()
     }
     return {

@@ -75,7 +75,8 @@ def _plots(rows: list[ResultRow]) -> list[tuple[str, str]]:
             for number in range(1, longest + 1)
         )
 
-    accuracy, objective = by_round("valid_accuracy", 100), by_round("objective", 1)
+    accuracy = by_round("valid_accuracy", 100)
+    objective = by_round("objective", 1)
     plots = [
         ("Accuracy against round, at each setting's best C", _plot(accuracy, "round", _ACCURACY)),
         ("Objective against round, at each setting's best C", _plot(objective, "round", "objective", yscale="log")),

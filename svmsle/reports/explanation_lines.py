@@ -9,7 +9,8 @@ from svmsle.reports.safety import printable
 # What goes before and after some text. Blue and yellow stay apart in the common kinds of colour blindness.
 _Marks = tuple[str, str]
 _BOLD, _BLUE, _YELLOW = (("\x1b[" + codes + "m", "\x1b[0m") for codes in ("1", "1;4;34", "1;4;33"))
-_STARS, _NOTHING = ("*", "*"), ("", "")
+_STARS = ("*", "*")
+_NOTHING = ("", "")
 
 
 def explanation_lines(explanations: Iterable[Explanation], colour: bool) -> Iterator[str]:
@@ -50,7 +51,8 @@ def _title(explanation: Explanation, index: int) -> str:
 def _marked(text: str, words: list[Word], marks: _Marks) -> str:
     """Words that follow one another share their marks."""
     cuts = marked_runs(text, words)
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for start, stop in zip(cuts[::2], cuts[1::2], strict=True):
         pieces += [printable(text[done:start]), printable(text[start:stop]).join(marks)]
         done = stop

@@ -58,11 +58,14 @@ def document_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells
     rows = []
     for explanation in explanations:
         row, later = _document_fields(explanation, extras)
-        row["indexes"], row["sentences"] = _indexes(explanation.extraction), _joined(explanation.sentences)
+        row["indexes"] = _indexes(explanation.extraction)
+        row["sentences"] = _joined(explanation.sentences)
         row |= later
-        row["against_indexes"], row["against"] = _indexes(explanation.opposition), _joined(explanation.against)
+        row["against_indexes"] = _indexes(explanation.opposition)
+        row["against"] = _joined(explanation.against)
         if explanation.is_rating:
-            row["up"], row["down"] = _joined(explanation.up), _joined(explanation.down)
+            row["up"] = _joined(explanation.up)
+            row["down"] = _joined(explanation.down)
         if extras.words:
             row["words"] = _words(explanation, explanation.extraction)
             row["against_words"] = _words(explanation, explanation.opposition)

@@ -56,7 +56,8 @@ def documents_html(explanations: Sequence[Explanation]) -> Markup:
 
 
 def notebook_html(explanations: Sequence[Explanation]) -> str:
-    html, more = str(documents_html(explanations[:_IN_NOTEBOOK])), len(explanations) - _IN_NOTEBOOK
+    html = str(documents_html(explanations[:_IN_NOTEBOOK]))
+    more = len(explanations) - _IN_NOTEBOOK
     if more > 0:
         html += f"<p>{more:,} more are not shown. Slice the list to see them.</p>"
     return html

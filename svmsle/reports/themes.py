@@ -51,9 +51,9 @@ def themes_lines(themes: Themes) -> Iterator[str]:
         yield NOTHING_RECURS
         return
     compared = _compared(themes)
-    for side, own in _by_side(themes):
+    for side, of_side in _by_side(themes):
         yield f"Speaks for {printable(side)}"
-        for theme in own:
+        for theme in of_side:
             yield f"{theme.share:>7.1%}  {printable(theme.name)} ({theme.count:,} documents)"
             if compared:
                 yield " " * 9 + " | ".join(f"{name} {theme.shares[value]:.1%}" for value, name in compared.items())
@@ -74,7 +74,7 @@ def _render(template: str, themes: Themes, **more: Any) -> str:
 
 
 def _by_side(themes: Themes) -> list[tuple[Any, list[Theme]]]:
-    return [(side, list(own)) for side, own in groupby(themes, attrgetter("speaks_for"))]
+    return [(side, list(of_side)) for side, of_side in groupby(themes, attrgetter("speaks_for"))]
 
 
 def _compared(themes: Themes) -> dict[Any, str]:

@@ -92,7 +92,8 @@ def run(tasks: Sequence[Callable[[], object]], work: float = math.inf) -> None:
         for task in tasks:
             task()
         return
-    job, waiting = _Job(), iter(tasks)
+    job = _Job()
+    waiting = iter(tasks)
     errors: list[BaseException] = []
 
     def drain() -> None:
@@ -132,7 +133,8 @@ def stream(function: Callable[[Item], Result], items: Iterable[Item], most_ahead
     if _this_thread.job is not None:
         yield from (function(item) for item in items)
         return
-    job, threads = _Job(), thread_count()
+    job = _Job()
+    threads = thread_count()
     running: deque[Future[Result]] = deque()
     try:
         for item in items:

@@ -30,18 +30,21 @@ class PieceTable:
     def _allocate(self, places: int) -> None:
         most = places // 2
         self._table = np.zeros(1 << most.bit_length(), np.uint32)
-        self._spelled, self._bounds = np.empty(places, np.uint32), np.empty(most + 1, np.int64)
+        self._spelled = np.empty(places, np.uint32)
+        self._bounds = np.empty(most + 1, np.int64)
         self._count = self._bounds[0] = 0
 
     def _grow(self, needed: int) -> None:
-        text, bounds = self._text(), self._bounds[: self._count + 1]
+        text = self._text()
+        bounds = self._bounds[: self._count + 1]
         self._allocate(needed * 3 // 2)
         if text:
             known = Characters.of([text])
             self._enter(known, known.starts[0] + bounds[:-1], known.starts[0] + bounds[1:])
 
     def _enter(self, characters: Characters, starts: Offsets, stops: Offsets) -> tuple[NDArray, Offsets]:
-        uses, spans = np.empty(len(characters.codes), np.uint32), np.empty(len(starts) + 1, np.int64)
+        uses = np.empty(len(characters.codes), np.uint32)
+        spans = np.empty(len(starts) + 1, np.int64)
         known = self._count, self._table, self._spelled, self._bounds
         self._count = kernels.number_pieces(characters.codes, characters.traits, starts, stops, *known, uses, spans)
         return uses[: spans[-1]].astype(np.min_scalar_type(self._count)), spans  # Every batch is held until the last.

@@ -93,14 +93,19 @@ def _list_sentences(
     for text in range(len(text_starts)):
         start, stop = text_starts[text], text_stops[text]
         if is_given[text]:
-            starts[count], stops[count], places[count], paragraph_starts[count] = start, stop, 0, False
+            starts[count] = start
+            stops[count] = stop
+            places[count] = 0
+            paragraph_starts[count] = False
             count += 1
         else:
             for at in range(start, stop):
                 if marks[at] & SENTENCE:
                     if count > offsets[text]:
                         stops[count - 1] = at
-                    starts[count], stops[count], places[count] = at, stop, at - start
+                    starts[count] = at
+                    stops[count] = stop
+                    places[count] = at - start
                     paragraph_starts[count] = marks[at] & PARAGRAPH != 0
                     count += 1
         offsets[text + 1] = count
@@ -113,22 +118,25 @@ def split(documents: Sequence[Text], language: str) -> SplitBatch:
     given: list[bool] = []
     text_offsets = [0]
     for source in sources:
-        own = [source] if isinstance(source, str) else source
-        texts += own
-        given += [own is source] * len(own)
+        parts = [source] if isinstance(source, str) else source
+        texts += parts
+        given += [parts is source] * len(parts)
         text_offsets.append(len(texts))
 
-    characters, is_given = Characters.of(texts), np.array(given, np.bool_)
+    characters = Characters.of(texts)
+    is_given = np.array(given, np.bool_)
     unsplit = characters._replace(starts=characters.starts[~is_given], stops=characters.stops[~is_given])
     marks = mark_stops(unsplit, language)
     mark_lines(*unsplit, marks)
 
     most = np.count_nonzero(marks) + len(texts)
     starts, stops, places = (np.empty(most, np.int64) for _ in range(3))
-    paragraph_starts, offsets = np.empty(most + 1, np.bool_), np.empty(len(texts) + 1, np.int64)
+    paragraph_starts = np.empty(most + 1, np.bool_)
+    offsets = np.empty(len(texts) + 1, np.int64)
     bounds = characters.starts, characters.stops
     _list_sentences(marks, *bounds, is_given.view(np.uint8), starts, stops, places, paragraph_starts, offsets)
-    count, offsets = offsets[-1], offsets[text_offsets]
+    count = offsets[-1]
+    offsets = offsets[text_offsets]
     paragraph_starts[offsets] = True
     sentences = Sentences(list(sources), places[:count], offsets)
     return SplitBatch(sentences, characters, starts[:count], stops[:count], paragraph_starts[:count])

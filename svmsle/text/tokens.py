@@ -56,18 +56,21 @@ class _Batch(NamedTuple):
 
 def _batches(documents: Iterable[Text]) -> Iterator[list[Text]]:
     """There is always one, even if it is empty."""
-    batch, size = list[Text](), 0
+    batch = list[Text]()
+    size = 0
     for document in documents:
         if size > _BATCH:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
         batch.append(document)
         size += 8 + (len(document) if isinstance(document, str) else sum(map(len, document)))  # None is free.
     yield batch
 
 
 def _split_all(documents: Iterable[Text], language: str) -> Iterator[SplitBatch]:
-    batches, split_batch = _batches(documents), partial(split, language=language)
+    batches = _batches(documents)
+    split_batch = partial(split, language=language)
     first = list(islice(batches, 2))
     if len(first) == 1:  # Waking a thread takes longer than a short document does.
         return map(split_batch, first)
@@ -93,14 +96,15 @@ class Texts:
         """Tokenise texts. One that is a list is taken to be split into sentences already."""
         table = PieceTable()
         batches = [
-            _Batch(own.sentences, own.paragraph_starts, *table.number(own.characters, own.starts, own.stops))
-            for own in _split_all(documents, language)
+            _Batch(found.sentences, found.paragraph_starts, *table.number(found.characters, found.starts, found.stops))
+            for found in _split_all(documents, language)
         ]
         sentences = joined([batch.sentences for batch in batches])
         paragraph_starts = np.concatenate([batch.paragraph_starts for batch in batches])
 
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        words, piece_ends = list[str](), [0]
+        words = list[str]()
+        piece_ends = [0]
         for piece in table.pieces():
             words += words_of(piece)
             piece_ends.append(len(words))
@@ -108,10 +112,11 @@ class Texts:
         piece_offsets = np.array(piece_ends, np.int64)
 
         counts = [np.empty(len(batch.spans) - 1, np.int64) for batch in batches]
-        for batch, own in zip(batches, counts, strict=True):
-            kernels.count_tokens(batch.uses.astype(np.uint32), batch.spans, piece_offsets, own)
+        for batch, lengths in zip(batches, counts, strict=True):
+            kernels.count_tokens(batch.uses.astype(np.uint32), batch.spans, piece_offsets, lengths)
         spans = offsets_of(np.concatenate(counts))
-        tokens, sentence = np.empty(spans[-1], np.uint32), len(spans) - 1
+        tokens = np.empty(spans[-1], np.uint32)
+        sentence = len(spans) - 1
         while batches:  # Each is freed as its tokens are written.
             batch = batches.pop()
             sentence -= len(batch.spans) - 1

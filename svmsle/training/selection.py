@@ -52,7 +52,7 @@ def choose(
     credits = np.array([_credits(predictions.leads(targets)) for predictions in candidates])
     means = (credits * shares).sum(axis=1)
     if not favours_later:
-        merits = [(accuracy(own, targets, weights), mean) for own, mean in zip(candidates, means, strict=True)]
+        merits = [(accuracy(found, targets, weights), mean) for found, mean in zip(candidates, means, strict=True)]
         return merits.index(max(merits))
     shortfalls = means.max() - means
     errors = np.sqrt(np.square((credits[means.argmax()] - credits - shortfalls[:, None]) * shares).sum(axis=1))

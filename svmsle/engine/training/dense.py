@@ -22,7 +22,8 @@ def dot(first: Floats, second: Floats) -> float:
 @tight_summing_kernel
 def _products(matrix: Matrix, rows: Integers, vector: Floats, start: int, products: FloatsOut) -> None:
     for place in range(len(rows)):
-        row, total = matrix[rows[place]], 0.0
+        row = matrix[rows[place]]
+        total = 0.0
         for column in range(len(vector)):
             total += row[np.uint64(start + column)] * vector[column]
         products[place] = total
@@ -33,7 +34,8 @@ def _mix(matrix: Matrix, rows: Integers, factors: Floats, start: int, mixture: F
     for column in range(len(mixture)):
         mixture[column] = 0.0
     for place in range(len(rows)):
-        row, factor = matrix[rows[place]], factors[place]
+        row = matrix[rows[place]]
+        factor = factors[place]
         for column in range(len(mixture)):
             mixture[column] += factor * row[np.uint64(start + column)]
 
@@ -56,8 +58,8 @@ def products(matrix: Matrix, rows: Integers, start: int, vector: Floats) -> Floa
     pieces = _pieces(len(vector))
     sums = np.empty((len(pieces), len(rows)))
     tasks = [
-        partial(_products, matrix, rows, vector[piece], start + piece.start, own)
-        for piece, own in zip(pieces, sums, strict=True)
+        partial(_products, matrix, rows, vector[piece], start + piece.start, total)
+        for piece, total in zip(pieces, sums, strict=True)
     ]
     parallel.run(tasks, len(rows) * len(vector) // 4)
     return np.add.reduce(sums)

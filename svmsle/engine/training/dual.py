@@ -63,7 +63,7 @@ class Dual:
             if len(multipliers) == len(gains) and 0 < multipliers.sum() < np.inf:
                 found.insert(0, multipliers / multipliers.sum())
                 # At the optimum no plane's slope is below the mean slope of those in use.
-                if ((own := slopes(found[0])) * found[0]).sum() - own.min() < 1e-6:
+                if ((gradient := slopes(found[0])) * found[0]).sum() - gradient.min() < 1e-6:
                     return found[0]
         return min(found, key=cost)
 
@@ -86,10 +86,16 @@ class Dual:
         _check(status, "the dual problem")
 
     def _start_from(self, values: Vector) -> None:
-        solution, basis = highspy.HighsSolution(), highspy.HighsBasis()
-        solution.col_value, solution.row_value, solution.value_valid = values.tolist(), [values.sum()], True
+        solution = highspy.HighsSolution()
+        basis = highspy.HighsBasis()
+        solution.col_value = values.tolist()
+        solution.row_value = [values.sum()]
+        solution.value_valid = True
         statuses = [_Status.kNonbasic if value else _Status.kLower for value in values.tolist()]
         statuses[values.argmax()] = _Status.kBasic
-        basis.col_status, basis.row_status, basis.valid, basis.alien = statuses, [_Status.kLower], True, False
+        basis.col_status = statuses
+        basis.row_status = [_Status.kLower]
+        basis.valid = True
+        basis.alien = False
         _check(self._highs.setSolution(solution), "the starting point")
         _check(self._highs.setBasis(basis), "the starting basis")

@@ -57,7 +57,8 @@ class ByRow(Form):
     def __init__(self, space: Space) -> None:
         self._space = space
         self.length = 2 * space.rows.count
-        self.left, self.right = slice(0, space.rows.count), slice(space.rows.count, self.length)
+        self.left = slice(0, space.rows.count)
+        self.right = slice(space.rows.count, self.length)
         self._weights = np.empty(space.dimension)
 
     def add_rows(self, vector: Vector, coefficients: Vector) -> None:

@@ -51,7 +51,8 @@ def agreeing(polarity: Vector, offsets: Offsets, labels: Labels) -> Mask:
 
 def _preferring(offsets: Offsets, settings: Settings, preference: np.ndarray) -> Extractions:
     """The k sentences of each document with the highest preference, which is under 2 × sentences."""
-    lengths, sentences = np.diff(offsets), len(preference)
+    lengths = np.diff(offsets)
+    sentences = len(preference)
     sizes = settings.sizes(lengths)
     order = np.argsort(np.repeat(np.arange(len(lengths)) * 4 * sentences, lengths) + preference, kind="stable")
     chosen = np.empty(sentences, np.bool_)

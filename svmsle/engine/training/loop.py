@@ -43,7 +43,8 @@ def rounds(
     solver = Solver(loss, loss.space.vector(start), C, epsilon)
     if guess is None or settings.mode == Mode.FLAT:
         guess = Extractions(np.zeros(loss.space.rows.sentences, np.bool_), loss.structure.sizes)
-    number, changed = 0, len(corpus)
+    number = 0
+    changed = len(corpus)
     while changed:
         number += 1
         certificate = solver.solve(guess, on_pass)

@@ -35,7 +35,8 @@ class Loss:
             raise InputError("weights must be finite, at least 0, and one for each document")
         if set(np.unique(corpus.labels[weights > 0])) != {-1, 1}:
             raise InputError("learning needs documents of both classes, all labelled")
-        self.settings, self.labels = settings, corpus.labels
+        self.settings = settings
+        self.labels = corpus.labels
         self.space = Space(corpus, settings.mode)
         self.structure = Structure(self.space.rows.offsets, settings)
         self._shares = weights / weights.sum()
@@ -50,7 +51,9 @@ class Loss:
         Returns the coefficients of the change in the mean true features, by which planes made so far
         must move, or None if those planes no longer hold.
         """
-        structure, before, held = self.structure, self._given, self._allowed
+        structure = self.structure
+        before = self._given
+        held = self._allowed
         chosen = extractions.chosen
         if chosen.shape != before.shape or extractions.counts.shape != structure.sizes.shape:
             raise InputError("the extractions do not fit the documents")
@@ -71,7 +74,8 @@ class Loss:
 
     def between(self, origin: Vector, target: Vector, step: float) -> Violation:
         """The loss at the scores origin + step * (target - origin)."""
-        structure, coefficients = self.structure, np.empty(self.space.rows.count)
+        structure = self.structure
+        coefficients = np.empty(self.space.rows.count)
         structure.over_documents(
             kernels.separate,
             *(structure.offsets, structure.sizes, structure.norms, structure.window),

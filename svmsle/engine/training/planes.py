@@ -8,7 +8,8 @@ from svmsle.engine.training.forms import Form
 from svmsle.runtime.arrays import Vector
 
 MEMORY = 512 << 20
-FEWEST, MOST = 12, 400
+FEWEST = 12
+MOST = 400
 # Solves of the dual that a plane may sit out before it is dropped.
 _IDLE_LIMIT = 5
 # The relative error to allow for in an inner product of two planes.
@@ -32,14 +33,18 @@ class Planes:
 
     def clear(self) -> None:
         self._held[:] = False
-        self._held[0], self._multipliers[0] = True, 1.0
+        self._held[0] = True
+        self._multipliers[0] = 1.0
 
     def add(self, direction: Vector, gain: float) -> int:
         if self._held.all():
             self._make_room()
         row = int(np.argmin(self._held))
-        self._directions[row], self._gains[row] = direction, gain
-        self._held[row], self._idle[row], self._multipliers[row] = True, 0, 0.0
+        self._directions[row] = direction
+        self._gains[row] = gain
+        self._held[row] = True
+        self._idle[row] = 0
+        self._multipliers[row] = 0.0
         rows = self._cuts()
         self._gram[row, rows] = self._gram[rows, row] = self._products(rows, direction)
         return row

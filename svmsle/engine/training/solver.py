@@ -52,24 +52,32 @@ class Solver:
     """Minimises ½‖w - prior‖² + C · loss(w). Planes and the best point carry over between solves."""
 
     def __init__(self, loss: Loss, prior: Vector, C: float, epsilon: float) -> None:
-        self._loss, self._prior = loss, prior
-        self._C, self._epsilon = check_positive("C", C), check_positive("epsilon", epsilon)
+        self._loss = loss
+        self._prior = prior
+        self._C = check_positive("C", C)
+        self._epsilon = check_positive("epsilon", epsilon)
         self._form = forms.shorter(loss.space)
         self._planes = Planes(self._form)
         self._has_prior = bool(prior.any())
         self._prior_scores = loss.space.scores(prior) if self._has_prior else np.zeros(loss.space.rows.count)
         # The best point so far: its weights less the prior, its scores and its objective.
-        self._offset, self.scores, self._objective = np.zeros(self._form.length), self._prior_scores, math.inf
+        self._offset = np.zeros(self._form.length)
+        self.scores = self._prior_scores
+        self._objective = math.inf
         self._step = _OVERSHOOT
         # The last cut, as a row vector and as a direction.
-        self._coefficients, self._direction = np.zeros(loss.space.rows.count), np.zeros(self._form.length)
+        self._coefficients = np.zeros(loss.space.rows.count)
+        self._direction = np.zeros(self._form.length)
         self.weights = prior
 
     def solve(self, extractions: Extractions, on_pass: Callable[[Certificate], None] | None = None) -> Certificate:
         """Learn with the extractions fixed, until the gap is certified or stops shrinking."""
         fewest_passes = 0 if self._objective == math.inf else _FEWEST_PASSES
         at_prior = self._restart(extractions)
-        passes, bound, marked_gap, marked_pass = 0, 0.0, math.inf, 0
+        passes = 0
+        bound = 0.0
+        marked_gap = math.inf
+        marked_pass = 0
         while True:
             passes += 1
             target, dual_value = self._planes.minimise(self._C)
@@ -81,7 +89,8 @@ class Solver:
             if on_pass:
                 on_pass(certificate)
             if certificate.gap < 0.99 * marked_gap:
-                marked_gap, marked_pass = certificate.gap, passes
+                marked_gap = certificate.gap
+                marked_pass = passes
             if (certificate.converged and passes >= fewest_passes) or passes - marked_pass >= PATIENCE:
                 break
             self._cut(self._search(target))
@@ -99,7 +108,8 @@ class Solver:
 
     def _restart(self, extractions: Extractions) -> float:
         """Carry the planes and the best point over to new extractions. Returns the prior's objective."""
-        loss, is_first = self._loss, self._objective == math.inf
+        loss = self._loss
+        is_first = self._objective == math.inf
         change = loss.fix(extractions)
         if change is None:
             self._planes.clear()
@@ -111,8 +121,10 @@ class Solver:
         violation = at_prior if is_first else loss.at(self.scores)
         self._objective = 0.5 * self._form.inner(self._offset, self._offset) + self._C * violation.loss
         if self._objective > self._C * at_prior.loss:
-            self._offset[:], self.scores = 0.0, self._prior_scores
-            self._objective, violation = self._C * at_prior.loss, at_prior
+            self._offset[:] = 0.0
+            self.scores = self._prior_scores
+            self._objective = self._C * at_prior.loss
+            violation = at_prior
         self.scores = self.scores.copy()  # The search moves it in place.
         self._cut(violation)
         return self._C * at_prior.loss
@@ -123,10 +135,13 @@ class Solver:
         Scores are linear in the weights, so the line costs at most one sparse product. A probe at the last
         good step gives a parabola, and its minimum is nearly as good as an exact search.
         """
-        inner, target_scores = self._form.inner, self._form.scores(target)
+        inner = self._form.inner
+        target_scores = self._form.scores(target)
         if self._has_prior:
             target_scores = target_scores + self._prior_scores
-        near, mixed, far = inner(self._offset, self._offset), inner(self._offset, target), inner(target, target)
+        near = inner(self._offset, self._offset)
+        mixed = inner(self._offset, target)
+        far = inner(target, target)
 
         def visit(step: float) -> tuple[float, Violation]:
             violation = self._loss.between(self.scores, target_scores, step)
