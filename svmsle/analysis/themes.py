@@ -12,16 +12,19 @@ import numpy as np
 
 from svmsle.analysis.keywords import Keywords
 from svmsle.analysis.theme_groups import Group, groups_of
-from svmsle.data.labels import label_key
+from svmsle.data.documents import TextDocuments
+from svmsle.data.labels import label_key, number_in
 from svmsle.engine.settings import Mode
 from svmsle.errors import InputError
-from svmsle.features.text import TextDocuments, TextFeaturiser
+from svmsle.explaining.sentences import choose_sentences
+from svmsle.formats.blanks import is_blank
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.runtime.arrays import Embeddings, Ids, Vector
 from svmsle.text.tokens import Texts
 
 _MOST_THEMES = 10
-_EXAMPLES, _CANDIDATES = 3, 500
+_EXAMPLES = 3
+_CANDIDATES = 500
 _LONGEST_EXAMPLE = 200  # Characters.
 _MOST_PHRASES = 3
 # A further phrase joins a name if this share of the theme's sentences has it.
@@ -64,11 +67,10 @@ class ThemeFinder:
     """Takes judged documents a batch at a time, and then finds their themes."""
 
     def __init__(self, classifier: Classifier) -> None:
-        if not isinstance(classifier.featuriser, TextFeaturiser):
-            raise InputError("themes need text, and this model is for features")
+        self._classifier = classifier
+        self._featuriser = classifier.text_featuriser("finding themes")
         if classifier.settings.mode == Mode.FLAT:
             raise InputError("themes are made of sentences, and a mode 0 model extracts none; train another mode")
-        self._classifier, self._featuriser = classifier, classifier.featuriser
         self._sentences: list[list[str]] = []
         self._sides: list[Ids] = [np.zeros(0, np.int64)]
         self._scores: list[Vector] = [np.zeros(0)]
@@ -77,9 +79,9 @@ class ThemeFinder:
     def add(self, judgement: Judgement) -> None:
         documents = judgement.documents
         assert isinstance(documents, TextDocuments)
-        explained, choice = self._classifier.choose_sentences(judgement, judgement.verdicts.labels)
-        own = explained.repeat(np.diff(documents.offsets))
-        sides = np.select([choice.supports, choice.opposes], [own, choice.rivals], _NO_SIDE)
+        choice = choose_sentences(self._classifier, judgement, judgement.predictions.labels)
+        explained = choice.sides.repeat(np.diff(documents.offsets))
+        sides = np.select([choice.supports, choice.opposes], [explained, choice.rivals], _NO_SIDE)
         self._sentences += documents.texts.sentences
         self._sides.append(sides)
         self._scores.append(np.where(choice.supports, choice.scores, choice.rival_scores))
@@ -89,15 +91,18 @@ class ThemeFinder:
     def themes(self, by: Sequence[Any] | None = None) -> tuple[list[Theme], dict[Any, int]]:
         """Each side's themes, largest first, and how many documents have each value of `by`."""
         texts = Texts.of(self._sentences, self._featuriser.language)
-        terms, sentences = Keywords.of(texts), list(chain.from_iterable(self._sentences))
+        terms = Keywords.of(texts)
+        sentences = list(chain.from_iterable(self._sentences))
         owners = np.repeat(np.arange(len(texts)), np.diff(texts.offsets))
-        sides, scores = np.concatenate(self._sides), np.concatenate(self._scores)
+        sides = np.concatenate(self._sides)
+        scores = np.concatenate(self._scores)
         vectors = np.concatenate(self._vectors) if self._vectors else None
         values = [] if by is None else _spelt_alike(list(map(_plain, by)))
         sizes = _sizes_of(values)
 
-        themes, quoted = [], set[str]()
-        for side, speaks_for in enumerate(self._classifier.side_names):
+        themes = []
+        quoted = set[str]()
+        for side, speaks_for in enumerate(self._classifier.kind.side_names):
             own_vectors = None if vectors is None else vectors[sides[sides != _NO_SIDE] == side]
             groups = groups_of(terms, np.flatnonzero(sides == side), scores[sides == side], own_vectors)
             givers = [np.unique(owners[group.sentences]).tolist() for group in groups]
@@ -107,7 +112,8 @@ class ThemeFinder:
                     break
                 counts = Counter(values[document] for document in documents) if values else Counter()
                 shares = {value: counts[value] / size for value, size in sizes.items()}
-                name, examples = _name(group, terms), _examples(group, terms, sentences, quoted)
+                name = _name(group, terms)
+                examples = _examples(group, terms, sentences, quoted)
                 quoted.update(examples)
                 share = len(documents) / len(texts)
                 themes.append(Theme(speaks_for, name, len(documents), share, examples, shares, documents))
@@ -118,9 +124,9 @@ def _plain(cell: Any) -> Any:
     """A cell as a key: None if it is blank, and else a number or trimmed text."""
     if isinstance(cell, np.generic):
         cell = cell.item()
-    if not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>", "NaT"):
+    if is_blank(cell):
         return None
-    return cell if isinstance(cell, int | float) else str(cell).strip() or None
+    return cell if isinstance(cell, int | float) else str(cell).strip()
 
 
 def _spelt_alike(values: list[Any]) -> list[Any]:
@@ -134,7 +140,8 @@ def _sizes_of(values: Sequence[Any]) -> dict[Any, int]:
 
     def order(value: Any) -> tuple[bool, bool, Any]:
         key = label_key(value)
-        return key is None, isinstance(key, str), key or 0
+        number = number_in(key)
+        return key is None, number is None, key if number is None else number
 
     counts = Counter(values)
     return {value: counts[value] for value in sorted(counts, key=order)}
@@ -142,7 +149,8 @@ def _sizes_of(values: Sequence[Any]) -> dict[Any, int]:
 
 def _name(group: Group, terms: Keywords) -> str:
     counts = terms.presence[group.sentences].sum(axis=0)
-    phrases, named = list[str](), set[int]()
+    phrases = list[str]()
+    named = set[int]()
     for term in group.terms.tolist():
         if len(phrases) == _MOST_PHRASES or (phrases and counts[term] < max(2, _NAMING_SHARE * len(group.sentences))):
             break

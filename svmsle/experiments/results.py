@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.analysis.metrics import Agreement, answers, evaluate
-from svmsle.data.labels import Targets
+from svmsle.analysis.metrics import Agreement, evaluate
+from svmsle.data.classes import Targets
 from svmsle.experiments.datasets import Dataset
 from svmsle.experiments.folds import Subset
 from svmsle.experiments.grid import FEATURISER_AXES, MODEL_AXES, GridPoint
 from svmsle.experiments.protocol import ChosenTrial, ChosenTrials, is_tuned
 from svmsle.experiments.runner import Runner, Trial
 from svmsle.experiments.trials import Answers
+from svmsle.model.kinds import kind_of
 from svmsle.reports.comparison import BASELINE, CLASS_MEASURES, ResultRow
 from svmsle.runtime.arrays import Mask
 from svmsle.runtime.ranges import gather, sum_ranges
@@ -24,7 +25,7 @@ _PERMUTATIONS = 9_999
 
 def trial_rows(runner: Runner, choices: ChosenTrials, settings: list[GridPoint]) -> list[ResultRow]:
     """A row for each fold, setting, value of C and round, in an order that does not depend on the executor."""
-    chosen = {choice.trial: choice for own in choices.values() for choice in own}
+    chosen = {choice.trial: choice for by_fold in choices.values() for choice in by_fold}
 
     def order(trial: Trial) -> tuple[Any, ...]:
         C = trial.recipe.C or trial.recipe.C_per_document
@@ -40,8 +41,11 @@ def trial_rows(runner: Runner, choices: ChosenTrials, settings: list[GridPoint])
 
 
 def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: ChosenTrial | None) -> ResultRow:
-    dataset, result, (_, valid, test) = runner.dataset, runner.results[trial], runner.parts(trial)
-    is_final, place = summary.stage == "final", summary.round - 1
+    dataset = runner.dataset
+    result = runner.results[trial]
+    (_, valid, test) = runner.parts(trial)
+    is_final = summary.stage == "final"
+    place = summary.round - 1
     has_answers = is_final and summary.style == result.style
     tested = choice if has_answers and summary.round == result.round else None
     valid_f1 = test_accuracy = None
@@ -49,7 +53,7 @@ def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: Chos
         agreement = _agreement(dataset, valid, result.valid[place])
         valid_f1 = agreement.f1 if agreement.marked else None
     if has_answers and test:
-        test_accuracy = float(np.mean(answers(result.test[place].verdicts) == dataset.targets(test)))
+        test_accuracy = float(np.mean(result.test[place].predictions.answers == dataset.targets(test)))
     split = "refit" if trial.split is None else trial.split
     return {
         "setting": trial.setting.name,
@@ -72,22 +76,25 @@ def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: Chos
 
 def summary_rows(runner: Runner, choices: ChosenTrials, baseline: list[Targets] | None, seed: int) -> list[ResultRow]:
     """A row for each setting, over the models that the folds chose. Each also has the baseline's measures."""
-    dataset, rows = runner.dataset, []
+    dataset = runner.dataset
+    rows = []
     predicted = {
-        setting: [answers(_kept(runner, choice, "test").verdicts) for choice in own] for setting, own in choices.items()
+        setting: [_kept(runner, choice, "test").predictions.answers for choice in by_fold]
+        for setting, by_fold in choices.items()
     }
     tests = [fold.test for fold in dataset.folds]
-    for setting, own in choices.items():
-        ordinal, correct = setting.recipes[0].ordinal, _correct(dataset, predicted[setting])
+    for setting, by_fold in choices.items():
+        ordinal = setting.recipes[0].ordinal
+        correct = _correct(dataset, predicted[setting])
         flat = _flat_peer(setting, list(choices))
-        agreement, measured_on = _total_agreement(runner, own)
-        valid = [choice.valid_accuracy for choice in own if choice.valid_accuracy is not None]
+        agreement, measured_on = _total_agreement(runner, by_fold)
+        valid = [choice.valid_accuracy for choice in by_fold if choice.valid_accuracy is not None]
         row = {
             "setting": setting.name,
             **{axis: setting.axes[axis] for axis in MODEL_AXES},
-            "runs": len(own),
-            "C": median(runner.results[choice.trial].C for choice in own),
-            "round": median(runner.results[choice.trial].round for choice in own),
+            "runs": len(by_fold),
+            "C": median(runner.results[choice.trial].C for choice in by_fold),
+            "round": median(runner.results[choice.trial].round for choice in by_fold),
             "valid_accuracy": fmean(valid) if valid else None,
             **_accuracies(dataset, correct),
             "p_value": paired_p_value(tests, correct, _correct(dataset, predicted[flat]), seed) if flat else None,
@@ -138,16 +145,17 @@ def _flat_peer(setting: GridPoint, among: list[GridPoint]) -> GridPoint | None:
 
 
 def _correct(dataset: Dataset, predicted: list[Targets]) -> list[Mask]:
-    return [own == dataset.targets(fold.test) for fold, own in zip(dataset.folds, predicted, strict=True)]
+    return [labels == dataset.targets(fold.test) for fold, labels in zip(dataset.folds, predicted, strict=True)]
 
 
 def _accuracies(dataset: Dataset, correct: list[Mask]) -> ResultRow:
     """Means over the runs. By segment, each segment counts once, with its document's prediction."""
-    accuracies, by_segment = [float(flags.mean()) for flags in correct], []
+    accuracies = [float(flags.mean()) for flags in correct]
+    by_segment = []
     for fold, flags in zip(dataset.folds, correct, strict=True):
         examples = dataset.examples(fold.test)
-        if examples.starts is not None:
-            segments = sum_ranges(examples.starts, examples.documents.offsets)[fold.test.picks]
+        if examples.segment_starts is not None:
+            segments = sum_ranges(examples.segment_starts, examples.documents.offsets)[fold.test.picks]
             by_segment.append(np.average(flags, weights=segments))
     return {
         "test_accuracy": fmean(accuracies),
@@ -159,7 +167,7 @@ def _accuracies(dataset: Dataset, correct: list[Mask]) -> ResultRow:
 def _pooled(dataset: Dataset, predicted: list[Targets], ordinal: bool) -> ResultRow:
     """The commands' measures, over all the runs' test predictions together."""
     truth = np.concatenate([dataset.targets(fold.test) for fold in dataset.folds])
-    found = evaluate(truth, np.concatenate(predicted), dataset.classes.names, ordinal)
+    found = evaluate(truth, np.concatenate(predicted), kind_of(dataset.classes, ordinal))
     row = {
         "macro_f1": found.macro_f1.value,
         "commonest_share": found.commonest_share,
@@ -184,7 +192,8 @@ def _agreement(dataset: Dataset, part: Subset, given: Answers) -> Agreement:
 
 def _total_agreement(runner: Runner, choices: list[ChosenTrial]) -> tuple[Agreement, str | None]:
     """On the test documents if they have rationales, and else on the validation documents."""
-    on_test, on_valid = [], [Agreement()]
+    on_test = []
+    on_valid = [Agreement()]
     for choice in choices:
         _, valid, test = runner.parts(choice.trial)
         assert test is not None

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import jinja2
 from markupsafe import Markup
 
-from svmsle.explaining.explanation import Explanation, marked_runs
+from svmsle.explaining.explanation import Explanation
+from svmsle.explaining.words import marked_runs
 from svmsle.reports.safety import printable
 
 _IN_NOTEBOOK = 25
@@ -55,7 +56,8 @@ def documents_html(explanations: Sequence[Explanation]) -> Markup:
 
 
 def notebook_html(explanations: Sequence[Explanation]) -> str:
-    html, more = str(documents_html(explanations[:_IN_NOTEBOOK])), len(explanations) - _IN_NOTEBOOK
+    html = str(documents_html(explanations[:_IN_NOTEBOOK]))
+    more = len(explanations) - _IN_NOTEBOOK
     if more > 0:
         html += f"<p>{more:,} more are not shown. Slice the list to see them.</p>"
     return html

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Mask, Offsets
-from svmsle.runtime.ranges import gather, offsets_of, places
+from svmsle.runtime.ranges import gather, offsets_of
 from svmsle.text import kernels
 from svmsle.text.characters import JOINS, TOKEN, folded, traits_of
 from svmsle.text.pieces import PieceTable
@@ -24,8 +24,6 @@ from svmsle.text.sentences import Sentences, SplitBatch, Text, joined, split
 __all__ = ["Text", "Texts", "word_places", "words_of"]
 
 _BATCH = 1 << 19  # Characters.
-# The lengths of a sentence's frames, in tokens. Its last token alone is mostly a full stop.
-_OPENINGS, _ENDINGS = (1, 2, 3), (2, 3)
 
 
 def words_of(text: str) -> list[str]:
@@ -58,18 +56,21 @@ class _Batch(NamedTuple):
 
 def _batches(documents: Iterable[Text]) -> Iterator[list[Text]]:
     """There is always one, even if it is empty."""
-    batch, size = list[Text](), 0
+    batch = list[Text]()
+    size = 0
     for document in documents:
         if size > _BATCH:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
         batch.append(document)
         size += 8 + (len(document) if isinstance(document, str) else sum(map(len, document)))  # None is free.
     yield batch
 
 
 def _split_all(documents: Iterable[Text], language: str) -> Iterator[SplitBatch]:
-    batches, split_batch = _batches(documents), partial(split, language=language)
+    batches = _batches(documents)
+    split_batch = partial(split, language=language)
     first = list(islice(batches, 2))
     if len(first) == 1:  # Waking a thread takes longer than a short document does.
         return map(split_batch, first)
@@ -95,14 +96,15 @@ class Texts:
         """Tokenise texts. One that is a list is taken to be split into sentences already."""
         table = PieceTable()
         batches = [
-            _Batch(own.sentences, own.paragraph_starts, *table.number(own.characters, own.starts, own.stops))
-            for own in _split_all(documents, language)
+            _Batch(found.sentences, found.paragraph_starts, *table.number(found.characters, found.starts, found.stops))
+            for found in _split_all(documents, language)
         ]
         sentences = joined([batch.sentences for batch in batches])
         paragraph_starts = np.concatenate([batch.paragraph_starts for batch in batches])
 
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        words, piece_ends = list[str](), [0]
+        words = list[str]()
+        piece_ends = [0]
         for piece in table.pieces():
             words += words_of(piece)
             piece_ends.append(len(words))
@@ -110,10 +112,11 @@ class Texts:
         piece_offsets = np.array(piece_ends, np.int64)
 
         counts = [np.empty(len(batch.spans) - 1, np.int64) for batch in batches]
-        for batch, own in zip(batches, counts, strict=True):
-            kernels.count_tokens(batch.uses.astype(np.uint32), batch.spans, piece_offsets, own)
+        for batch, lengths in zip(batches, counts, strict=True):
+            kernels.count_tokens(batch.uses.astype(np.uint32), batch.spans, piece_offsets, lengths)
         spans = offsets_of(np.concatenate(counts))
-        tokens, sentence = np.empty(spans[-1], np.uint32), len(spans) - 1
+        tokens = np.empty(spans[-1], np.uint32)
+        sentence = len(spans) - 1
         while batches:  # Each is freed as its tokens are written.
             batch = batches.pop()
             sentence -= len(batch.spans) - 1
@@ -139,29 +142,14 @@ class Texts:
     def fingerprints(self) -> NDArray[np.int64]:
         """A number for each document that depends only on its words and their order, in any process."""
         spans = self.spans[self.offsets]
-        return self._hashes(self.words, spans[:-1], spans[1:])
+        return self.hashes(spans[:-1], spans[1:])
 
     def sentence_keys(self) -> NDArray[np.int64]:
         """The same for each sentence. Models store them."""
-        return self._hashes(self.words, self.spans[:-1], self.spans[1:])
+        return self.hashes(self.spans[:-1], self.spans[1:])
 
-    def frame_keys(self) -> NDArray[np.int64]:
-        """Rows of keys for each sentence's first few tokens, its last few, and the sentence before it.
-
-        In them, all numbers are alike.
-        """
-        starts, stops = self.spans[:-1], self.spans[1:]
-        openings = [(starts, np.minimum(starts + length, stops)) for length in _OPENINGS]
-        endings = [(np.maximum(stops - length, starts), stops) for length in _ENDINGS]
-        words = ["0" if word.isdecimal() else word for word in self.words]
-        before = np.where(places(self.offsets) > 0, np.roll(starts, 1), starts), starts
-        frames = [*openings, *endings, before]
-        keys = self._hashes(words, *np.hstack(frames)).reshape(len(frames), -1)
-        keys[-1] = np.where(before[0] < starts, keys[-1], keys[0])  # A first sentence has only its opening.
-        return keys ^ (np.arange(len(frames))[:, None] << 48)  # So that no ending is taken for an opening.
-
-    def _hashes(self, words: list[str], starts: Offsets, stops: Offsets) -> NDArray[np.int64]:
-        of_words = np.fromiter(map(crc32, map(str.encode, words)), np.uint32, len(words))
+    def hashes(self, starts: Offsets, stops: Offsets) -> NDArray[np.int64]:
+        of_words = np.fromiter(map(crc32, map(str.encode, self.words)), np.uint32, len(self.words))
         hashes = np.empty(len(starts), np.int64)
         kernels.hash_spans(self.tokens, starts, stops, of_words, hashes)
         return hashes
