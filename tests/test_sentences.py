@@ -3,7 +3,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from helpers import split_sentences
+from helpers import read_csv, split_sentences
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -186,6 +186,14 @@ def test_notes_in_lower_case_are_not_double_spaced_prose():
         ('<div class="a>b">It is <b>not</b>\ngo<i>od</i></div>Fine', ["It is not good", "Fine"]),
         ("<!DOCTYPE html><style>p {a: b}</style><!-- <p>x --><script>a<b</script><o:p>Hi</o:p>", ["Hi"]),
         ("Fish &amp; chips&nbsp;&lt;b&gt; &#x1F600;", ["Fish & chips\xa0<b> 😀"]),
+        ("Nice.<script>track(1)</script> Bye.", ["Nice.", "Bye."]),
+        ("<style>\np {a: b}\n</style>\n<!-- Describe it -->\nIt broke.", ["It broke."]),
+        ("<p>It is <!-- a note --> fine <script>a = b\n</script></p>", ["It is  fine"]),
+        ('<p><my-icon name="a"/><svg><path d="M0"/></svg><time datetime="1">Today</time></p>', ["Today"]),
+        ('<p>It says <error message="Too hot"/></p>', ['It says <error message="Too hot"/>']),
+        ("<p>The <script> tag broke. So did </script>.</p>", ["The <script> tag broke.", "So did </script>."]),
+        ('<html><widget size="2">Fine.</widget></html>', ["Fine."]),
+        ("<review>Fine.</review>", ["Fine."]),
         ("<p>a < b, a<b and c>d <grin> &amp;lt;</p>", ["a < b, a<b and c>d <grin> &lt;"]),
     ],
 )
@@ -198,6 +206,23 @@ def test_markup_is_dropped(text, sentences):
 )
 def test_text_that_looks_like_markup_stays(text):
     assert split_sentences(text, "en") == [text]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(row["text"] for row in read_csv(INPUTS.parent / "labels" / "tags_in_prose.csv")),
+        "<style> tags break it. The fan is loud. Even with </style> it fails.",
+        "Use `<script>` first. The fan is loud. Then `</script>`.",
+        "I pasted <script>alert(1)</script> and it ran.",
+        "It opens with <!-- and then stops. The fan is loud. It ends with --> as well.",
+        '<error message="The fan stopped">See the log</error>',
+        '<soap:Fault reason="The fan stopped"/>',
+        "The <button> and the <textarea> are both broken.",
+    ],
+)
+def test_tags_that_a_text_speaks_of_lose_nothing(text):
+    assert " ".join(split_sentences(text, "en")) == text
 
 
 FRAGMENTS = [*".!?…。\"'“”()»:;,-•*>1aAIé好ก😍 \n\r\t\0\xa0\x1c\x85\u2029\u200b\u0301\ud800", "Dr", "The ", "word " * 5]
@@ -236,6 +261,8 @@ def test_broken_markup_does_not_swallow_the_text_after_it(fragments):
         "<a ",
         "<div>",
         "<!--",
+        "<script>",
+        "<a b",
         "&#1",
         "a\n",
         ">\n",

@@ -10,7 +10,14 @@ _BLOCKS = frozenset(
     tr ul""".split()  # noqa: SIM905
 )
 _INLINE = frozenset("a b big code em font i img input link meta small span strong sub sup u wbr".split())  # noqa: SIM905
-_HIDDEN = ("script", "style")
+# In prose these are as likely to be the subject, so they count only with attributes or a closing tag.
+_OTHERS = frozenset(
+    """abbr acronym area audio base bdi bdo button canvas cite col colgroup del dfn dialog embed fieldset frame hgroup
+    iframe ins kbd label legend map mark marquee math menu nobr noscript object optgroup option param picture q ruby s
+    samp select source strike textarea time track tt var video""".split()  # noqa: SIM905
+)
+_ELEMENTS = _BLOCKS | _INLINE | _OTHERS
+_HIDDEN_NAMES = {"script", "style", "svg"}
 
 _BREAK = re.compile(r"<\s*+/?\s*+br\s*+/?\s*+>", re.IGNORECASE)
 # Line breaks as exports escape them: the tag as entities, and a backslash with an n where no path would have one.
@@ -21,13 +28,22 @@ _ENTITY = re.compile(
     r"&(?:amp;(?=#[0-9]|quot;|apos;|amp;))?(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,31});"
 )
 _CLOSING_TAG = re.compile(r"</([a-z][\w:-]*+)\s*+>", re.IGNORECASE | re.ASCII)
+_TAG_WITH_VALUE = re.compile(r"<([a-z][\w:-]*+)\s[^<>=]*+=", re.IGNORECASE | re.ASCII)
 _TAG_OR_SIGN = re.compile(
     r"""</?(?P<name>[a-z][\w:-]*+)
         (?P<attributes>(?:\s++[\w:-]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))?+)*+)\s*+/?>
-    | (?P<remark><!--(?:(?!<!--).)*?--> | <!doctype[^<>]*+> | <\?xml[^<>]*+>)
     | <""",
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
+)
+# One that is never closed matches to the end, so that no later one searches again.
+_HIDDEN = re.compile(
+    r"""<(?P<name>script|style|svg)(?:\s[^<>]*+)?>(?P<content>.*?)(?:</(?P=name)\s*+>|(?P<open>\Z))
+    | (?P<comment><!--(?:(?!<!--).)*?-->) | <!doctype[^<>]*+> | <\?xml[^<>]*+>""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL | re.ASCII,
 )
+_IN_SENTENCE = re.compile(r"""(?<=[\w,:] )|(?<=[`'"“‘(])""")
+# Code ends with a bracket, a semicolon or a line, and not with a word or a stop and then a space.
+_AFTER_PROSE = re.compile(r"""(?<=[\w,:.!?] )|(?<=[.!?]\n)|(?<= [`'"“‘(])""")
 _LONE_NEWLINE = re.compile(r"(?<![\r\n])\r?\n(?![ \t]*+[\r\n])")
 
 
@@ -38,35 +54,49 @@ class _TextCollector(HTMLParser):
         super().__init__()
         self.parts: list[str] = []
         self._block = ""
-        self._is_hidden = False
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._is_hidden = tag in _HIDDEN
         if tag in _BLOCKS:
             self.parts.append("\n\n")
             self._block = tag
 
     def handle_endtag(self, tag: str) -> None:
-        self._is_hidden = False
         if tag in _BLOCKS:
             self.parts.append("\n\n")
             self._block = ""
 
     def handle_data(self, data: str) -> None:
-        if not self._is_hidden:
-            self.parts.append(data if self._block in ("", "pre") else _LONE_NEWLINE.sub(" ", data))
+        self.parts.append(data if self._block in ("", "pre") else _LONE_NEWLINE.sub(" ", data))
+
+
+def _without_hidden(text: str, is_html: bool) -> str:
+    def unless_mentioned(match: re.Match[str]) -> str:
+        """A support ticket can speak of <script> in one sentence, and of </script> in another."""
+        if not (match["name"] or match["comment"]):
+            return ""
+        is_in_prose = not is_html and _IN_SENTENCE.match(text, match.start())
+        holds_prose = match["name"] and _AFTER_PROSE.match(text, match.end("content"))
+        return match[0] if is_in_prose or holds_prose or match["open"] is not None else ""
+
+    return _HIDDEN.sub(unless_mentioned, text)
 
 
 def _without_tags(text: str) -> str:
-    closed = {name.lower() for name in _CLOSING_TAG.findall(text)}
+    closed = {name.lower() for name in _CLOSING_TAG.findall(text)} - _HIDDEN_NAMES
+    is_html = not closed.isdisjoint(_ELEMENTS)
+    text = _without_hidden(text, is_html)
+    with_values = {name.lower() for name in _TAG_WITH_VALUE.findall(text)}
 
     def escape_unless_tag(match: re.Match[str]) -> str:
-        """A parser would swallow <grin>, <me@example.org> and the middle of "a<b and c>d"."""
-        if match["remark"]:
-            return ""
-        name, attributes = (match["name"] or "").lower(), match["attributes"] or ""
-        is_known = (name in _BLOCKS or name in _INLINE) and (not attributes or "=" in attributes)
-        is_tag = is_known or name in closed or (attributes.endswith(("'", '"')) and name not in _HIDDEN)
+        """A parser would swallow <grin>, <error message="Failed"/> and the middle of "a<b and c>d"."""
+        name = (match["name"] or "").lower()
+        attributes = match["attributes"] or ""
+        if name in _BLOCKS or name in _INLINE:
+            is_tag = name in closed or not attributes or "=" in attributes
+        elif name in _OTHERS or "html" in closed or (is_html and ("-" in name or ":" in name)):  # As Word's <o:p>.
+            is_tag = name in closed or (attributes.endswith(("'", '"')) and name not in _HIDDEN_NAMES)
+        else:
+            is_tag = name in closed and name not in with_values
         return match[0] if is_tag else match[0].replace("<", "&lt;")
 
     reader = _TextCollector()
