@@ -92,6 +92,7 @@ def test_a_passage_needs_no_spaces_and_a_whole_sentence_is_preferred():
         ("[1, 3]", [1, 3]),
         (2.0, [2]),
         ("0;1;0;0", [1]),
+        ("1 | 3", [1, 3]),
         ("full | spoke", [1, 3]),
         ("", []),
         (None, []),
@@ -101,6 +102,27 @@ def test_a_passage_needs_no_spaces_and_a_whole_sentence_is_preferred():
 )
 def test_cells_as_people_type_them(cell, expected):
     assert marked([from_cell(cell)], [TEXT]) == [expected]
+
+
+def test_a_passage_marks_its_first_occurrence_even_inside_another():
+    sentences = ["So cold and wet", "Very cold and dark", "and wet", "Fine", "Fine"]
+    assert marked([["cold and", "cold and dark and"], ["fine", "wet very"]], [sentences] * 2) == [
+        [0, 1, 2],
+        [0, 1, 3, 4],
+    ]
+
+
+def test_many_passages_are_found_in_one_pass():
+    """Quadratic time would take minutes."""
+    sentences = [f"The parcel numbered n{number} came late" for number in range(30_000)]
+    passages = [f"numbered n{number} came" for number in range(0, 30_000, 2)]
+    assert marked([passages], [sentences]) == [list(range(0, 30_000, 2))]
+
+
+@pytest.mark.parametrize("unit", [" 'a", "“a", "«a", " \\'a"])
+def test_quotations_that_never_close_are_refused_in_one_pass(unit):
+    with pytest.raises(InputError, match="not a passage"):
+        marked([unit * 200_000], [TEXT])
 
 
 def test_features_take_indexes_but_no_passages():

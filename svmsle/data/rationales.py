@@ -1,7 +1,7 @@
 """Find the sentences that a reader's marks point to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -12,8 +12,10 @@ from svmsle.data.labels import is_missing
 from svmsle.errors import InputError
 from svmsle.runtime.arrays import Mask, Offsets
 
-_INDEXES = re.compile(r"[\d\s,;.\[\]]*")
-_QUOTATION = re.compile(r'"([^"]+)"|“([^”]+)”|«([^»]+)»|(?<!\w)\'(.+?)\'(?=, |\]|$)')
+_INDEXES = re.compile(r"[\d\s,;|.\[\]]*")
+# No passage holds a mark that could open another, so each character is read once. An apostrophe opens none.
+_QUOTATION = re.compile(r""""([^"]++)"|“([^“”]++)”|«([^«»]++)»|(?<![\w\\])'((?:[^']|(?<=[\w\\])')+?)'(?=, |\]|$)""")
+_END = ""  # Where a passage ends in a tree of words.
 
 
 class RationaleError(InputError):
@@ -81,7 +83,7 @@ def _marked(items: list[Any], count: int, sentences: list[str] | None, source: A
     if passages and sentences is None:
         raise RationaleError(f"the rationale {passages[0]!r} is a passage, but the document has no text")
     text = _Text(sentences or [])
-    found = [index for passage in passages for index in text.quoted(passage)]
+    found = text.quoted(passages)
     if not numbers:
         return found
     if are_masks or _is_mask(numbers):
@@ -147,25 +149,49 @@ class _Text:
 
         return cls.words_of(without_markup(source))
 
-    def quoted(self, passage: str) -> list[int]:
-        """The sentences that a passage overlaps. It may be several passages, each in quotation marks."""
-        found = self._find(passage)
-        if found is not None:
-            return found
-        parts = [self._find("".join(groups)) for groups in _QUOTATION.findall(passage)]
-        if not parts or None in parts:
-            raise RationaleError(f"the rationale {passage[:60]!r} is not a passage of its text")
-        return [index for part in parts for index in part or ()]
+    def quoted(self, passages: list[str]) -> list[int]:
+        """The sentences that passages overlap. Each may be several passages, in quotation marks."""
+        found = self._find(passages)
+        parts_of = {
+            passage: ["".join(groups) for groups in _QUOTATION.findall(passage)]
+            for passage in passages
+            if passage not in found
+        }
+        found |= self._find(chain.from_iterable(parts_of.values()))
+        for passage, parts in parts_of.items():
+            if not parts or any(part not in found for part in parts):
+                raise RationaleError(f"the rationale {passage[:60]!r} is not a passage of its text")
+        return list(chain.from_iterable(found.values()))
 
-    def _find(self, passage: str) -> list[int] | None:
-        wanted = self.words_seen_in(passage)
-        if not wanted:
-            return []
-        if wanted in self.sentences:
-            return [index for index, words in enumerate(self.sentences) if words == wanted]
-        spaced = " ".join(["", *self.words, ""])
-        at = spaced.find(" ".join(["", *wanted, ""]))
-        if at < 0:
-            return None
-        first = spaced.count(" ", 0, at)
-        return sorted(set(self.owners[first : first + len(wanted)]))
+    def _find(self, passages: Iterable[str]) -> dict[str, list[int]]:
+        """For each passage that occurs, the sentences that equal it, or else those of its first occurrence."""
+        words_of = {passage: tuple(self.words_seen_in(passage)) for passage in passages}
+        sentences_of: dict[tuple[str, ...], list[int]] = {}
+        for index, sentence in enumerate(self.sentences):
+            sentences_of.setdefault(tuple(sentence), []).append(index)
+        sentences_of[()] = []
+        for words, start in _first_places(set(words_of.values()).difference(sentences_of), self.words).items():
+            sentences_of[words] = self.owners[start : start + len(words)]
+        return {passage: sentences_of[words] for passage, words in words_of.items() if words in sentences_of}
+
+
+def _first_places(passages: set[tuple[str, ...]], words: list[str]) -> dict[tuple[str, ...], int]:
+    """Where each passage first starts. As a tree of their words, all are sought in one pass."""
+    tree: dict[str, Any] = {}
+    for passage in passages:
+        branch = tree
+        for word in passage:
+            branch = branch.setdefault(word, {})
+        branch[_END] = passage
+    starts: dict[tuple[str, ...], int] = {}
+    for start in range(len(words)):
+        if len(starts) == len(passages):
+            break
+        branch = tree
+        at = start
+        while at < len(words) and words[at] in branch:
+            branch = branch[words[at]]
+            at += 1
+            if _END in branch:
+                starts[branch.pop(_END)] = start
+    return starts
