@@ -22,7 +22,7 @@ from svmsle.formats.tables.delimited import starts_like_table
 from svmsle.formats.tables.nested import without_numbers
 from svmsle.formats.tables.opening import open_table
 from svmsle.formats.tables.parts import open_parts, parts_among
-from svmsle.formats.tables.table import Row, Table, name_key
+from svmsle.formats.tables.table import Row, Table, name_key, value_of
 
 __all__ = ["ColumnNames", "RawDocuments", "Text", "read_documents", "stream_documents"]
 
@@ -39,6 +39,7 @@ class RawDocuments:
     `ids` are the table's own, all integers or all strings (and None where blank), or else the places.
     `labels` are cells as they are, and None where absent. `progress` is the fraction of the input read so far.
     Of the `others`, `named_texts` gave the texts, and `named_id` has the one that gave the ids if it is called id.
+    Where all columns are kept, those of a Parquet file hold `StoredCell`s, which the table writers take.
     """
 
     ids: list[Any]
@@ -147,14 +148,14 @@ def _from_table(
     # A batch cannot tell whether the ids of later ones are integers too, so a stream looks at them all first.
     integer_ids = None
     if columns.id is not None and batch_bytes < math.inf:
-        integer_ids = cells.are_integers(cell for _, (cell,) in table.rows([columns.id]))
+        integer_ids = cells.are_integers(value_of(cell) for _, (cell,) in table.rows([columns.id]))
     rejected = []
     for batch, is_last in _batches(table.rows(columns.places), batch_bytes):
         documents = _documents(path, table, batch, columns, integer_ids)
         if columns.answer is not None:
             answer = columns.places.index(columns.answer)
             for index, (number, row) in enumerate(batch):
-                if row[answer] in _UNACCEPTED:
+                if value_of(row[answer]) in _UNACCEPTED:
                     documents.labels[index] = None
                     rejected.append(number)
         yield replace(documents, progress=1.0 if is_last else table.progress())
@@ -176,7 +177,7 @@ def _batches(rows: Iterable[tuple[Any, Sequence[Any]]], batch_bytes: float) -> I
             batch = []
             size = 0
         batch.append(row)
-        for cell in row[1]:
+        for cell in map(value_of, row[1]):
             size += _CELL_BYTES
             if isinstance(cell, str | bytes):
                 size += len(cell)
@@ -195,7 +196,7 @@ def _documents(
     def converted(role: str, convert: Callable[..., Any], sources: list[int]) -> list[Any]:
         values: list[Any] = []
         try:
-            values.extend(map(convert, *(by_place[place] for place in sources)))
+            values.extend(map(convert, *(map(value_of, by_place[place]) for place in sources)))
         except cells.CellError as error:
             raise FileError(path, f"the {role} of {table.unit} {places[len(values)]} {error}") from error
         return values
@@ -207,7 +208,7 @@ def _documents(
         labels = converted("label", partial(cells.label_of, class_names=class_names), [columns.label])
     ids = list(places)
     if columns.id is not None:
-        id_cells = by_place[columns.id]
+        id_cells = list(map(value_of, by_place[columns.id]))
         ids = cells.ids_of(id_cells, cells.are_integers(id_cells) if integer_ids is None else integer_ids)
     named = columns.others.items()
     return RawDocuments(

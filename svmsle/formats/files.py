@@ -137,17 +137,45 @@ def _draft(path: FilePath) -> Iterator[tuple[BinaryIO, Path]]:
 
 
 def check_writable(path: FilePath, *inputs: FilePath | None) -> None:
-    """Fail now, not after the work, if the path cannot be written or would destroy an input."""
+    """Fail now, not after the work, if the path cannot be written, or would destroy or join an input."""
     if os.path.isdir(path) or os.fspath(path).endswith(os.sep):
         raise FileError(path, "is a folder; give a file name")
-    if is_stream(path):
-        return
-    if os.path.exists(path) and any(
-        source and os.path.exists(source) and os.path.samefile(path, source) for source in inputs
-    ):
-        raise FileError(path, "is also an input, and would be overwritten; give another output")
-    with _blaming(path), _draft(path):
-        pass
+    check_apart(path, *inputs)
+    if not is_stream(path):
+        with _blaming(path), _draft(path):
+            pass
+
+
+def check_apart(output: FilePath, *inputs: FilePath | None) -> None:
+    """Refuse a file or folder that is an input or lies in one, by whatever name or link. It need not exist yet."""
+    places = [Path(os.path.realpath(output)), Path(os.path.realpath(os.path.dirname(output)), "link")]
+    around = {_identity(place) for within in places for place in within.parents} | {_identity(output)}
+    for name in filter(None, inputs):
+        path = "/dev/stdin" if name == "-" else name
+        if os.path.isfile(path) and _identity(path) in around:
+            raise FileError(output, "is also an input, and would be overwritten; give another output")
+        if os.path.isdir(path) and not around.isdisjoint(filter(None, map(_identity, _with_links(path)))):
+            raise FileError(
+                output, f"is inside the input {path}, and would be read as a part of it; give another output"
+            )
+
+
+def _identity(path: FilePath) -> tuple[int, int] | None:
+    if not os.path.exists(path):
+        return None
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
+
+
+def _with_links(folder: FilePath) -> Iterator[FilePath]:
+    """A folder, and the folders and links within it."""
+    yield folder
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir() and not entry.name.startswith("."):
+                yield from _with_links(entry.path)
+            elif entry.is_symlink():
+                yield entry.path
 
 
 @contextmanager

@@ -11,12 +11,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from decimal import Decimal
+from itertools import groupby
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath, whole_file
+from svmsle.formats.tables.table import StoredCell, value_of
 from svmsle.reports.safety import csv_text, inert, json_line
 
 Columns = dict[str, list[Any]]
@@ -53,7 +55,7 @@ class TableWriter:
             self._start()
         if columns.keys() != set(self.names) or len(set(map(len, columns.values()))) > 1:
             raise ValueError(f"a batch must have the columns {self.names}, all of one length")
-        self._add([_as_objects(columns[name]) for name in self.names])
+        self._add([columns[name] for name in self.names])
 
     def _start(self) -> None:
         raise NotImplementedError
@@ -67,7 +69,7 @@ class TableWriter:
 
 def _as_objects(column: Any) -> list[Any]:
     """Python's own objects, with None for NaN."""
-    cells = (cell.item() if isinstance(cell, np.generic) else cell for cell in column)
+    cells = (cell.item() if isinstance(cell, np.generic) else cell for cell in map(value_of, column))
     return [None if isinstance(cell, float) and math.isnan(cell) else cell for cell in cells]
 
 
@@ -83,7 +85,9 @@ class _Csv(TableWriter):
         self._add([[name] for name in self.names])
 
     def _add(self, columns: list[list[Any]]) -> None:
-        self.file.write(csv_text(zip(*(map(self._cell, column) for column in columns), strict=True)).encode())
+        self.file.write(
+            csv_text(zip(*(map(self._cell, _as_objects(column)) for column in columns), strict=True)).encode()
+        )
 
     @staticmethod
     def _cell(cell: Any) -> Any:
@@ -111,7 +115,7 @@ class _Excel(TableWriter):
         self.height = 1
 
     def _add(self, columns: list[list[Any]]) -> None:
-        for row in zip(*columns, strict=True):
+        for row in zip(*map(_as_objects, columns), strict=True):
             if self.height == EXCEL_ROWS:
                 self._add_sheet()
             self.sheet.append(list(map(self._cell, self.names, row)))
@@ -169,17 +173,26 @@ def _fits_excel(value: Any) -> bool:
 
 
 class _Parquet(TableWriter):
-    """A column has one type, which only the last batch settles. Until then, batches wait in a temporary file."""
+    """A column has one type, which only the last batch settles. Until then, batches wait in a temporary file.
+
+    A column that came from Parquet is copied as it was stored, unless parts of a folder differ in its type.
+    """
 
     def _start(self) -> None:
         self.waiting = self.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self.batches = 0
-        self.seen: list[set[str]] = [set() for _ in self.names]
+        self.kinds: dict[str, set[str]] = {name: set() for name in self.names}
+        self.stored_types: dict[str, set[Any]] = {name: set() for name in self.names}
 
     def _add(self, columns: list[list[Any]]) -> None:
-        for seen, column in zip(self.seen, columns, strict=True):
-            seen.update(_arrow_kind(cell) for cell in column if cell is not None)
-        pickle.dump(columns, self.waiting)
+        batch = []
+        for name, column in zip(self.names, columns, strict=True):
+            cells = _as_objects(column)
+            runs = list(_stored_runs(column))
+            self.kinds[name].update(_arrow_kind(cell) for cell in cells if cell is not None)
+            self.stored_types[name].update(getattr(run, "type", None) for run in runs if not isinstance(run, int))
+            batch.append((cells, runs))
+        pickle.dump(batch, self.waiting)
         self.batches += 1
 
     def finish(self) -> None:
@@ -188,17 +201,42 @@ class _Parquet(TableWriter):
 
         if not self.names:
             self._start()
-        kinds = [_common_kind(seen, self.types.get(name)) for name, seen in zip(self.names, self.seen, strict=True)]
-        arrow_types = [pa.timestamp("us", "UTC") if kind == "instant" else pa.type_for_alias(kind) for kind in kinds]
-        schema = pa.schema(zip(self.names, arrow_types, strict=True))
+        schema = pa.schema((name, self._stored_type(name) or self._common_type(name)) for name in self.names)
         self.waiting.seek(0)
         with pq.ParquetWriter(self.file, schema, write_page_checksum=True) as writer:
             for _ in range(self.batches):
-                columns = pickle.load(self.waiting)
-                for kind, column in zip(kinds, columns, strict=True):
-                    if kind == "string":
-                        column[:] = [None if cell is None else _as_text(cell) for cell in column]
-                writer.write_table(pa.table(columns, schema=schema))
+                batch = zip(schema, pickle.load(self.waiting), strict=True)
+                writer.write_table(pa.table([self._array(field, *column) for field, column in batch], schema=schema))
+
+    def _stored_type(self, name: str) -> Any:
+        types = self.stored_types[name]
+        return next(iter(types)) if len(types) == 1 else None
+
+    def _common_type(self, name: str) -> Any:
+        import pyarrow as pa
+
+        kind = _common_kind(self.kinds[name], self.types.get(name))
+        return pa.timestamp("us", "UTC") if kind == "instant" else pa.type_for_alias(kind)
+
+    def _array(self, field: Any, cells: list[Any], runs: list[Any]) -> Any:
+        import pyarrow as pa
+
+        if self._stored_type(field.name):
+            chunks = [pa.nulls(run, field.type) if isinstance(run, int) else run for run in runs]
+            return pa.chunked_array(chunks, field.type)
+        if field.type == pa.string():
+            cells = [None if cell is None else _as_text(cell) for cell in cells]
+        return pa.array(cells, field.type)
+
+
+def _stored_runs(column: list[Any]) -> Iterator[Any]:
+    """An Arrow array for each run of stored cells, a count for each run of blanks, and None for any other run."""
+    for source, run in groupby(column, lambda cell: id(cell.array) if isinstance(cell, StoredCell) else cell is None):
+        cells = list(run)
+        if isinstance(source, bool):
+            yield len(cells) if source else None
+        else:
+            yield cells[0].array.take([cell.place for cell in cells])
 
 
 _ARROW_KINDS = {

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath
 from svmsle.formats.tables.nested import leaves
-from svmsle.formats.tables.table import Table, Wanted, name_key
+from svmsle.formats.tables.table import Table, Wanted, name_key, value_of
 
 _OUR_OUTPUT = ("label", "margin", "true_label")
 # Prodigy shows a label, and keeps here whether it was accepted.
@@ -57,7 +57,8 @@ class ColumnNames:
     @property
     def wanted(self) -> Wanted:
         named_id = [self.id_column] if self.id_column else []
-        return Wanted(self.text_choices, [*self.label_choices, *named_id, *self.other_columns, *self.optional_columns])
+        others = [*self.label_choices, *named_id, *self.other_columns, *self.optional_columns]
+        return Wanted(self.text_choices, others, self.keep_all_columns)
 
 
 class ColumnPlaces(NamedTuple):
@@ -140,7 +141,7 @@ def _text_lengths(table: Table) -> dict[str, int]:
     lengths = dict.fromkeys(names, 0)
     with suppress(FileError):  # Under a wrong header rows fail too, but the header is the cause.
         for _, cells in islice(table.rows(places), _ROWS_FOR_MESSAGE) if places else ():
-            for name, value in chain.from_iterable(map(leaves, cells, names)):
+            for name, value in chain.from_iterable(map(leaves, map(value_of, cells), names)):
                 lengths[name] = max(lengths.get(name, 0), len(value) if isinstance(value, str) else 0)
     return lengths
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice, product
+from statistics import mode
 
 from svmsle.errors import FileError
 from svmsle.formats.input_file import InputFile
@@ -23,7 +24,11 @@ _HEADER_LINES = 20
 _CODE_FENCES = ("```", "```\n", "```\r\n")  # The end of a table that was copied from Markdown.
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 # In the middle of a cell, where a program that quotes would have doubled it.
-_LONE_MARK = re.compile(r'"(?<=[^"\t]")(?<!\t ")[^"\t\r\n]')
+_LONE_MARK = re.compile(r'"(?<=[^"\t\\]")(?<!\t ")[^"\t\r\n]')
+# Spark writes \" and \\ inside quoted cells. Any other backslash is text.
+_ESCAPE = re.compile(r'(\\["\\])|\\')
+_PLAINLY_ESCAPED_MARK = re.compile(r'\\"[^",;|\t\r\n]')
+_NO_SEPARATOR = "no separator was found, of those that are read: comma, semicolon, tab and bar"
 
 
 def open_delimited(input_file: InputFile, wanted: Wanted) -> Table:
@@ -42,22 +47,34 @@ def open_delimited(input_file: InputFile, wanted: Wanted) -> Table:
         sample = _sample(lines, delimiter, 1)
         if not sample:
             raise FileError(input_file.path, "has no header")
+        width = mode(len(cells) for _, cells in sample)
+        sample = [(number, cells[:width]) for number, cells in sample]
         header = headers.header_without_text(input_file.path, sample, wanted)
         start = max(header.above - 1, 0)
+    if delimiter == _NO_DELIMITER:
+        header = header._replace(hint=_NO_SEPARATOR)
     return headers.table_under(
         header, sample, lambda: _Reader(input_file, delimiter, header, start).rows(), input_file.progress
     )
 
 
 def starts_like_table(input_file: InputFile, wanted: Wanted) -> bool:
-    """Whether a file that could be one document has a header with a text column and others."""
+    """Whether a file that could be one document has a header with a text column and others, or numbered columns."""
     lines = _first_lines(input_file)
     names, start, delimiter = _likeliest_header(lines, wanted)
     if len(names) < 2 or not headers.names_text(names, wanted):
-        return False
+        return any(map(str.isdecimal, wanted.text_names)) and _has_columns(input_file, lines)
     widths = [len(cells) for _, cells in _sample(lines[start + 1 :], delimiter, 1)]
     is_steady = start == 0 and widths.count(len(names)) > 0.8 * len(widths)
     return is_steady or headers.likeness(names, wanted)[0] > 1
+
+
+def _has_columns(input_file: InputFile, lines: list[str]) -> bool:
+    """Prose has tabs only as indents, and commas before a space or inside a number."""
+    delimiter = _steadiest_delimiter(input_file, lines)
+    between_cells = re.compile(r"\S *\t" if delimiter == "\t" else rf"[{delimiter}](?!\s|\d{{3}}\b)")
+    parted = sum(bool(between_cells.search(line)) for line in lines)
+    return 2 * parted > len(_sample(lines, delimiter, 1)) and (parted > 1 or delimiter == "\t")
 
 
 def _first_lines(input_file: InputFile) -> list[str]:
@@ -66,8 +83,11 @@ def _first_lines(input_file: InputFile) -> list[str]:
         return list(islice(text, SAMPLE_ROWS))
 
 
-def _strict_reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+def _reader(lines: Iterable[str], delimiter: str, strict: bool, has_escapes: bool = False) -> Iterator[list[str]]:
+    if has_escapes:
+        lines = (_ESCAPE.sub(lambda found: found[1] or "\\\\", line) for line in lines)
+    escape = "\\" if has_escapes else None
+    return csv.reader(lines, delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=strict)
 
 
 def _likeliest_header(lines: list[str], wanted: Wanted) -> tuple[list[str], int, str]:
@@ -75,7 +95,7 @@ def _likeliest_header(lines: list[str], wanted: Wanted) -> tuple[list[str], int,
     candidates = []
     for start, delimiter in product(range(min(len(lines), ROWS_ABOVE_HEADER)), _DELIMITERS):
         with suppress(csv.Error):
-            cells = next(_strict_reader(lines[start : start + _HEADER_LINES], delimiter))
+            cells = next(_reader(lines[start : start + _HEADER_LINES], delimiter, strict=True))
             candidates.append((cells, start, delimiter))
     return max(candidates, key=lambda found: headers.likeness(found[0], wanted), default=([], 0, ","))
 
@@ -83,8 +103,9 @@ def _likeliest_header(lines: list[str], wanted: Wanted) -> tuple[list[str], int,
 def _sample(lines: list[str], delimiter: str, first_number: int) -> list[Row]:
     """The first rows, read leniently: they only guide choices."""
     rows: list[Row] = []
+    has_escapes = any(map(_PLAINLY_ESCAPED_MARK.search, lines))
     with suppress(csv.Error):
-        rows.extend(enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), first_number))
+        rows.extend(enumerate(_reader(lines, delimiter, strict=False, has_escapes=has_escapes), first_number))
     return [(number, cells) for number, cells in rows if any(map(str.strip, cells))]
 
 
@@ -108,6 +129,7 @@ class _Reader:
         self.header = header
         self.start = start
         self.width = len(header.names)
+        self.named_width = max((place + 1 for place, name in enumerate(header.names) if name.strip()), default=0)
         self.may_be_bare = delimiter == "\t" or self.width == 1
         self.taken: list[str] = []  # The lines of the current record.
         self.put_back: deque[str] = deque()
@@ -117,13 +139,21 @@ class _Reader:
         for number, (line_number, line, cells) in enumerate(self._records(), max(above, 1)):
             if number <= above or line in _CODE_FENCES:
                 continue
-            if len(cells) > self.width and any(map(str.strip, cells[self.width :])):
-                cause = f"has {len(cells)} cells where the table has {self.width} columns"
-                advice = f"put quotes around a text that holds {self.delimiter!r}"
-                raise FileError(self.input_file.path, f"{cause}; {advice}", line_number)
             # Alone on a line, "" is how an empty text is written.
             if any(map(str.strip, cells)) or (self.width == 1 and line.startswith('""')):
+                if len(cells) != self.width:
+                    self._check_width(cells, line_number)
                 yield number, cells
+
+    def _check_width(self, cells: list[str], line_number: int) -> None:
+        if len(cells) < self.named_width:
+            advice = f"put quotes around a text that has a line break, or add {self.delimiter!r} for each blank cell"
+        elif any(map(str.strip, cells[self.width :])):
+            advice = f"put quotes around a text that holds {self.delimiter!r}"
+        else:
+            return
+        cause = f"has {len(cells)} cell{'s' * (len(cells) > 1)} where the table has {self.width} columns"
+        raise FileError(self.input_file.path, f"{cause}; {advice}", line_number)
 
     def _records(self) -> Iterator[tuple[int, str, list[str]]]:
         """The number of each record's first line, that line, and the cells."""
@@ -146,17 +176,32 @@ class _Reader:
 
     def _with_quotes(self, lines: Iterator[str], number: int) -> list[str]:
         """The cells of the record whose first line is taken."""
-        try:
-            cells = next(_strict_reader(chain(self.taken[:1], self._taking(lines)), self.delimiter))
-            if len(self.taken) == 1 or not self._are_bare_rows(self.taken, number):
-                return cells
-        except csv.Error as error:
+        cells = self._parsed(lines, has_escapes=False)
+        if not self._fits(cells) and any('\\"' in line for line in self.taken):
+            escaped = self._parsed(lines, has_escapes=True)
+            cells = escaped if self._fits(escaped) else self._parsed(lines, has_escapes=False)
+        if isinstance(cells, csv.Error):
             if not self.may_be_bare:
-                cause = f"a quotation mark is not closed, or not doubled inside its cell ({error})"
-                raise FileError(self.input_file.path, cause, number) from error
+                cause = f'a quotation mark is not closed, or is not written "" or \\" inside its cell ({cells})'
+                raise FileError(self.input_file.path, cause, number)
+        elif len(self.taken) == 1 or not self._are_bare_rows(self.taken, number):
+            return cells
+        return list(map(_unquoted, self._bare_cells(self._back_to_first_line())))
+
+    def _parsed(self, lines: Iterator[str], has_escapes: bool) -> list[str] | csv.Error:
+        record = chain([self._back_to_first_line()], self._taking(lines))
+        try:
+            return next(_reader(record, self.delimiter, strict=True, has_escapes=has_escapes))
+        except csv.Error as error:
+            return error
+
+    def _fits(self, cells: list[str] | csv.Error) -> bool:
+        return isinstance(cells, list) and len(cells) == self.width
+
+    def _back_to_first_line(self) -> str:
         while len(self.taken) > 1:
             self.put_back.appendleft(self.taken.pop())
-        return list(map(_unquoted, self._bare_cells(self.taken[0])))
+        return self.taken[0]
 
     def _bare_cells(self, line: str) -> list[str]:
         return line.rstrip("\r\n").split(self.delimiter)

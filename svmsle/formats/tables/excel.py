@@ -2,29 +2,43 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
+from zipfile import ZipFile
 
 import openpyxl
+from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.formula import ArrayFormula, DataTableFormula
 
 from svmsle.errors import FileError, abridged
 from svmsle.formats.decoding import whole_characters
-from svmsle.formats.files import check_zip, damage_in
+from svmsle.formats.files import CHUNK, check_zip, damage_in
 from svmsle.formats.input_file import InputFile
 from svmsle.formats.tables import headers
 from svmsle.formats.tables.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, Header
-from svmsle.formats.tables.table import Row, Table, Wanted, is_blank
+from svmsle.formats.tables.table import Row, Table, Wanted, is_blank, name_key
 
 MOST_ROWS = 1 << 20
 
-# A true formula, which starts with a function or a reference, can rightly compute to nothing.
-_TRUE_FORMULA = re.compile(r"=[A-Z_$'][\w.$' ]*[(!]|=\$?[A-Z]+\$?\d")
+# A true formula starts with a function, a reference or a value. Programs write "=) great" as a formula too.
+_TRUE_FORMULA = re.compile(
+    r"""=[-+(\ ]*+(?:
+        [\w.]++[(\[] | \[ | \$?[A-Z]{1,3}\$?\d | (?:'[^']++'|[\w.]++)!\$?[A-Z]{1,3}\$?\d
+        | "[^"]*+"\ *+(?:&|$) | \d[\d.]*+\ *+(?:[-+*/^&]|$) | (?:TRUE|FALSE)$
+    )""",
+    re.VERBOSE,
+)
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
+_TO_BE_CALCULATED = re.compile(rb"""fullCalcOnLoad=["'](?:1|true)""")
+
+
+class _Uncalculated(str):
+    """A formula whose result is not in the file."""
 
 
 def open_excel(input_file: InputFile, wanted: Wanted) -> Table:
@@ -53,10 +67,34 @@ def open_excel(input_file: InputFile, wanted: Wanted) -> Table:
             raise FileError(input_file.path, f"has the sheets {abridged(filled)}; to go by number, hide all but one")
 
     def rows() -> Iterator[Row]:
-        return (row for row in book.rows(title) if row[0] > header.above)
+        body = (row for row in book.rows(title) if row[0] > header.above)
+        return _filled_down(body, book.merged_ranges(title))
 
     table = headers.table_under(header, samples[title], rows, lambda: book.progress(title))
-    return replace(table, rows=lambda places: map(_unescaped, table.rows(places)))
+    sought = set(map(name_key, wanted.names))
+    in_use = {place for place, name in enumerate(table.header) if sought & {name_key(name), str(place + 1)}}
+
+    def calculated_rows(places: list[int]) -> Iterator[Row]:
+        for number, cells in table.rows(places):
+            for place, cell in zip(places, cells, strict=True):
+                if isinstance(cell, _Uncalculated) and place in in_use:
+                    cause = f"the formula {cell[:60]!r} in row {number} was never calculated"
+                    raise FileError(input_file.path, f"{cause}; open the workbook in a spreadsheet and save it")
+            yield _unescaped((number, [None if isinstance(cell, _Uncalculated) else cell for cell in cells]))
+
+    return replace(table, rows=calculated_rows)
+
+
+def _filled_down(rows: Iterable[Row], merged: dict[int, dict[int, int]]) -> Iterator[Row]:
+    """A merged cell keeps its value in its first row, and stands for all of them."""
+    running: dict[int, tuple[Any, int]] = {}
+    for number, stored in rows:
+        running = {place: (value, last) for place, (value, last) in running.items() if last >= number}
+        cells = [*stored, *[None] * (max(running, default=0) + 1 - len(stored))]
+        for place, (value, _) in running.items():
+            cells[place] = value
+        running |= {place: (cells[place], last) for place, last in merged.get(number, {}).items() if place < len(cells)}
+        yield number, cells
 
 
 class _Workbook:
@@ -74,6 +112,25 @@ class _Workbook:
     def computed(self) -> dict[str, Any]:
         return self._visible_sheets(computed=True)
 
+    @cached_property
+    def is_to_be_calculated(self) -> bool:
+        """A program that calculates nothing says so, and may give every formula the result 0."""
+        archive = ZipFile(self.input_file.file)
+        parts = [name for name in archive.namelist() if name.endswith("workbook.xml")]
+        return any(_TO_BE_CALCULATED.search(archive.read(name)) for name in parts)
+
+    def merged_ranges(self, title: str) -> dict[int, dict[int, int]]:
+        """The last row of each, by its first row and column. openpyxl lists them only for a sheet held in memory."""
+        ranges: dict[int, dict[int, int]] = {}
+        with self._blaming_the_file(), self.typed[title]._get_source() as sheet:
+            chunk = b""
+            while more := sheet.read(CHUNK):
+                chunk = chunk[-100:] + more
+                for reference in _MERGED.findall(chunk) if b"mergeCell" in chunk else ():
+                    column, first, _, last = range_boundaries(reference.decode())
+                    ranges.setdefault(first, {})[column - 1] = last
+        return ranges
+
     def progress(self, title: str) -> float:
         return self.last_number / max(self.heights[title], self.last_number, 1)
 
@@ -89,17 +146,31 @@ class _Workbook:
             yield from portion
 
     def _rows(self, title: str) -> Iterator[Row]:
-        results: Iterator[Row] | None = None  # A second reading, for sheets that have formulas.
+        results: Iterator[Row] | None = None  # A second reading, for sheets that have formulas or errors.
         for number, typed in enumerate(self.typed[title].values, 1):
             if number > MOST_ROWS:
                 raise FileError(self.input_file.path, f"has more than {MOST_ROWS:,} rows in a sheet, Excel's limit")
             cells: Sequence[Any] = typed
-            if any(map(_may_be_formula, filter(None, typed))):
-                results = results or enumerate(self.computed[title].values, 1)
+            if any(map(_may_be_formula_or_error, filter(None, typed))):
+                results = results or enumerate(self.computed[title].rows, 1)
                 computed = next(row for at, row in results if at == number)
-                cells = list(map(_shown, typed, computed))
+                cells = list(map(self._shown, typed, computed))
             if not all(map(is_blank, cells)):
                 yield number, cells
+
+    def _shown(self, typed: Any, computed: Any) -> Any:
+        if not _may_be_formula_or_error(typed) or (computed.data_type == "s" and computed.value == typed):
+            return typed
+        # An empty result has the type of a string, and a missing one that of a number.
+        is_missing = (
+            computed.data_type == "n" and not computed.value and (computed.value is None or self.is_to_be_calculated)
+        )
+        is_text = isinstance(typed, str) and typed.startswith("=") and not _TRUE_FORMULA.match(typed)
+        if is_text and (is_missing or computed.value == "#NAME?"):
+            return typed
+        if is_missing:
+            return _Uncalculated(getattr(typed, "text", typed))
+        return None if computed.data_type == "e" else computed.value
 
     def _visible_sheets(self, computed: bool) -> dict[str, Any]:
         sheets = openpyxl.load_workbook(self.input_file.file, read_only=True, data_only=computed).worksheets
@@ -125,12 +196,7 @@ def _unescaped(row: Row) -> Row:
     return number, [whole_characters(unescape(cell)) if isinstance(cell, str) else cell for cell in cells]
 
 
-def _may_be_formula(cell: Any) -> bool:
-    return cell.startswith("=") if isinstance(cell, str) else isinstance(cell, ArrayFormula | DataTableFormula)
-
-
-def _shown(typed: Any, computed: Any) -> Any:
-    """pandas writes a text such as "=) great" as a formula, which then has no computed value."""
-    if computed is None and isinstance(typed, str) and not _TRUE_FORMULA.match(typed):
-        return typed
-    return computed
+def _may_be_formula_or_error(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return cell.startswith(("=", "#"))
+    return isinstance(cell, ArrayFormula | DataTableFormula)

@@ -12,7 +12,7 @@ from svmsle.errors import FileError
 from svmsle.formats.files import CHUNK, check_expansion, damage_in
 from svmsle.formats.input_file import InputFile
 from svmsle.formats.tables.nested import reach, without_numbers
-from svmsle.formats.tables.table import Row, Table, Wanted, name_key
+from svmsle.formats.tables.table import Row, StoredCell, Table, Wanted, name_key
 
 _MOST_ROWS_AT_ONCE = 1024
 # What a row and a value take as Python objects, however well they pack.
@@ -46,9 +46,12 @@ def open_parquet(input_file: InputFile, wanted: Wanted) -> Table:
         with _blaming_the_file(input_file):
             batch_size = _checked_batch_size(input_file, file, columns)
             for batch in file.iter_batches(batch_size, columns=columns, use_threads=False):
-                cells = {name: _as_objects(batch.column(batch.schema.names.index(name))) for name in columns}
+                arrays = {name: batch.column(batch.schema.names.index(name)) for name in columns}
+                cells = {name: _as_objects(array) for name, array in arrays.items()}
                 for name in set(names) - set(columns):
                     cells[name] = [reach({holders[name]: cell}, name) for cell in cells[holders[name]]]
+                for name, array in arrays.items() if wanted.keeps_all else ():
+                    cells[name] = [StoredCell(value, array, place) for place, value in enumerate(cells[name])]
                 yield from enumerate(zip(*(cells[name] for name in names), strict=True), done + 1)
                 done += len(batch)
 

@@ -12,11 +12,23 @@ from svmsle.formats.spelling import plain
 Row = tuple[int, Sequence[Any]]
 
 
+class StoredCell(NamedTuple):
+    """A Parquet cell that is to be copied to the output. `array` keeps the type that its Python `value` loses."""
+
+    value: Any
+    array: Any
+    place: int
+
+
 class Wanted(NamedTuple):
-    """The names that a reader should look for. `texts` has the choices of text columns, the best first."""
+    """The names that a reader should look for. `texts` has the choices of text columns, the best first.
+
+    If it `keeps_all` columns, those of a Parquet file come as `StoredCell`s.
+    """
 
     texts: list[tuple[str, ...]]
     others: list[str]
+    keeps_all: bool = False
 
     @property
     def text_names(self) -> list[str]:
@@ -46,6 +58,10 @@ class Table:
     hint: str = ""
     most_kept: int | None = None
     class_names: dict[str, list[str]] = field(default_factory=dict)
+
+
+def value_of(cell: Any) -> Any:
+    return cell.value if isinstance(cell, StoredCell) else cell
 
 
 @lru_cache(maxsize=4096)
