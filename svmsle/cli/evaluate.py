@@ -11,7 +11,7 @@ from svmsle.analysis import metrics
 from svmsle.analysis.cross_validation import DEFAULT_FOLDS, cross_validate
 from svmsle.analysis.metrics import Evaluation
 from svmsle.cli.arguments import UsageError, refuse
-from svmsle.cli.training_options import Display, training_data, training_recipe, warn_of_prior
+from svmsle.cli.training_options import Display, latent_file, training_data, training_recipe, warn_of_prior
 from svmsle.data.documents import copies_in
 from svmsle.data.examples import units_of
 from svmsle.errors import FileError, abridged
@@ -92,7 +92,7 @@ def _check_predictions(options: Namespace) -> None:
         raise UsageError(
             f"--predictions {options.predictions} does not end in one of {', '.join(predictions.SUFFIXES)}"
         )
-    check_writable(options.predictions, options.data, options.lexicon, options.init, options.prior)
+    check_writable(options.predictions, options.data, options.lexicon, latent_file(options), options.prior)
 
 
 def _show(

@@ -16,7 +16,7 @@ from svmsle.data.from_files import read_training
 from svmsle.engine.corpus import Corpus, Labels
 from svmsle.engine.model import labels_of
 from svmsle.errors import DataWarning, FileError, abridged
-from svmsle.formats.files import check_writable, is_text, whole_file, write_bytes
+from svmsle.formats.files import check_apart, check_writable, is_text, whole_file, write_bytes
 from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines
 from svmsle.model import storage
@@ -42,8 +42,7 @@ def featurize(options: Namespace) -> None:
     recipe = _recipe(options)
     folder = Path(options.folder)
     name = options.name or ("input" if options.data == "-" else Path(options.data).resolve().stem)
-    if folder.resolve().is_relative_to(Path(options.data).resolve()):
-        raise FileError(folder, "is inside DATA, where its files would be read as documents; give another folder")
+    check_apart(folder, options.data)
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"{name}{suffix}" for suffix in (".txt", ".latent", ".sentences.jsonl")]
     for path in paths:

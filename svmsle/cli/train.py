@@ -7,12 +7,12 @@ from pathlib import Path
 
 from svmsle.analysis.metrics import Evaluation, evaluate_out_of_fold
 from svmsle.cli.arguments import UsageError
-from svmsle.cli.training_options import Display, training_data, training_recipe, warn_of_prior
+from svmsle.cli.training_options import Display, latent_file, training_data, training_recipe, warn_of_prior
 from svmsle.data.examples import Examples
 from svmsle.data.from_files import LabelledFile, read_like
 from svmsle.engine.settings import Mode
 from svmsle.errors import DataWarning
-from svmsle.formats.files import check_writable, is_text, status_stream, write_bytes
+from svmsle.formats.files import check_apart, check_writable, is_text, status_stream, write_bytes
 from svmsle.formats.kinds import kind_by_name
 from svmsle.formats.original import latent
 from svmsle.model import storage
@@ -56,9 +56,10 @@ def _check_files(options: Namespace) -> None:
     if kind_by_name(options.model) and os.path.isfile(options.model):
         raise UsageError(f"MODEL is {options.model}, a table that would be overwritten; give a name such as model.npz")
     if options.keep:
+        check_apart(options.keep, options.data, options.valid)
         os.makedirs(options.keep, exist_ok=True)
         check_writable(Path(options.keep, "model.1"))
-    check_writable(options.model, options.data, options.valid, options.lexicon, options.init)
+    check_writable(options.model, options.data, options.valid, options.lexicon, latent_file(options))
 
 
 def _save(classifier: Classifier, path: str | Path, data: LabelledFile) -> None:

@@ -41,6 +41,10 @@ class Display(Observer):
         self._bar.show(f"{self._stage}: {state:<32}", *self._folds)
 
 
+def latent_file(options: Namespace) -> str | None:
+    return None if options.init in GUESSES else options.init
+
+
 def training_recipe(options: Namespace) -> Recipe:
     fixed: dict[str, object] = {}
     if not is_text(options.data):

@@ -18,7 +18,7 @@ from svmsle.experiments.protocol import ChosenTrials, run_protocol
 from svmsle.experiments.runner import OnTrials, Runner, Trial
 from svmsle.explaining.explain import explain
 from svmsle.explaining.explanation import Explanation
-from svmsle.formats.files import check_writable, write_bytes
+from svmsle.formats.files import check_apart, check_writable, write_bytes
 from svmsle.model import storage
 from svmsle.reports.comparison import ResultRow
 from svmsle.reports.experiment import report_html
@@ -42,6 +42,7 @@ class Findings(NamedTuple):
 def run_experiment(
     config: Config, folder: Path, open_executor: Callable[[], Executor], on_progress: OnTrials
 ) -> Findings:
+    check_apart(folder, config.data.path, config.data.train, config.data.valid, config.data.test)
     folder.mkdir(parents=True, exist_ok=True)
     check_writable(folder / "summary.csv")
     grid.compared(config)  # A mistake in the grid is reported before the data is read.
