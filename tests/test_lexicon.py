@@ -22,6 +22,8 @@ def read(tmp_path):
     "text",
     [
         "good\t\uff11\nnot bad\t0.5\nawful\t\u22121\n",
+        "word\tscore\ngood\t1\nnot bad\t0.5\nawful\t-1\n",
+        "Term, Weight\ngood, 1\nnot bad, 0.5\nawful, -1\n",
         "Word;Score\r\ngood;1\r\n;\r\nnot bad;0,5\r\nawful;-1\r\n",
         "# My words,\nword,score\ngood,1\nnot bad,0.5\nawful,-1\n",
         '# mine\ngood positive\n"not bad", .5\nawful,NEG,note\n',

@@ -27,7 +27,7 @@ _ENTRY = re.compile(r'\s*+"?(?P<word>.+?)"?(?<![\s,;])[\s,;]++' + _SCORE, re.VER
 # A numbered row, or a class with a flag after it: either would be read as something that it is not.
 _OTHER_LAYOUT = re.compile(r'"?\d++"?[\t,;]"?[^\W\d].*[\t,;]|.+[\t,;]"?(pos|neg)\w*+"?[\t,;]"?\d', re.IGNORECASE)
 # Any other heading could be an entry whose score is absent or mistyped.
-_HEADING = re.compile(r'"?(word|term|token|phrase)s?"?\s*+[\s,;]"?[^\W\d]', re.IGNORECASE)
+_HEADING = re.compile(r'"?(word|term|token|phrase)s?"?[\s,;]++"?[^\W\d]', re.IGNORECASE)
 _NAMED_SCORES = {"pos": 1.0, "neg": -1.0, "neu": 0.0}
 
 
