@@ -20,6 +20,7 @@ from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath, whole_file
 from svmsle.formats.tables.table import StoredCell, value_of
 from svmsle.reports.safety import csv_text, inert, json_line
+from svmsle.runtime.arrays import Ids
 
 Columns = dict[str, list[Any]]
 
@@ -236,7 +237,16 @@ def _stored_runs(column: list[Any]) -> Iterator[Any]:
         if isinstance(source, bool):
             yield len(cells) if source else None
         else:
-            yield cells[0].array.take([cell.place for cell in cells])
+            yield _rows_of(cells[0].array, np.array([cell.place for cell in cells]))
+
+
+def _rows_of(array: Any, places: Ids) -> Any:
+    """By slices, since Arrow's `take` lacks some types."""
+    import pyarrow as pa
+
+    starts = np.flatnonzero(np.diff(places, prepend=-2) != 1)
+    lengths = np.diff(starts, append=len(places))
+    return pa.concat_arrays(list(map(array.slice, places[starts].tolist(), lengths.tolist())))
 
 
 _ARROW_KINDS = {
