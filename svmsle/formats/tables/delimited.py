@@ -1,12 +1,11 @@
-"""Read CSV and TSV files, row by row."""
+"""Find the separator and the header of a CSV or TSV file, and read the rows under it."""
 
 import csv
 import re
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
-from itertools import chain, islice, product
+from itertools import islice, product
 from statistics import mode
 
 from svmsle.errors import FileError
@@ -14,6 +13,7 @@ from svmsle.formats.input_file import InputFile
 from svmsle.formats.kinds import suffix_of
 from svmsle.formats.tables import headers
 from svmsle.formats.tables.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, Header
+from svmsle.formats.tables.quoting import ESCAPED_MARK, csv_reader, records
 from svmsle.formats.tables.table import Row, Table, Wanted
 
 LONGEST_CELL = 64 << 20
@@ -22,12 +22,6 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # With one column, commas need no quotes.
 _HEADER_LINES = 20
 _CODE_FENCES = ("```", "```\n", "```\r\n")  # The end of a table that was copied from Markdown.
-_QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
-# In the middle of a cell, where a program that quotes would have doubled it.
-_LONE_MARK = re.compile(r'"(?<=[^"\t\\]")(?<!\t ")[^"\t\r\n]')
-# Spark writes \" and \\ inside quoted cells. Any other backslash is text.
-_ESCAPE = re.compile(r'(\\["\\])|\\')
-_PLAINLY_ESCAPED_MARK = re.compile(r'\\"[^",;|\t\r\n]')
 _NO_SEPARATOR = "no separator was found, of those that are read: comma, semicolon, tab and bar"
 
 
@@ -53,9 +47,7 @@ def open_delimited(input_file: InputFile, wanted: Wanted) -> Table:
         start = max(header.above - 1, 0)
     if delimiter == _NO_DELIMITER:
         header = header._replace(hint=_NO_SEPARATOR)
-    return headers.table_under(
-        header, sample, lambda: _Reader(input_file, delimiter, header, start).rows(), input_file.progress
-    )
+    return headers.table_under(header, sample, lambda: _rows(input_file, delimiter, header, start), input_file.progress)
 
 
 def starts_like_table(input_file: InputFile, wanted: Wanted) -> bool:
@@ -83,19 +75,12 @@ def _first_lines(input_file: InputFile) -> list[str]:
         return list(islice(text, SAMPLE_ROWS))
 
 
-def _reader(lines: Iterable[str], delimiter: str, strict: bool, has_escapes: bool = False) -> Iterator[list[str]]:
-    if has_escapes:
-        lines = (_ESCAPE.sub(lambda found: found[1] or "\\\\", line) for line in lines)
-    escape = "\\" if has_escapes else None
-    return csv.reader(lines, delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=strict)
-
-
 def _likeliest_header(lines: list[str], wanted: Wanted) -> tuple[list[str], int, str]:
     """Its cells, the line that it starts on, and its delimiter."""
     candidates = []
     for start, delimiter in product(range(min(len(lines), ROWS_ABOVE_HEADER)), _DELIMITERS):
         with suppress(csv.Error):
-            cells = next(_reader(lines[start : start + _HEADER_LINES], delimiter, strict=True))
+            cells = next(csv_reader(lines[start : start + _HEADER_LINES], delimiter, strict=True))
             candidates.append((cells, start, delimiter))
     return max(candidates, key=lambda found: headers.likeness(found[0], wanted), default=([], 0, ","))
 
@@ -103,9 +88,9 @@ def _likeliest_header(lines: list[str], wanted: Wanted) -> tuple[list[str], int,
 def _sample(lines: list[str], delimiter: str, first_number: int) -> list[Row]:
     """The first rows, read leniently: they only guide choices."""
     rows: list[Row] = []
-    has_escapes = any(map(_PLAINLY_ESCAPED_MARK.search, lines))
+    has_escapes = any(map(ESCAPED_MARK.search, lines))
     with suppress(csv.Error):
-        rows.extend(enumerate(_reader(lines, delimiter, strict=False, has_escapes=has_escapes), first_number))
+        rows.extend(enumerate(csv_reader(lines, delimiter, strict=False, has_escapes=has_escapes), first_number))
     return [(number, cells) for number, cells in rows if any(map(str.strip, cells))]
 
 
@@ -120,109 +105,22 @@ def _steadiest_delimiter(input_file: InputFile, lines: list[str]) -> str:
     return best if agreement(best) >= 0.5 else _NO_DELIMITER
 
 
-class _Reader:
-    """Tabs and single columns are often written with no quoting, so there a quotation mark may be just text."""
+def _rows(input_file: InputFile, delimiter: str, header: Header, start: int) -> Iterator[Row]:
+    width = len(header.names)
+    named_width = max((place + 1 for place, name in enumerate(header.names) if name.strip()), default=0)
 
-    def __init__(self, input_file: InputFile, delimiter: str, header: Header, start: int) -> None:
-        self.input_file = input_file
-        self.delimiter = delimiter
-        self.header = header
-        self.start = start
-        self.width = len(header.names)
-        self.named_width = max((place + 1 for place, name in enumerate(header.names) if name.strip()), default=0)
-        self.may_be_bare = delimiter == "\t" or self.width == 1
-        self.taken: list[str] = []  # The lines of the current record.
-        self.put_back: deque[str] = deque()
+    def misfit(cells: list[str], line_number: int, advice: str) -> FileError:
+        cause = f"has {len(cells)} cell{'s' * (len(cells) > 1)} where the table has {width} columns"
+        return FileError(input_file.path, f"{cause}; put quotes around a text that {advice}", line_number)
 
-    def rows(self) -> Iterator[Row]:
-        above = self.header.above
-        for number, (line_number, line, cells) in enumerate(self._records(), max(above, 1)):
-            if number <= above or line in _CODE_FENCES:
-                continue
-            # Alone on a line, "" is how an empty text is written.
-            if any(map(str.strip, cells)) or (self.width == 1 and line.startswith('""')):
-                if len(cells) != self.width:
-                    self._check_width(cells, line_number)
-                yield number, cells
-
-    def _check_width(self, cells: list[str], line_number: int) -> None:
-        if len(cells) < self.named_width:
-            advice = f"put quotes around a text that has a line break, or add {self.delimiter!r} for each blank cell"
-        elif any(map(str.strip, cells[self.width :])):
-            advice = f"put quotes around a text that holds {self.delimiter!r}"
-        else:
-            return
-        cause = f"has {len(cells)} cell{'s' * (len(cells) > 1)} where the table has {self.width} columns"
-        raise FileError(self.input_file.path, f"{cause}; {advice}", line_number)
-
-    def _records(self) -> Iterator[tuple[int, str, list[str]]]:
-        """The number of each record's first line, that line, and the cells."""
-        with self.input_file.text(newline="") as text:
-            lines = islice(text, self.start, None)
-            number = self.start + 1
-            for line in self._taking(lines):
-                if '"' in line:
-                    cells = self._with_quotes(lines, number)
-                else:
-                    cells = [cell.lstrip(" ") for cell in self._bare_cells(line)]
-                yield number, line, cells
-                number += len(self.taken)
-                self.taken.clear()
-
-    def _taking(self, lines: Iterator[str]) -> Iterator[str]:
-        while line := self.put_back.popleft() if self.put_back else next(lines, ""):
-            self.taken.append(line)
-            yield line
-
-    def _with_quotes(self, lines: Iterator[str], number: int) -> list[str]:
-        """The cells of the record whose first line is taken."""
-        cells = self._parsed(lines, has_escapes=False)
-        if not self._fits(cells) and any('\\"' in line for line in self.taken):
-            escaped = self._parsed(lines, has_escapes=True)
-            cells = escaped if self._fits(escaped) else self._parsed(lines, has_escapes=False)
-        if isinstance(cells, csv.Error):
-            if not self.may_be_bare:
-                cause = f'a quotation mark is not closed, or is not written "" or \\" inside its cell ({cells})'
-                raise FileError(self.input_file.path, cause, number)
-        elif len(self.taken) == 1 or not self._are_bare_rows(self.taken, number):
-            return cells
-        return list(map(_unquoted, self._bare_cells(self._back_to_first_line())))
-
-    def _parsed(self, lines: Iterator[str], has_escapes: bool) -> list[str] | csv.Error:
-        record = chain([self._back_to_first_line()], self._taking(lines))
-        try:
-            return next(_reader(record, self.delimiter, strict=True, has_escapes=has_escapes))
-        except csv.Error as error:
-            return error
-
-    def _fits(self, cells: list[str] | csv.Error) -> bool:
-        return isinstance(cells, list) and len(cells) == self.width
-
-    def _back_to_first_line(self) -> str:
-        while len(self.taken) > 1:
-            self.put_back.appendleft(self.taken.pop())
-        return self.taken[0]
-
-    def _bare_cells(self, line: str) -> list[str]:
-        return line.rstrip("\r\n").split(self.delimiter)
-
-    def _are_bare_rows(self, lines: list[str], number: int) -> bool:
-        """Whether lines that quotation marks join are rows of their own."""
-        if not self.may_be_bare or any(len(self._bare_cells(line)) != self.width for line in lines if line.strip()):
-            return False
-        if self.width > 1 and not self._has_lone_mark:
-            cause = f"quotation marks join {len(lines)} lines that could each be a row"
-            raise FileError(self.input_file.path, f"{cause}; remove the marks, or save the table as CSV", number)
-        return self._has_lone_mark
-
-    @cached_property
-    def _has_lone_mark(self) -> bool:
-        position = self.input_file.file.tell()  # The rows are being read meanwhile.
-        with self.input_file.text() as text:
-            found = any(map(_LONE_MARK.search, islice(text, self.start, None)))
-        self.input_file.file.seek(position)
-        return found
-
-
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
+    numbered = enumerate(records(input_file, delimiter, width, start), max(header.above, 1))
+    for number, (line_number, line, cells) in numbered:
+        # Alone on a line, "" is how an empty text is written.
+        is_filled = any(map(str.strip, cells)) or (width == 1 and line.startswith('""'))
+        if number <= header.above or line in _CODE_FENCES or not is_filled:
+            continue
+        if len(cells) < named_width:
+            raise misfit(cells, line_number, f"has a line break, or add {delimiter!r} for each blank cell")
+        if len(cells) > width and any(map(str.strip, cells[width:])):
+            raise misfit(cells, line_number, f"holds {delimiter!r}")
+        yield number, cells

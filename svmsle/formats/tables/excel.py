@@ -33,6 +33,7 @@ _TRUE_FORMULA = re.compile(
     )""",
     re.VERBOSE,
 )
+_ERROR = re.compile(r"#N/A|#[A-Z0/]+[!?]")
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
 _TO_BE_CALCULATED = re.compile(rb"""fullCalcOnLoad=["'](?:1|true)""")
 
@@ -198,5 +199,5 @@ def _unescaped(row: Row) -> Row:
 
 def _may_be_formula_or_error(cell: Any) -> bool:
     if isinstance(cell, str):
-        return cell.startswith(("=", "#"))
+        return cell.startswith("=") or _ERROR.fullmatch(cell) is not None
     return isinstance(cell, ArrayFormula | DataTableFormula)
