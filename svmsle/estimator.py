@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
 from svmsle.data import from_python
 from svmsle.data.classes import FOREIGN, UNLABELLED
-from svmsle.errors import DataWarning, InputError
+from svmsle.data.examples import Examples
+from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.explaining.explain import explain
 from svmsle.formats.files import FilePath
 from svmsle.model import storage
@@ -24,6 +25,7 @@ from svmsle.model.recipe import OPTIONS, Options, Recipe
 from svmsle.reports.notebook import Explanation, Explanations
 from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.training.fitting import fit
+from svmsle.training.folds import OutOfFold
 from svmsle.training.plans import featuriser_for, read_by
 from svmsle.training.selection import RoundSummary
 
@@ -95,10 +97,12 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             examples = read_by(featuriser, examples, bar.counting(ENCODING))
             held_out = None if held_out is None else read_by(featuriser, held_out, bar.counting(ENCODING))
         result = fit(examples, featuriser, recipe, held_out)
+        if result.held_out:
+            _warn_of_unpredicted(held_out or examples, result.held_out)
         return self._fitted(result.classifier, result.history)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Each document's label. One in which the model knows nothing gets the commonest class.
+        """Each document's label. One in which the model knows nothing gets the commonest class, with a warning.
 
         Parameters
         ----------
@@ -109,8 +113,11 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         -------
         ndarray of shape (documents,)
         """
-        labels = self._judge(X).predictions.labels
-        return self.classes_[np.argsort(self._order)[labels]]
+        predictions = self._judge(X).predictions
+        if len(unknown := np.flatnonzero(~predictions.has_evidence)):
+            message = f"the documents {abridged(unknown.tolist())} are empty, or have no word that the model knows"
+            warnings.warn(f"{message}; predict gives them the commonest class, and explain no label", DataWarning, 2)
+        return self.classes_[np.argsort(self._order)[predictions.labels]]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each document's probability for each of `classes_`.
@@ -200,7 +207,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         explanations = list(explain(self.classifier_, judgement, range(count), truth, target, Explanation))
         if self._order.tolist() == [1, 0]:
             for explanation in explanations:
-                explanation.margin = -explanation.margin
+                explanation.margin = explanation.margin and -explanation.margin
         return Explanations(explanations)
 
     def themes(self, X: Any, by: ArrayLike | None = None) -> Themes:
@@ -246,10 +253,10 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         """A fitted prior and an encoder are inputs, so a clone shares them."""
         shared = {"prior": self.prior, "encoder": self.encoder}
         bare = type(self)(**self.get_params(deep=False) | dict.fromkeys(shared))
-        clone = BaseEstimator.__sklearn_clone__(bare).set_params(**shared)
+        copy = BaseEstimator.__sklearn_clone__(bare).set_params(**shared)
         if hasattr(self, "_metadata_request"):
-            clone._metadata_request = self._metadata_request.__sklearn_clone__()
-        return clone
+            copy._metadata_request = clone(self._metadata_request, safe=False)
+        return copy
 
     def _recipe(self) -> Recipe:
         options = {name: getattr(self, name) for name in OPTIONS}
@@ -284,6 +291,14 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         if judgement.familiarity.is_mostly_unknown:
             warnings.warn(judgement.familiarity.complaint(), DataWarning, stacklevel=3)
         return judgement
+
+
+def _warn_of_unpredicted(examples: Examples, found: OutOfFold) -> None:
+    if missed := examples.classes.named(np.setdiff1d(examples.targets[found.rows], found.predictions.labels)):
+        message = (
+            f"the model never predicted {abridged(missed)} for the held-out documents, though some have that label"
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def _parameters() -> str:

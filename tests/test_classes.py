@@ -87,11 +87,10 @@ def test_enough_documents_give_no_warning(kind):
 @pytest.mark.parametrize("class_weight", [None, {"bad": 50}])
 def test_no_evidence_gives_the_commonest_class_and_the_training_shares(class_weight):
     model = SVMsle(class_weight=class_weight).fit(*tasks.task("three"))
-    assert model.predict(NO_EVIDENCE).tolist() == ["good"] * 5
+    with pytest.warns(DataWarning, match="documents 0, 1, 2, 3, 4 are empty, or have no word"):
+        assert model.predict(NO_EVIDENCE).tolist() == ["good"] * 5
     assert np.allclose(model.predict_proba(NO_EVIDENCE), np.array([40, 60, 30]) / 130)
-    assert [(one.has_evidence, one.sentences, one.against) for one in model.explain(NO_EVIDENCE)] == [
-        (False, [], [])
-    ] * 5
+    assert [(one.label, one.sentences, one.against) for one in model.explain(NO_EVIDENCE)] == [(None, [], [])] * 5
 
 
 def test_mostly_unknown_words_warn():

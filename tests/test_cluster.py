@@ -108,7 +108,10 @@ def test_ray_spreads_in_order_and_early_and_raises_what_a_worker_raised():
 def test_the_recipe_can_be_applied_again_and_opens_no_dashboard():
     machines = OmegaConf.load(MACHINES)
     for commands in machines.head_start_ray_commands, machines.worker_start_ray_commands:
-        assert [command.split()[:2] for command in commands] == [["ray", "stop"], ["ray", "start"]]
+        assert [command.partition(" --")[0] for command in commands] == [
+            "ray stop",
+            "RAY_USAGE_STATS_REPORT_URL=disabled ray start",
+        ]
     assert "--dashboard-host" not in MACHINES.read_text()
     (pinned,) = re.findall(r"ray\[default\]==([\d.]+)", " ".join(machines.setup_commands))
     assert pinned in ray_requirement().specifier

@@ -105,7 +105,7 @@ def test_concurrent_fits_agree(fitted):
 def test_an_explanation_accounts_for_its_document():
     model = SVMsle(size=30).fit(X, Y)
     explanations = model.explain([*NEW, ""], [*TRUTH, "pos"])
-    assert [one.margin for one in explanations] == [*margins(model), 0]
+    assert [one.margin for one in explanations] == [*margins(model), None]
     for one, text in zip(explanations, NEW, strict=False):
         assert " ".join(one.texts) == text
         best = np.argsort(one.scores, kind="stable")[::-1][: (30 * len(one.texts) + 50) // 100]

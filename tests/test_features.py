@@ -11,6 +11,8 @@ from helpers import dense
 from tiny_encoder import HashingEncoder
 
 from svmsle import InputError
+from svmsle.data.classes import Classes
+from svmsle.data.examples import Examples
 from svmsle.features import kernels, styles
 from svmsle.features.encoders import open_encoder
 from svmsle.features.projection import WHITENING, Projection
@@ -27,6 +29,10 @@ def random_texts(seed, words):
     return [
         [" ".join(random.choice(words, random.integers(1, 7))) for _ in range(random.integers(4))] for _ in range(30)
     ]
+
+
+def examples_of(documents, targets, **known):
+    return Examples.of(documents, Classes(tuple(range(targets.max() + 1))), targets, **known)
 
 
 def terms_of(sentence, style):
@@ -51,7 +57,13 @@ class Definition:
     def __init__(self, texts, targets, weights, style, least):
         self.style, self.total = style, weights.sum()
         listed = [[term for sentence in text for term in terms_of(sentence, style)] for text in texts]
-        terms = [term for term, count in Counter(chain(*listed)).items() if count >= least]
+        uses = Counter(chain(*listed))
+        distinct = {
+            tuple(" ".join(text).replace(",", "").split()): terms
+            for text, terms in zip(texts[::-1], listed[::-1], strict=True)
+        }
+        having = Counter(chain(*map(set, distinct.values())))
+        terms = [term for term in uses if (having[term] >= 3 if " " in term else uses[term] >= least)]
         has = np.array([[term in own for term in terms] for own in listed]) * weights[:, None]
         frequencies = has.sum(axis=0)
         ratios = np.max([self.ratios(has, targets == target, weights) for target in set(targets)], axis=0)
@@ -101,9 +113,12 @@ class Definition:
 def test_features_equal_their_definition(name, classes, least):
     style, texts = getattr(styles, name), [*random_texts(classes, WORDS), ["once"]]
     targets, weights = np.arange(31) % 5 % classes, np.random.default_rng(0).uniform(0.5, 1.5, 31)
-    bare = TextFeaturiser(style=style, least_words=least, least_pairs=least)
-    featuriser, trained = bare.fit(bare.read(texts), targets, weights)
-    definition, names = Definition(texts, targets, weights, style, least), ["", *featuriser.feature_names()]
+    bare = TextFeaturiser(style=style, least=least, hides_words=False)
+    featuriser, trained = bare.fit(examples_of(bare.read(texts), targets, weights=weights))
+    definition, names = (
+        Definition(texts, targets, weights / weights.mean(), style, least),
+        ["", *featuriser.feature_names()],
+    )
     assert set(names) - {"", "[the lexicon]", "[the constant]"} == {*definition.scales, *definition.grams}
     new = random_texts(9, [*WORDS, "bathroom", "zxqv", "awful"])
     for documents, corpus in (texts, trained), (new, featuriser.transform(featuriser.read(new)).corpus):
@@ -159,7 +174,7 @@ def test_a_documents_vector_is_the_sum_of_its_sentences_over_the_root_of_their_n
     texts, style = random_texts(0, WORDS), styles.BROAD_ENCODED
     bare = TextFeaturiser(encoder=open_encoder(HashingEncoder(6), "en"), style=style)
     documents = bare.read(texts)
-    featuriser, corpus = bare.suited_to(documents, 1, False).fit(documents, np.arange(30) % 2, np.ones(30))
+    featuriser, corpus = bare.suited_to(documents, 1).fit(examples_of(documents, np.arange(30) % 2))
     vectors = (documents.vectors - featuriser.projection.centre) @ featuriser.projection.axes
     sums = [own.sum(axis=0) / math.sqrt(len(own) or 1) for own in np.split(vectors, corpus.offsets[1:-1])]
     for block, expected in [

@@ -104,24 +104,16 @@ def test_paragraph_starts(document, starts):
     assert Texts.of([document, [], document], "en").paragraph_starts.tolist() == starts * 2
 
 
-def test_fingerprints_follow_the_words_and_their_order():
-    prints = Texts.of(
-        ["Not bad. Good", ["not", "BAD . good"], "Good. Not bad", "Notbad. Good", "", []], "en"
-    ).fingerprints()
-    assert [prints.tolist().index(one) for one in prints] == [0, 0, 2, 3, 4, 4]
-    assert Texts.of(["Other words", "Not bad. Good"], "en").fingerprints()[1] == prints[0]
-
-
 def test_another_process_without_the_compiler_gets_the_same():
     documents = ["Dr. Lee came.It is, whatever they say, not\ngood at all! :) 好。ดีมาก\n\n1. “Ça” va…", ["a b"]]
     script = f"""from svmsle.text.tokens import Texts
 texts = Texts.of({documents!a}, "en")
-print(ascii((list(texts.sentences), texts.fingerprints().tolist())))"""
+print(ascii((list(texts.sentences), texts.sentence_keys().tolist())))"""
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     command = [sys.executable, "-W", "error::RuntimeWarning", "-c", script]
     result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     texts = Texts.of(documents, "en")
-    assert result.stdout.strip() == ascii((list(texts.sentences), texts.fingerprints().tolist())), result.stderr
+    assert result.stdout.strip() == ascii((list(texts.sentences), texts.sentence_keys().tolist())), result.stderr
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import tiny_encoder
-from helpers import INPUTS, REFERENCE, SAMPLE, SCRIPTS, read_jsonl, reviews, write_csv
+from helpers import DATA, INPUTS, REFERENCE, SAMPLE, SCRIPTS, read_jsonl, reviews, write_csv
 
 from svmsle import SVMsle
 from svmsle.cli.arguments import parse
@@ -233,7 +233,10 @@ def test_slips_in_the_arguments_lose_and_leak_nothing(cli):
     assert "would be overwritten" in cli("train", titled(), "b.csv", *TITLED, ok=False).err
     assert Path(before[0]).read_bytes() == before[1]
     assert "both the labels and a text" in cli("train", "a.csv", "m", *TITLED, "--text-column", "stars", ok=False).err
-    assert "60 of 60 texts are in the training data too" in cli("train", "a.csv", "m", *TITLED, "--valid", "b.csv").err
+    assert (
+        "has learnt from 60 of the 60 texts that check it"
+        in cli("train", "a.csv", "m", *TITLED, "--valid", "b.csv").err
+    )
     assert "is a table and not a model" in cli("explain", "m", "a.csv", ok=False).err
 
 
@@ -246,8 +249,23 @@ def test_na_is_no_group_and_too_few_groups_are_named(cli):
     assert "too few groups" in trained(["a"] * 30 + ["b"] * 30).err
 
 
-def test_a_prior_may_flatter_the_held_out_figures(cli, text_model):
-    assert "if the prior learnt from some of these documents" in cli("train", NEW, "model", "-p", text_model).err
+def test_what_a_prior_has_learnt_from_is_not_held_out(cli, text_model):
+    texts, labels = reviews(count=40)
+    both = table(labels + LABELS, texts + TEXTS)
+    result = cli("train", both, "model", "-p", text_model)
+    assert ("These 60 held-out documents" in result.out, result.err) == (True, "")
+    assert "the prior learnt from 40 of these texts" in cli("evaluate", both, "-p", text_model, "--folds", 2).err
+    assert "too few are new" in cli("train", TRAIN, "model", "-p", text_model).err
+    assert (
+        "the prior has no record"
+        in cli(
+            "train",
+            table([{"pos": "good", "neg": "bad"}[label] for label in LABELS]),
+            "model",
+            "-p",
+            DATA / "models/two-2.npz",
+        ).err
+    )
 
 
 def test_a_zip_is_not_taken_for_a_feature_file(cli):

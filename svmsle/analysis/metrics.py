@@ -4,6 +4,7 @@ Every measure comes from a confusion matrix, so that a thousand resampled ones a
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,11 +57,16 @@ class Evaluation(NamedTuple):
 
 
 def evaluate(
-    truth: Targets, predicted: Targets, kind: Kind, confidences: Vector | None = None, units: Ids | None = None
+    truth: Targets,
+    predicted: Targets,
+    kind: Kind,
+    confidences: Vector | None = None,
+    units: Ids | None = None,
+    crosses: bool = False,
 ) -> Evaluation:
     """A negative prediction is no label. `confidences` are the probabilities of the predicted classes.
 
-    Documents of one unit are resampled together.
+    Documents of one unit are resampled together. If the prediction `crosses` folds, the intervals allow for that.
     """
     names = kind.classes.names
     count = len(names)
@@ -69,6 +75,7 @@ def evaluate(
     observed = np.bincount(cells, minlength=count * (count + 1)).reshape(count, count + 1)
     with_unanswered = np.concatenate([observed[None], _resampled(observed, cells, units) + _unseen(observed)])
     tables = with_unanswered[:, :, :count]
+    estimate = partial(_interval, stretch=_stretch_for_crossing(observed) if crosses else 1.0)
 
     right = tables.diagonal(axis1=1, axis2=2)
     sizes = with_unanswered.sum(axis=2)
@@ -79,16 +86,18 @@ def evaluate(
     # Means are over the classes that the documents have, which are the same for every system.
     present = np.count_nonzero(sizes, axis=1)
     commonest = int(sizes[0].argmax())
-    error, kappa = _rating_measures(tables, names) if kind.is_rating and is_answered.any() else (None, None)
+    error, kappa = (
+        map(estimate, _rating_measures(tables, names)) if kind.is_rating and is_answered.any() else (None, None)
+    )
     miscalibration = None
     if confidences is not None and is_answered.any():
         miscalibration = calibration_error((truth == predicted)[is_answered], confidences[is_answered])
     return Evaluation(
         documents=len(truth),
-        accuracy=_estimate(right.sum(axis=1) / sizes.sum(axis=1)),
-        macro_f1=_estimate(f1.sum(axis=1) / present),
+        accuracy=estimate(right.sum(axis=1) / sizes.sum(axis=1)),
+        macro_f1=estimate(f1.sum(axis=1) / present),
         classes={
-            name: ClassScores(_estimate(precision[:, at]), _estimate(recall[:, at]), _estimate(f1[:, at]), size)
+            name: ClassScores(estimate(precision[:, at]), estimate(recall[:, at]), estimate(f1[:, at]), size)
             for at, (name, size) in enumerate(zip(names, sizes[0].tolist(), strict=True))
         },
         confusion=observed[:, :count],
@@ -96,20 +105,22 @@ def evaluate(
         commonest=names[commonest],
         commonest_share=float(sizes[0, commonest] / len(truth)),
         # A model that tells the classes apart has a mean recall clearly above chance, whatever their shares.
-        beats_commonest=_estimate((recall.sum(axis=1) - 1) / present).low > 0,
+        beats_commonest=estimate((recall.sum(axis=1) - 1) / present).low > 0,
         calibration_error=miscalibration,
         mean_absolute_error=error,
         kappa=kappa,
     )
 
 
-def evaluate_out_of_fold(examples: Examples, found: OutOfFold, kind: Kind) -> Evaluation:
+def evaluate_out_of_fold(examples: Examples, found: OutOfFold, kind: Kind, crosses: bool) -> Evaluation:
     """Measure the labels that are given out, which is none where there is no evidence."""
     rows, predictions = found
-    return evaluate(examples.targets[rows], predictions.answers, kind, predictions.confidences, examples.units()[rows])
+    return evaluate(
+        examples.targets[rows], predictions.answers, kind, predictions.confidences, examples.units()[rows], crosses
+    )
 
 
-def _rating_measures(tables: Ids, names: Sequence[Any]) -> tuple[Estimate, Estimate]:
+def _rating_measures(tables: Ids, names: Sequence[Any]) -> tuple[Vector, Vector]:
     """Mean absolute error, in steps unless the ratings are numbers, and weighted kappa."""
     steps = np.arange(len(names))
     totals = tables.sum(axis=(1, 2))
@@ -117,7 +128,7 @@ def _rating_measures(tables: Ids, names: Sequence[Any]) -> tuple[Estimate, Estim
     error = _ratio((tables * np.abs(values[:, None] - values)).sum(axis=(1, 2)), totals)
     squares = (steps[:, None] - steps) ** 2
     by_chance = _ratio(np.einsum("bi,bj,ij->b", tables.sum(axis=2), tables.sum(axis=1), squares), totals)
-    return _estimate(error), _estimate(_ratio(by_chance - (tables * squares).sum(axis=(1, 2)), by_chance))
+    return error, _ratio(by_chance - (tables * squares).sum(axis=(1, 2)), by_chance)
 
 
 def calibration_error(is_right: np.ndarray, confidences: Vector) -> float:
@@ -200,9 +211,23 @@ def _ratio(parts: np.ndarray, wholes: np.ndarray) -> Vector:
     return np.divide(parts, wholes, out=np.zeros(parts.shape), where=wholes > 0)
 
 
-def _estimate(values: Vector) -> Estimate:
+def _stretch_for_crossing(confusion: Ids) -> float:
+    """Across folds, each of two documents trains the model that tests the other, so their errors go together.
+
+    On noise that doubles the variance (Bates, Hastie and Tibshirani, 2024). It fades as errors fall below chance.
+    """
+    total = confusion.sum()
+    by_chance = 1 - np.sum(confusion.sum(axis=1) * confusion[:, :-1].sum(axis=0)) / total**2
+    errors = 1 - confusion.trace() / total
+    return float(np.sqrt(1 + min(errors / by_chance, 1))) if by_chance else 1.0
+
+
+def _interval(values: Vector, stretch: float) -> Estimate:
     """The first value is the data's own, and the rest are those of the resamples."""
     value = float(values[0])
     ordered = np.sort(values[1:])
     tail = _RESAMPLES // 40
-    return Estimate(value, min(float(ordered[tail]), value), max(float(ordered[-1 - tail]), value))
+    low = value - stretch * max(value - float(ordered[tail]), 0)
+    high = value + stretch * max(float(ordered[-1 - tail]) - value, 0)
+    # Stretching must not take a share past 0 or 1.
+    return Estimate(value, low if ordered[0] < 0 else max(low, 0.0), high if ordered[-1] > 1 else min(high, 1.0))

@@ -1,6 +1,7 @@
 """`svmsle evaluate`."""
 
 import sys
+import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,9 @@ from svmsle.analysis.cross_validation import DEFAULT_FOLDS, cross_validate
 from svmsle.analysis.metrics import Evaluation
 from svmsle.cli.arguments import UsageError, refuse
 from svmsle.cli.training_options import Display, training_data, training_recipe, warn_of_prior
-from svmsle.data.documents import copies_in
+from svmsle.data.documents import fingerprints_of
 from svmsle.data.examples import units_of
-from svmsle.errors import FileError, abridged
+from svmsle.errors import DataWarning, FileError, abridged
 from svmsle.formats.files import check_writable
 from svmsle.model import storage
 from svmsle.model.kinds import kind_of
@@ -45,7 +46,10 @@ def _score(options: Namespace) -> None:
     batches = []
     for _, truth, judgement in judged_batches(options, classifier):
         found = judgement.predictions
-        batches.append((truth, found.answers, found.confidences, copies_in(judgement.documents)))
+        fingerprints = fingerprints_of(judgement.documents)
+        is_seen = classifier.seen.among(judgement.documents, fingerprints)
+        copies = np.arange(len(truth)) if fingerprints is None else fingerprints
+        batches.append((truth, found.answers, found.confidences, copies, is_seen))
     columns = [np.concatenate(column) for column in zip(*batches, strict=True)]
     is_labelled = columns[0] >= 0
     if not is_labelled.any():
@@ -54,13 +58,19 @@ def _score(options: Namespace) -> None:
             f"has no document with one of the model's classes ({abridged(classifier.classes.names)}); "
             "name the column of labels (--label-column), or use svmsle explain to label the documents",
         )
-    truth, answers, confidences, copies = (column[is_labelled] for column in columns)
+    truth, answers, confidences, copies, is_seen = (column[is_labelled] for column in columns)
     evaluation = metrics.evaluate(truth, answers, classifier.kind, confidences, units_of(copies))
     left_out = len(is_labelled) - len(truth)
     title = f"Scored {options.model} on {report.described(truth, classifier.classes.names)}."
     if left_out:
         title += f" Left out {left_out:,} with no label, or none of these classes."
-    _show(options, title, evaluation, None, {"left_out": left_out})
+    is_right = truth == answers
+    seen = report.SeenInTraining(len(truth), int(is_seen.sum()), int(np.sum(is_right & ~is_seen)))
+    if seen.documents:
+        title += f" {seen}."
+    _show(options, title, evaluation, None, {"left_out": left_out, "seen_in_training": seen.documents})
+    if seen.documents and options.format == "json":
+        warnings.warn(str(seen), DataWarning, stacklevel=1)
 
 
 def _cross_validate(options: Namespace) -> None:
@@ -76,12 +86,14 @@ def _cross_validate(options: Namespace) -> None:
     rows = validation.found.rows
     baseline = None
     if validation.baseline is not None:
-        baseline = metrics.evaluate(examples.targets[rows], validation.baseline, kind, units=examples.units()[rows])
+        baseline = metrics.evaluate(
+            examples.targets[rows], validation.baseline, kind, units=examples.units()[rows], crosses=True
+        )
     folds = int(validation.folds.max()) + 1
     title = f"Cross-validated in {folds} folds on {report.described(examples.targets[rows], kind.classes.names)}."
     facts = {"left_out": int(np.count_nonzero(examples.is_labelled)) - len(rows), "folds": folds}
-    _show(options, title, metrics.evaluate_out_of_fold(examples, validation.found, kind), baseline, facts)
-    warn_of_prior(recipe)
+    _show(options, title, metrics.evaluate_out_of_fold(examples, validation.found, kind, crosses=True), baseline, facts)
+    warn_of_prior(recipe, data, is_cross_validation=True)
 
 
 def _check_predictions(options: Namespace) -> None:

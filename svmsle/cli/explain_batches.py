@@ -34,7 +34,7 @@ _MOST_BATCHES_AWAY = 16
 
 
 class ExplainRun:
-    """One run. Of its `labelled` documents, `right` got their label and `unjudged` had no evidence."""
+    """Of a run's `labelled` documents, `right` got their label, `unjudged` had no evidence and `seen` trained it."""
 
     def __init__(self, options: Namespace, kind: str, output: str) -> None:
         self._options = options
@@ -51,7 +51,7 @@ class ExplainRun:
         self._doubts = Doubts(options.data, classifier)
         # Nobody joins a page or the terminal's text to a table.
         self._ids = None if kind in ("txt", "html") else IdCheck(options.data, kind == "csv")
-        self.labelled = self.right = self.unjudged = 0
+        self.labelled = self.right = self.unjudged = self.seen = self.unseen_right = 0
 
     def write(self) -> None:
         # A bar would be drawn over explanations that go to the same screen.
@@ -107,7 +107,10 @@ class ExplainRun:
         is_labelled = rows.truth >= 0
         has_evidence = outcome.familiarity.has_evidence
         self.labelled += int(np.count_nonzero(is_labelled))
-        self.right += int(np.count_nonzero(has_evidence & (outcome.labels == rows.truth)))
+        is_right = has_evidence & (outcome.labels == rows.truth)
+        self.right += int(np.count_nonzero(is_right))
+        self.seen += int(np.count_nonzero(outcome.is_seen))
+        self.unseen_right += int(np.count_nonzero(is_right & ~outcome.is_seen))
         self.unjudged += int(np.count_nonzero(is_labelled & ~has_evidence))
 
     def _page(self, parts: Iterable[tuple[InputBatch, Judgement]]) -> Iterator[bytes]:

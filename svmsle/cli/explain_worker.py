@@ -12,6 +12,7 @@ from svmsle.features.featuriser import Familiarity
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.reports import files
 from svmsle.reports.explanation_lines import explanation_lines
+from svmsle.runtime.arrays import Mask
 from svmsle.runtime.executors import OnProgress, Spread
 
 
@@ -27,6 +28,7 @@ class Outcome(NamedTuple):
     content: Any
     labels: Targets
     familiarity: Familiarity
+    is_seen: Mask
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,10 @@ class Renderer:
     def __call__(self, task: Task, on_progress: OnProgress | None = None, spread: Spread | None = None) -> Outcome:
         judgement = self.classifier.judge(self.classifier.featuriser.read(task.source, on_progress, spread))
         content = judgement if self.kind == "html" else self._content(self.explain(judgement, task.ids, task.truth))
-        return Outcome(content, judgement.predictions.labels, judgement.familiarity)
+        is_seen = task.truth >= 0
+        if is_seen.any():
+            is_seen &= self.classifier.seen.among(judgement.documents)
+        return Outcome(content, judgement.predictions.labels, judgement.familiarity, is_seen)
 
     def explain(self, judgement: Judgement, ids: list[Any], truth: Targets) -> Iterator[Explanation]:
         return explain(self.classifier, judgement, ids, truth, self.target)

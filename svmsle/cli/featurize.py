@@ -16,6 +16,7 @@ from svmsle.data.from_files import read_training
 from svmsle.engine.corpus import Corpus, Labels
 from svmsle.engine.model import labels_of
 from svmsle.errors import DataWarning, FileError, abridged
+from svmsle.features.text import TextFeaturiser
 from svmsle.formats.files import check_writable, is_text, whole_file, write_bytes
 from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines
@@ -25,7 +26,7 @@ from svmsle.model.recipe import GUESSES, Recipe
 from svmsle.model.rule import Rule
 from svmsle.reports.safety import csv_bytes, json_line, printable
 from svmsle.training.first_guess import first_guess, with_lexicon_polarity
-from svmsle.training.plans import featuriser_for, plans_for
+from svmsle.training.plans import plans_for
 
 VOCABULARY = "vocabulary.npz"
 
@@ -84,8 +85,9 @@ def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Feat
             f"has {len(classes)} classes ({abridged(classes.names)}), but the original's files hold two; "
             "choose or group them, as in --classes A B or --classes neg=1,2 pos=4,5",
         )
-    plan = plans_for(recipe, featuriser_for(recipe, examples), examples)[0]
-    featuriser, corpus = plan.featuriser.fit(examples.documents, examples.targets, examples.relative_weights())
+    # These files hold the sentences themselves, so the vocabulary hides no word.
+    plan = plans_for(recipe, TextFeaturiser(recipe.language_code, hides_words=False), examples)[0]
+    featuriser, corpus = plan.featuriser.fit(examples)
     origin = Origin(plan.preset.name, source=printable(name))
     vocabulary = Classifier(featuriser, (), Rule.plain(plan.kind), recipe=recipe, origin=origin)
     labelled = corpus.labelled(plan.kind.signs(examples.targets, 0))

@@ -41,13 +41,14 @@ def train(options: Namespace) -> None:
         _keep_rounds(result.every_round, data, validation, Path(options.keep))
     evaluation = None
     if result.held_out:
-        evaluation = evaluate_out_of_fold(validation or data.examples, result.held_out, result.classifier.kind)
+        kind = result.classifier.kind
+        evaluation = evaluate_out_of_fold(validation or data.examples, result.held_out, kind, crosses=not validation)
     if options.verbosity > 0:
         _print_summary(result, data, evaluation, options)
     if evaluation:
         report.warn_of_doubts(evaluation, "validation documents" if validation else "held-out documents")
-        if not validation and data.table:
-            warn_of_prior(recipe)
+        if not validation:
+            warn_of_prior(recipe, data, is_cross_validation=False)
 
 
 def _check_files(options: Namespace) -> None:

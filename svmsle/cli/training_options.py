@@ -13,6 +13,7 @@ from svmsle.errors import DataWarning
 from svmsle.features.featuriser import Featuriser
 from svmsle.formats.files import is_text
 from svmsle.formats.original.latent import read_latent
+from svmsle.model import storage
 from svmsle.model.recipe import GUESSES, OPTIONS, Recipe
 from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.training.fitting import Observer
@@ -62,11 +63,17 @@ def _refuse_for_features(options: Namespace) -> None:
     refuse(options, ["self_train"], f"{reason}, in which every document to learn from needs a label")
 
 
-def warn_of_prior(recipe: Recipe) -> None:
-    """A model keeps no trace of its documents, so an overlap cannot be seen."""
-    if recipe.prior not in (None, "flat"):
-        message = "if the prior learnt from some of these documents, the held-out figures are too high"
-        warnings.warn(f"{message}; give train --valid with new ones", DataWarning, stacklevel=2)
+def warn_of_prior(recipe: Recipe, data: LabelledFile, is_cross_validation: bool) -> None:
+    """Training holds out only what its prior has not seen, if the prior has a record of that."""
+    if recipe.prior in (None, "flat") or (data.table is None and not is_cross_validation):
+        return
+    seen = storage.load(recipe.prior).seen
+    if not len(seen.keys):
+        message = "the prior has no record of its documents; if it learnt from some of these, the figures are too high"
+        warnings.warn(f"{message}, so give train --valid with new ones", DataWarning, stacklevel=2)
+    elif is_cross_validation and (count := seen.among(data.examples.documents, data.examples.fingerprints).sum()):
+        message = f"the prior learnt from {count:,} of these texts, so the figures are too high; leave them out"
+        warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def training_data(options: Namespace, recipe: Recipe, bar: ProgressBar) -> tuple[LabelledFile, Featuriser]:

@@ -41,12 +41,15 @@ Documents = TextDocuments | Corpus
 GivenDocuments = Documents | Iterable[str | Sequence[str]]
 
 
-def documents_of(given: GivenDocuments, language: str) -> Documents:
+def documents_of(given: GivenDocuments, language: str, has_shapes: bool = True) -> Documents:
     if isinstance(given, Documents):
         return given
-    from svmsle.text.tokens import Texts  # Feature files need no text library.
+    # Feature files need no text library.
+    from svmsle.text.shapes import with_shapes
+    from svmsle.text.tokens import Texts
 
-    return TextDocuments(Texts.of(given, language))
+    texts = Texts.of(given, language)
+    return TextDocuments(with_shapes(texts) if has_shapes else texts)
 
 
 def sentences_of(documents: Documents) -> Sequence[list[str] | None]:
@@ -54,6 +57,10 @@ def sentences_of(documents: Documents) -> Sequence[list[str] | None]:
     return documents.texts.sentences if isinstance(documents, TextDocuments) else [None] * len(documents)
 
 
-def copies_in(documents: Documents) -> Ids:
-    """Equal numbers for copies of one text."""
-    return documents.texts.fingerprints() if isinstance(documents, TextDocuments) else np.arange(len(documents))
+def fingerprints_of(documents: Documents) -> Ids | None:
+    """Equal numbers, in any process, for copies of one text. Features have none."""
+    if not isinstance(documents, TextDocuments):
+        return None
+    from svmsle.text.copies import fingerprints
+
+    return fingerprints(documents.texts)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from svmsle.data.classes import Classes, Targets
-from svmsle.data.documents import Documents, copies_in
+from svmsle.data.documents import Documents, TextDocuments
 from svmsle.engine.corpus import Corpus
 from svmsle.engine.model import Extractions
 from svmsle.runtime.arrays import Ids, Mask, Vector
@@ -23,6 +23,8 @@ class Examples:
     documents: Documents
     classes: Classes
     targets: Targets
+    # Equal for copies of one text. Features have none.
+    fingerprints: Ids | None
     # Documents that share a number in either of these stay on one side of every split.
     copies: Ids
     groups: Ids | None = None
@@ -37,7 +39,12 @@ class Examples:
 
     @classmethod
     def of(cls, documents: Documents, classes: Classes, targets: Targets, **known: Any) -> Examples:
-        return cls(documents, classes, targets, copies_in(documents), **known)
+        if not isinstance(documents, TextDocuments):
+            return cls(documents, classes, targets, None, np.arange(len(targets)), **known)
+        from svmsle.text.copies import fingerprints, near_copies  # Feature files need no text library.
+
+        exact = fingerprints(documents.texts)
+        return cls(documents, classes, targets, exact, near_copies(documents.texts, exact), **known)
 
     @classmethod
     def of_signs(cls, corpus: Corpus) -> Examples:
@@ -57,6 +64,7 @@ class Examples:
             documents=self.documents[picks],
             classes=self.classes,
             targets=self.targets[picks],
+            fingerprints=picked(self.fingerprints, picks),
             copies=self.copies[picks],
             groups=picked(self.groups, picks),
             weights=picked(self.weights, picks),
@@ -86,6 +94,17 @@ class Examples:
         known = self.is_labelled
         return np.bincount(self.targets[known], self.relative_weights()[known], len(self.classes)).astype(np.float64)
 
+    def is_first_copy(self) -> Mask:
+        """Whether no earlier document has the same words."""
+        if self.fingerprints is None:
+            return np.ones(len(self), np.bool_)
+        return np.isin(np.arange(len(self)), np.unique(self.fingerprints, return_index=True)[1])
+
+    def with_repeats_as_one(self) -> Examples:
+        """Weighted so that all the copies of a text count as one document."""
+        _, originals, repeats = np.unique(self.copies, return_inverse=True, return_counts=True)
+        return replace(self, weights=self.relative_weights() / repeats[originals])
+
     def units(self) -> Ids:
         """Number the sets of documents that copies or groups tie together, in order of appearance."""
         return units_of(self.copies, self.groups)
@@ -104,9 +123,9 @@ def units_of(copies: Ids, groups: Ids | None = None) -> Ids:
     return np.argsort(np.argsort(firsts))[inverse]
 
 
-def contradicted(examples: Examples) -> Mask:
-    """The documents that have a copy with another label."""
-    known = examples.is_labelled
-    pairs = np.unique(np.column_stack([examples.copies[known], examples.targets[known]]), axis=0)
+def contradicted(fingerprints: Ids, targets: Targets) -> Mask:
+    """The documents that have an exact copy with another label."""
+    known = targets >= 0
+    pairs = np.unique(np.column_stack([fingerprints[known], targets[known]]), axis=0)
     repeated = pairs[1:, 0][pairs[1:, 0] == pairs[:-1, 0]]
-    return known & np.isin(examples.copies, repeated)
+    return known & np.isin(fingerprints, repeated)

@@ -74,12 +74,7 @@ def read_like(path: FilePath, training: LabelledFile, language: str) -> Labelled
     keeps = _in_some_class(path, table, has_text, targets, classes)
     if (unlabelled := has_text & (targets == UNLABELLED)).any():
         _note(path, f"skipped {counted(table, unlabelled)} with no label")
-    data = _labelled_file(path, table, columns, classes, keeps, language)
-    if shared := np.count_nonzero(np.isin(data.examples.copies, training.examples.copies)):
-        _note(
-            path, f"{shared:,} of {len(data.examples):,} texts are in the training data too, which flatters the model"
-        )
-    return data
+    return _labelled_file(path, table, columns, classes, keeps, language)
 
 
 def counted(table: RawDocuments, rows: Mask) -> str:
@@ -166,9 +161,10 @@ def _rationales(path: FilePath, table: RawDocuments, columns: ColumnNames, docum
 
 
 def _note_copies(path: FilePath, data: LabelledFile) -> None:
-    assert data.table is not None
+    fingerprints = data.examples.fingerprints
+    assert data.table is not None and fingerprints is not None
     total = len(data.examples)
-    if repeats := total - len(np.unique(data.examples.copies)):
+    if repeats := total - len(np.unique(fingerprints)):
         _note(path, f"{repeats:,} of {total:,} texts repeat an earlier one; equal texts are held out together")
-        if (differing := contradicted(data.examples)).any():
+        if (differing := contradicted(fingerprints, data.examples.targets)).any():
             _note(path, f"equal texts have different labels in {counted(data.table, differing)}")

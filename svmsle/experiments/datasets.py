@@ -140,7 +140,7 @@ def _cut(config: Config, path: str, source: LabelledFile, test: Subset | None = 
         names, numbered = _from_column(path, source, config.data.fold_column)
         if examples.groups is not None and _straddles(examples.groups, numbered.numbers):
             raise InputError("data.fold_column puts a group of data.group_column in more than one fold")
-        if _straddles(examples.copies, numbered.numbers):
+        if examples.fingerprints is not None and _straddles(examples.fingerprints, numbered.numbers):
             message = "data.fold_column puts equal texts in different folds, so the scores may be too high"
             warnings.warn(message, DataWarning, stacklevel=2)
     return folds.arranged(names, numbered, config.protocol, test)

@@ -34,9 +34,10 @@ def explain(
     explained = predictions.labels if target is None else np.full(len(ids), target)
     chosen = choose_sentences(classifier, judgement, explained)
 
-    labels = classifier.classes.named(predictions.labels)
-    explained_labels = classifier.classes.named(explained)
+    labels = classifier.classes.named(predictions.answers)
+    explained_labels = classifier.classes.named(predictions.answers if target is None else explained)
     true_labels = [None] * len(ids) if truth is None else classifier.classes.named(truth)
+    has_evidence = predictions.has_evidence.tolist()
     margins = predictions.margins.tolist()
     confidences = predictions.confidences.tolist()
     texts = sentences_of(documents)
@@ -51,9 +52,9 @@ def explain(
         yield record(
             id=ids[row],
             label=labels[row],
-            margin=margins[row],
-            probability=confidences[row],
-            has_evidence=predictions.has_evidence.item(row),
+            margin=margins[row] if has_evidence[row] else None,
+            probability=confidences[row] if has_evidence[row] else None,
+            has_evidence=has_evidence[row],
             explained=explained_labels[row],
             texts=texts[row],
             extraction=next(extractions),

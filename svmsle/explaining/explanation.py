@@ -31,13 +31,13 @@ class Explanation:
     id : int or str
         The document's place in X, or its id in a file.
     label
-        The predicted class.
+        The predicted class. It, `margin` and `probability` are None if there is no evidence.
     margin : float
         With two classes, it is above 0 for the second. With more, it is the label's lead over the next class.
     probability : float
         The probability of `label`.
     has_evidence : bool
-        False if the model knows nothing in the document. The label is then the commonest class.
+        False if the model knows nothing in the document.
     explained
         The class that `sentences` speak for: `label`, unless another was asked for.
     texts : list of str, or None
@@ -52,8 +52,8 @@ class Explanation:
 
     id: Any
     label: Any
-    margin: float
-    probability: float
+    margin: float | None
+    probability: float | None
     has_evidence: bool
     explained: Any
     texts: list[str] | None
@@ -73,7 +73,7 @@ class Explanation:
 
     @property
     def probabilities(self) -> dict[Any, float]:
-        """The probability of each class."""
+        """The probability of each class or, if there is no evidence, its share of the training documents."""
         return dict(zip(self._kind.classes.names, self._probabilities.tolist(), strict=True))
 
     @property
@@ -108,7 +108,7 @@ class Explanation:
 
     @property
     def is_mistake(self) -> bool:
-        """Whether the document came with another label than the predicted one."""
+        """Whether the document came with a label, and got another or none."""
         return self.true_label is not None and self.true_label != self.label
 
     @property
@@ -139,9 +139,9 @@ class Explanation:
         """The fields of a line of `svmsle explain`'s JSONL, as Python's own types."""
         record = {
             "id": self.id,
-            "label": self.label if self.has_evidence else None,
-            "margin": self.margin if self.has_evidence else None,
-            "probability": self.probability if self.has_evidence else None,
+            "label": self.label,
+            "margin": self.margin,
+            "probability": self.probability,
             "sentences": self._as_dicts(self.extraction, self.scores),
             "against": self._as_dicts(self.opposition, self._rival_scores),
         }
@@ -159,8 +159,9 @@ class Explanation:
         return None, state
 
     def __repr__(self) -> str:
+        probability = self.probability and round(self.probability, 3)
         return (
-            f"Explanation(id={self.id!r}, label={self.label!r}, probability={self.probability:.3f}, "
+            f"Explanation(id={self.id!r}, label={self.label!r}, probability={probability}, "
             f"sentences={self.sentences}, against={self.against})"
         )
 

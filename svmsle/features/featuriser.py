@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from svmsle.data.documents import Documents, GivenDocuments
+from svmsle.data.examples import Examples
 from svmsle.engine.corpus import LARGEST_ID, Corpus
 from svmsle.engine.space import Weights
 from svmsle.errors import InputError
 from svmsle.formats.npz import Arrays
-from svmsle.runtime.arrays import Ids, Mask, Vector
+from svmsle.runtime.arrays import Mask, Vector
 from svmsle.runtime.executors import OnProgress, Spread
 
 
@@ -54,8 +55,8 @@ class Featuriser(ABC):
         """Do the work that needs no labels. The last two arguments are an encoder's."""
 
     @abstractmethod
-    def fit(self, documents: Any, targets: Ids, weights: Vector) -> tuple[Self, Corpus]:
-        """Learn the features from documents and the numbers of their classes, and apply them."""
+    def fit(self, examples: Examples) -> tuple[Self, Corpus]:
+        """Learn the features from labelled examples, and apply them."""
 
     @abstractmethod
     def transform(self, documents: Any) -> Featurised: ...
@@ -88,8 +89,8 @@ class AsGiven(Featuriser):
             raise InputError("this model is for features, so it needs features and not text")
         return given
 
-    def fit(self, documents: Corpus, targets: Ids, weights: Vector) -> tuple[Self, Corpus]:
-        return self, documents
+    def fit(self, examples: Examples) -> tuple[Self, Corpus]:
+        return self, self.read(examples.documents)
 
     def transform(self, documents: Corpus) -> Featurised:
         return Featurised(documents, Familiarity(np.ones(len(documents), np.bool_)))

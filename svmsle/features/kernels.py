@@ -69,6 +69,30 @@ def pair_keys(tokens: Indices, spans: Integers, places: Integers, width: int, ke
 
 
 @kernel
+def keep_once_each(keys: IntegersOut, bounds: Integers, rows: Integers, table: IntegersOut) -> int:
+    """Move each of these rows' distinct keys, other than -1, to the front. Returns how many that makes.
+
+    `table` is spare room, of a power of two that is more than twice the longest row.
+    """
+    count = 0
+    for row in rows:
+        size = 1
+        while size <= 2 * (bounds[row + 1] - bounds[row]) and size < len(table):
+            size *= 2
+        for slot in range(size):
+            table[slot] = -1
+        for at in range(bounds[row], bounds[row + 1]):
+            key = keys[unsigned(at)]
+            slot = int(np.int64((unsigned(key) * _GOLDEN_RATIO) >> unsigned(33))) & (size - 1)
+            while (table[unsigned(slot)] != -1) & (table[unsigned(slot)] != key):
+                slot = (slot + 1) & (size - 1)
+            keys[unsigned(count)] = key
+            count += table[unsigned(slot)] != key
+            table[unsigned(slot)] = key
+    return count
+
+
+@kernel
 def list_distinct(entries: Indices, indptr: Integers, seen: IndicesOut, found: IndicesOut, ends: IntegersOut) -> None:
     """Copy each row without its repeats and NONEs. `seen` is scratch."""
     count = ends[0] = 0

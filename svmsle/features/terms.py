@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import repeat
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,21 @@ from numpy.typing import NDArray
 from svmsle.errors import InputError
 from svmsle.features import kernels
 from svmsle.runtime import parallel
-from svmsle.runtime.arrays import Ids, Offsets, Vector
+from svmsle.runtime.arrays import Ids, Mask, Offsets, Vector
 from svmsle.text.tokens import Texts
 
 Entries = NDArray[np.uint32]
 
 _BATCH = 200_000  # Tokens.
+# No token has a control character.
+HIDDEN = "\x01"
+# What fewer different documents have may be one person's name or secret.
+FEWEST_READABLE = 3
+
+
+def _hidden(word: str) -> str:
+    """So short a hash is shared by countless strings, so a password cannot be found by trying them all."""
+    return f"{HIDDEN}{crc32(word.encode()):08x}"
 
 
 class KeyTable:
@@ -71,7 +81,10 @@ class Pattern(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """Sorted words, and sorted pairs of them. A pair is first × len(words) + second."""
+    """Sorted words, and sorted pairs of them. A pair is first × len(words) + second.
+
+    A word that few documents have is kept only as a hash, behind `HIDDEN`, so that no one can read it from a model.
+    """
 
     words: list[str]
     pairs: Ids
@@ -82,25 +95,45 @@ class Terms:
             raise InputError("the vocabulary's words and bigrams do not fit together")
 
     @classmethod
-    def frequent(cls, texts: Texts, least_words: int, least_pairs: int | None) -> Terms:
-        """Those that occur at least so many times. With None, there are no pairs."""
-        counts = np.zeros(len(texts.words), np.int64)
+    def frequent(
+        cls, texts: Texts, is_counted: Mask, least: int, has_pairs: bool, hides_words: bool, earlier: Terms | None
+    ) -> Terms:
+        """Words that occur `least` times, and pairs that as many documents have, of those that `is_counted`.
+
+        A pair too rare to be readable is left out, since its hash would be found by trying all pairs of the words.
+        A word of `earlier` keeps the spelling that it has there.
+        """
+        bounds = texts.spans[texts.offsets]
+        uses = np.zeros(len(texts.words), np.int64)
         for start in range(0, len(texts.tokens), 10 * _BATCH):  # bincount copies its input to a wider type.
-            counts += np.bincount(texts.tokens[start : start + 10 * _BATCH], minlength=len(counts))
-        words = sorted(texts.words[word] for word in np.flatnonzero(counts >= least_words).tolist())
-        if not words:
-            raise InputError(f"the training texts have no word that is seen at least {least_words} times")
-        alone = cls(words, np.zeros(0, np.int64))
-        if least_pairs is None:
+            uses += np.bincount(texts.tokens[start : start + 10 * _BATCH], minlength=len(uses))
+        kept = np.flatnonzero(uses >= least)
+        if not len(kept):
+            raise InputError(f"the training texts have no word that is seen at least {least} times")
+        (documents,) = Pattern(texts.tokens, bounds, len(uses)).class_counts(
+            np.zeros(len(texts), np.int64), is_counted.astype(np.float64)
+        )
+        words = [texts.words[word] for word in kept.tolist()]
+        is_readable = (documents[kept] >= FEWEST_READABLE * hides_words).tolist()
+        spelt = [word if readable else _hidden(word) for word, readable in zip(words, is_readable, strict=True)]
+        if earlier is not None:
+            places = earlier.places_of(words).tolist()
+            spelt = [word if place < 0 else earlier.words[place] for word, place in zip(spelt, places, strict=True)]
+        alone = cls(sorted(set(spelt)), np.zeros(0, np.int64))
+        if not has_pairs:
             return alone
-        keys = alone._pair_keys(texts.tokens, texts.spans, alone.places_of(texts.words))
+
+        word_places = np.full(len(uses), -1)
+        word_places[kept] = alone.places_of(spelt)
+        keys = alone._pair_keys(texts.tokens, texts.spans, word_places)
+        room = 2 << int(np.diff(bounds).max()).bit_length()
+        keys = keys[: kernels.keep_once_each(keys, bounds, np.flatnonzero(is_counted), np.empty(room, np.int64))]
         keys.sort()
-        keys = keys[keys.searchsorted(0) :]
         # In sorted order, a key that occurs n times is still the same n - 1 places on.
-        later = keys[least_pairs - 1 :]
+        later = keys[max(least, FEWEST_READABLE) - 1 :]
         keeps = later == keys[: len(later)]
         keeps[:-1] &= later[:-1] != later[1:]
-        return cls(words, later[keeps])
+        return cls(alone.words, later[keeps])
 
     def union(self, other: Terms) -> Terms:
         alone = Terms(sorted({*self.words, *other.words}), np.zeros(0, np.int64))
@@ -108,7 +141,11 @@ class Terms:
 
     def places_of(self, words: list[str]) -> Ids:
         """The place of each word among ours, or -1."""
-        return np.fromiter(map(self._places.get, words, repeat(-1)), np.int64, len(words))
+        places = np.fromiter(map(self._places.get, words, repeat(-1)), np.int64, len(words))
+        if self.words[0].startswith(HIDDEN):
+            missing = np.flatnonzero(places < 0).tolist()
+            places[missing] = [self._places.get(_hidden(words[word]), -1) for word in missing]
+        return places
 
     def places_of_terms(self, fewer: Terms) -> Ids:
         """The places among our words and then pairs of some of them."""
@@ -130,9 +167,13 @@ class Terms:
             parallel.run([partial(find, *span) for span in parallel.spans(texts.spans, len(entries) // _BATCH)])
         return Pattern(entries, texts.spans, len(self.pairs))
 
+    def word_names(self) -> list[str]:
+        return [f"[rare word {word[1:]}]" if word.startswith(HIDDEN) else word for word in self.words]
+
     def pair_names(self) -> list[str]:
         firsts, seconds = (part.tolist() for part in np.divmod(self.pairs, len(self.words)))
-        return [f"{self.words[first]} {self.words[second]}" for first, second in zip(firsts, seconds, strict=True)]
+        words = self.word_names()
+        return [f"{words[first]} {words[second]}" for first, second in zip(firsts, seconds, strict=True)]
 
     def _pair_keys(self, tokens: Entries, spans: Offsets, places: Ids) -> Ids:
         keys = np.empty(spans[-1] - spans[0], np.int64)

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from svmsle.data.documents import GivenDocuments, TextDocuments, documents_of
+from svmsle.data.examples import Examples
 from svmsle.engine.blocks import score_parts
 from svmsle.engine.corpus import Corpus
 from svmsle.engine.space import Weights
@@ -18,24 +19,26 @@ from svmsle.features.encoders import Encoder, reopen_encoder
 from svmsle.features.featuriser import Featurised, Featuriser
 from svmsle.features.projection import Projection
 from svmsle.features.styles import WORDS, Style
-from svmsle.features.terms import Terms
+from svmsle.features.terms import HIDDEN, Terms
 from svmsle.features.text_blocks import ExtraIds, TextBlocks
 from svmsle.features.valence import word_valences
 from svmsle.features.vocabulary import Found, Vocabulary
 from svmsle.formats.npz import Arrays
-from svmsle.runtime.arrays import Ids, Vector
+from svmsle.runtime.arrays import Vector
 from svmsle.runtime.executors import OnProgress, Spread
 
 
 @dataclass(frozen=True, eq=False)
 class TextFeaturiser(Featuriser):
-    """`least_words` and `least_pairs` say how often a term must be seen. Fitting a fitted one extends it."""
+    """`least` says how often a term must be seen. Fitting a fitted one extends it."""
 
     language: str = "en"
     encoder: Encoder | None = None
     style: Style = WORDS
-    least_words: int = 1
-    least_pairs: int = 1
+    least: int = 1
+    hides_words: bool = True
+    # Models before version 3 read long numbers and addresses as they stand.
+    has_shapes: bool = True
     projection: Projection | None = None
     vocabulary: Vocabulary | None = None
 
@@ -44,7 +47,7 @@ class TextFeaturiser(Featuriser):
     def read(
         self, given: GivenDocuments, on_progress: OnProgress | None = None, spread: Spread | None = None
     ) -> TextDocuments:
-        documents = documents_of(given, self.language)
+        documents = documents_of(given, self.language, self.has_shapes)
         if not isinstance(documents, TextDocuments):
             raise InputError("this model is for text, so it needs text and not features")
         if self.encoder is None:
@@ -52,25 +55,29 @@ class TextFeaturiser(Featuriser):
         sentences = list(chain(*documents.texts.sentences))
         return replace(documents, vectors=self.encoder.encode(sentences, on_progress, spread))
 
-    def suited_to(self, documents: TextDocuments, min_count: int | None, drops_rare_pairs: bool) -> Self:
+    def suited_to(self, documents: TextDocuments, min_count: int | None) -> Self:
         """With what follows from the training documents but not from their labels, so that all folds share it."""
         tokens = len(documents.texts.tokens)
         # A small corpus needs its rare terms. In a large one they cost time and add little.
         least = min_count or (4 if tokens >= 2_000_000 else 2 if tokens >= 300_000 else 1)
-        least_pairs = max(least, 2) if drops_rare_pairs and not min_count and tokens >= 10_000 else least
         projection = self.projection
         if projection is None and documents.vectors is not None and len(documents.vectors):
             projection = Projection.fit(documents.vectors)
-        return replace(self, least_words=least, least_pairs=least_pairs, projection=projection)
+        return replace(self, least=least, projection=projection)
 
     def in_style(self, style: Style) -> Self:
         return replace(self, style=style if self.language == "en" else replace(style, valence=0.0, intensity=0.0))
 
-    def fit(self, documents: TextDocuments, targets: Ids, weights: Vector) -> tuple[Self, Corpus]:
+    def fit(self, examples: Examples) -> tuple[Self, Corpus]:
+        documents = examples.documents
+        assert isinstance(documents, TextDocuments)
         texts = documents.texts
-        terms = Terms.frequent(texts, self.least_words, self.least_pairs if self.style.bigrams else None)
+        earlier = self.vocabulary.terms if self.vocabulary else None
+        terms = Terms.frequent(
+            texts, examples.is_first_copy(), self.least, self.style.bigrams, self.hides_words, earlier
+        )
         found = Found.of(terms, texts)
-        vocabulary = Vocabulary.fit(terms, texts, found, targets, weights, self.style)
+        vocabulary = Vocabulary.fit(terms, texts, found, examples.targets, examples.relative_weights(), self.style)
         if self.vocabulary is not None:
             vocabulary = self.vocabulary.extended(vocabulary)
             found = Found.of(vocabulary.terms, texts)
@@ -99,10 +106,11 @@ class TextFeaturiser(Featuriser):
         A word's weight includes those of its character n-grams and of its valence.
         """
         vocabulary = self._vocabulary
-        words = self._vocabulary.terms.words
+        places = np.flatnonzero([not word.startswith(HIDDEN) for word in vocabulary.terms.words])
+        words = [vocabulary.terms.words[place] for place in places.tolist()]
         if subjective:
-            return words, weights.at(np.arange(1, len(words) + 1))
-        terms = vocabulary.polar_words(words, np.arange(len(words)))[0], vocabulary.pairs
+            return words, weights.at(places + 1)
+        terms = vocabulary.polar_words(words, places)[0], vocabulary.pairs
         rows = [features.rows for features in terms]
         of_words, of_pairs = score_parts(rows, [weights.at(part.ids) for part in rows], np.empty)
         if self.style.valence:
@@ -123,6 +131,7 @@ class TextFeaturiser(Featuriser):
             "language": self.language,
             "encoder": self.encoder.describe() if self.encoder else None,
             "style": asdict(self.style),
+            "has_shapes": self.has_shapes,
             "words": vocabulary.terms.words,
         }
         arrays: Arrays = {
@@ -145,7 +154,9 @@ class TextFeaturiser(Featuriser):
         scales = array("scales", np.float32), array("counted", np.bool_)
         vocabulary = Vocabulary(terms, *scales, array("grams", np.int64), array("gram_scales", np.float32))
         style = Style(**{name: type(getattr(WORDS, name))(value) for name, value in record["style"].items()})
-        featuriser = cls(str(record["language"]), style=style, vocabulary=vocabulary)
+        featuriser = cls(
+            str(record["language"]), style=style, has_shapes=bool(record["has_shapes"]), vocabulary=vocabulary
+        )
         if record["encoder"] is None:
             return featuriser
         projection = Projection(array("centre", np.float32), array("axes", np.float32))

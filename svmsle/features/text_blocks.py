@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import unicodedata
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from svmsle.features.terms import Pattern
 from svmsle.features.valence import valences_of
 from svmsle.features.vocabulary import Found, TermFeatures, Vocabulary
 from svmsle.runtime.arrays import Embeddings, Ids, Vector
-from svmsle.text.tokens import Texts
+from svmsle.text.tokens import Texts, is_word
 
 # An unseen word is evidence if this share of its character n-grams is known, as for a typo or another form.
 _FAMILIAR_SHARE = 0.6
@@ -35,11 +34,6 @@ class ExtraIds(NamedTuple):
     def after(cls, vocabulary: Vocabulary, style: Style, axes: int) -> ExtraIds:
         cuts = np.cumsum([bool(style.valence or style.intensity), bool(style.constant), axes])
         return cls(*np.split(len(vocabulary) + 1 + np.arange(cuts[-1]), cuts[:-1]))
-
-
-@lru_cache(1 << 17)
-def _is_word(token: str) -> bool:
-    return token[0].isalnum() or unicodedata.category(token[0])[0] != "P"
 
 
 class TextBlocks:
@@ -71,12 +65,12 @@ class TextBlocks:
         """Punctuation alone is no evidence. To an encoder, any word is."""
         texts = self._texts
         is_known = self._found.places >= 0
-        is_word = np.fromiter(map(_is_word, texts.words), np.bool_, len(texts.words))
+        are_words = np.fromiter(map(is_word, texts.words), np.bool_, len(texts.words))
         is_familiar = is_known | (self._familiar >= _FAMILIAR_SHARE) | (self._vectors is not None)
         if self._valences and self._style.valence:
             is_familiar |= self._valences.words != 0
         counts = np.empty((3, len(texts)), np.int64)
-        kinds = is_word * (1 + is_familiar.astype(np.int64))
+        kinds = are_words * (1 + is_familiar.astype(np.int64))
         kernels.count_kinds(texts.tokens, texts.spans[texts.offsets], kinds, counts.ravel())
         _, unknown, familiar = counts.sum(axis=1).tolist()
         return Familiarity(counts[2] > 0, unknown + familiar, unknown)

@@ -14,7 +14,7 @@ from svmsle.errors import InputError
 from svmsle.features import kernels, scales
 from svmsle.features.letters import Grams
 from svmsle.features.styles import Style
-from svmsle.features.terms import KeyTable, Pattern, Terms
+from svmsle.features.terms import HIDDEN, KeyTable, Pattern, Terms
 from svmsle.runtime.arrays import Ids, Mask, Vector
 from svmsle.runtime.ranges import offsets_of
 from svmsle.text.tokens import Texts
@@ -75,7 +75,8 @@ class Vocabulary:
         """`targets` number the documents' classes, and `weights` have a mean of about 1."""
         known = np.flatnonzero(found.places >= 0)
         in_texts = found.words.merged(texts.offsets).class_counts(targets, weights)
-        words = in_texts[:, known[np.argsort(found.places[known])]]
+        # Two rare words can share a hash, and so a place.
+        words = np.array([np.bincount(found.places[known], counts[known], len(terms.words)) for counts in in_texts])
         pairs = found.pairs.merged(texts.offsets).class_counts(targets, weights)
         class_sizes = np.bincount(targets, weights).astype(np.float64)
         term_scales = scales.term_scales(np.hstack([words, pairs]), class_sizes, style).astype(np.float32)
@@ -84,10 +85,14 @@ class Vocabulary:
         )
         if not style.letters:
             return vocabulary
-        return vocabulary._with_grams(words.sum(axis=0), float(pairs.sum()), float(weights.sum()), style)
+        frequencies = in_texts.sum(axis=0)[known]
+        spelt = [texts.words[word] for word in known.tolist()]
+        return vocabulary._with_grams(spelt, frequencies, float(pairs.sum()), float(weights.sum()), style)
 
-    def _with_grams(self, word_frequencies: Vector, pair_total: float, documents: float, style: Style) -> Vocabulary:
-        listed = Grams.of(self.terms.words)
+    def _with_grams(
+        self, words: list[str], word_frequencies: Vector, pair_total: float, documents: float, style: Style
+    ) -> Vocabulary:
+        listed = Grams.of(words)
         owners = np.repeat(np.arange(len(word_frequencies)), np.diff(listed.ends))
         keys, inverse = np.unique(listed.keys, return_inverse=True)
         frequencies = np.bincount(inverse, word_frequencies[owners]).astype(np.float64)
@@ -116,11 +121,13 @@ class Vocabulary:
         return 1 + np.concatenate([words, grams, pairs + len(self.grams)])
 
     def names(self) -> list[str]:
-        """The name of feature 1, 2 and so on."""
-        listed = Grams.of(self.terms.words if len(self.grams) else [])
-        keys, firsts = np.unique(listed.keys, return_index=True)
-        grams = [listed.name(place) for place in firsts[keys.searchsorted(self.grams)].tolist()]
-        return self.terms.words + grams + self.terms.pair_names()
+        """The name of feature 1, 2 and so on. Letters that only hidden words have are known by their hash alone."""
+        listed = Grams.of([word for word in self.terms.words if len(self.grams) and not word.startswith(HIDDEN)])
+        places = dict(zip(listed.keys.tolist(), range(len(listed.keys)), strict=True))
+        grams = [
+            listed.name(places[key]) if key in places else f"[rare letters {key:x}]" for key in self.grams.tolist()
+        ]
+        return self.terms.word_names() + grams + self.terms.pair_names()
 
     def polar_words(self, words: list[str], places: Ids) -> tuple[TermFeatures, Vector]:
         """Each word's own feature and character n-grams, and the share of those n-grams that are known."""

@@ -19,6 +19,7 @@ from svmsle.model.kinds import Kind
 from svmsle.model.recipe import Recipe
 from svmsle.model.rule import Predictions, Rule
 from svmsle.model.scores import ModelScores
+from svmsle.model.seen_texts import SeenTexts
 from svmsle.model.sentence_rule import FIXED_SIZE, SentenceRule
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ class Classifier:
     sentence_rule: SentenceRule = FIXED_SIZE
     recipe: Recipe = field(default_factory=Recipe)
     origin: Origin = field(default_factory=Origin)
+    seen: SeenTexts = field(default_factory=SeenTexts)
 
     @property
     def kind(self) -> Kind:

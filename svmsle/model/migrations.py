@@ -23,14 +23,15 @@ def upgraded(record: Header, arrays: Arrays) -> tuple[Header, Arrays]:
 
 
 def _from_version_2(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
-    """Its thresholds shift its probabilities too. Its styles have a floor that is always 0."""
+    """Its thresholds shift its probabilities too. It has no shapes, and no record of its documents."""
     record = dict(old)
     rule = old["rule"]
     record["rule"] = {**rule, "intercepts": (rule["sharpness"] * np.array(rule["offsets"], np.float64)).tolist()}
     record["sentence_rule"] = old["explainer"]
     if old["featuriser"] is not None:
         old["featuriser"]["style"].pop("idf_floor", None)
-    return record, arrays
+        old["featuriser"]["has_shapes"] = False
+    return record, arrays | {"seen": np.zeros(0, np.uint32)}
 
 
 def _from_version_1(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:

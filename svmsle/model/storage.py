@@ -22,6 +22,7 @@ from svmsle.model.classifier import Classifier, Origin
 from svmsle.model.kinds import Kind, kind_of
 from svmsle.model.recipe import Recipe
 from svmsle.model.rule import Rule
+from svmsle.model.seen_texts import SeenTexts
 from svmsle.model.sentence_rule import SentenceRule
 from svmsle.runtime.arrays import Vector
 
@@ -63,6 +64,7 @@ def npz_bytes(classifier: Classifier) -> bytes:
     arrays |= _packed("taught", [classifier.sentence_rule.taught])
     arrays["boilerplate_sentences"] = classifier.sentence_rule.boilerplate
     arrays["boilerplate_forms"] = classifier.sentence_rule.stored_forms
+    arrays["seen"] = classifier.seen.keys
     for block in BLOCKS if classifier.models else ():
         arrays |= _packed(block, [getattr(model, block) for model in classifier.models])
     return npz.pack(FORMAT, VERSION, record, arrays)
@@ -105,6 +107,7 @@ def _restored(record: dict[str, Any], arrays: npz.Arrays) -> Classifier:
         sentence_rule=_restored_sentence_rule(record["sentence_rule"], arrays, featuriser.largest_id),
         recipe=Recipe.from_json(record["recipe"]),
         origin=origin._replace(text_columns=tuple(origin.text_columns)),
+        seen=SeenTexts(np.sort(arrays["seen"].astype(np.uint32), axis=None)),
     )
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -35,6 +35,23 @@ _MEASURES: tuple[tuple[str, str, Callable[[float], str]], ...] = (
 _CLASS_MEASURES = ("precision", "recall", "f1")
 
 
+class SeenInTraining(NamedTuple):
+    """Of some `labelled` documents, how many a model was trained on, and how many of the others it got right."""
+
+    labelled: int = 0
+    documents: int = 0
+    others_right: int = 0
+
+    def __str__(self) -> str:
+        others = self.labelled - self.documents
+        if not others:
+            return "These are the model's own training documents, so the figures are too high"
+        return (
+            f"The model was trained on {self.documents:,} of these documents, so the figures are too high; "
+            f"on the other {others:,} its accuracy is {percent(self.others_right / others)}"
+        )
+
+
 def described(targets: Targets, names: Sequence[Any]) -> str:
     """Such as "200 documents, classes neg and pos"."""
     labelled = int(np.count_nonzero(targets >= 0))
@@ -55,7 +72,7 @@ def print_training(targets: Targets, names: Sequence[Any], held_out: Evaluation 
         row.extend(percent(getattr(scores, name).value) if scores.documents else "" for name in _CLASS_MEASURES)
     print_table(("class", "documents", "held out", "precision", "recall", "F1"), rows, file, names=[0])
     if held_out.kappa:
-        print("With no class weights, each rating is predicted about as often as it occurs.", file=file)
+        print("With no class weights, each rating is predicted about as often as different texts have it.", file=file)
     print(file=file)
     for field, title, shown in _MEASURES:
         if estimate := getattr(held_out, field):
@@ -141,6 +158,11 @@ def _figures(estimates: dict[str, Estimate]) -> dict[str, Any]:
     return {**{name: estimate.value for name, estimate in estimates.items()}, "intervals": intervals}
 
 
+def never_predicted(evaluation: Evaluation) -> list[Any]:
+    counts = zip(evaluation.classes.items(), evaluation.confusion.sum(axis=0).tolist(), strict=True)
+    return [name for (name, scores), predicted in counts if scores.documents and not predicted]
+
+
 def warn_of_doubts(evaluation: Evaluation, documents: str = "documents") -> None:
     """Say what a reader of the accuracy alone would miss."""
     doubts = []
@@ -153,6 +175,8 @@ def warn_of_doubts(evaluation: Evaluation, documents: str = "documents") -> None
     absent = [name for name, scores in evaluation.classes.items() if not scores.documents]
     if absent:
         doubts.append(f"the figures say nothing of {abridged(absent)}, which none of the {documents} has as its label")
+    if missed := never_predicted(evaluation):
+        doubts.append(f"the model never predicted {abridged(missed)} for the {documents}, though some have that label")
     if evaluation.commonest_share < 1:
         guessing = f"always answering the commonest class ({evaluation.commonest}, {evaluation.commonest_share:.1%})"
         if not evaluation.beats_commonest:

@@ -43,14 +43,7 @@ def _record(explanation: Explanation, extras: Extras) -> dict[str, Any]:
 
 
 def _verdict(explanation: Explanation) -> dict[str, Any]:
-    if not explanation.has_evidence:
-        return {"id": explanation.id, "label": None, "margin": None, "probability": None}
-    return {
-        "id": explanation.id,
-        "label": explanation.label,
-        "margin": explanation.margin,
-        "probability": explanation.probability,
-    }
+    return {name: getattr(explanation, name) for name in ("id", "label", "margin", "probability")}
 
 
 def document_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells:

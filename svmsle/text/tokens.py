@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, count, islice, pairwise
 from typing import NamedTuple
 from zlib import crc32
@@ -21,7 +22,7 @@ from svmsle.text.characters import JOINS, TOKEN, folded, traits_of
 from svmsle.text.pieces import PieceTable
 from svmsle.text.sentences import Sentences, SplitBatch, Text, joined, split
 
-__all__ = ["Text", "Texts", "word_places", "words_of"]
+__all__ = ["Text", "Texts", "is_word", "word_places", "words_of"]
 
 _BATCH = 1 << 19  # Characters.
 
@@ -30,6 +31,12 @@ def words_of(text: str) -> list[str]:
     if text.isascii() and text.isalnum():  # By far the commonest case, and the pattern is slow.
         return [text.lower()]
     return TOKEN.findall(folded(text))
+
+
+@lru_cache(1 << 17)
+def is_word(token: str) -> bool:
+    """Anything but punctuation and shapes."""
+    return token[0].isalnum() or unicodedata.category(token[0])[0] != "P"
 
 
 def word_places(sentence: str) -> list[tuple[int, int]]:
@@ -139,13 +146,8 @@ class Texts:
             self.paragraph_starts[rows],
         )
 
-    def fingerprints(self) -> NDArray[np.int64]:
-        """A number for each document that depends only on its words and their order, in any process."""
-        spans = self.spans[self.offsets]
-        return self.hashes(spans[:-1], spans[1:])
-
     def sentence_keys(self) -> NDArray[np.int64]:
-        """The same for each sentence. Models store them."""
+        """A number for each sentence that depends only on its words and their order. Models store them."""
         return self.hashes(self.spans[:-1], self.spans[1:])
 
     def hashes(self, starts: Offsets, stops: Offsets) -> NDArray[np.int64]:

@@ -19,6 +19,7 @@ from svmsle.model.kinds import HeldOutMargins
 from svmsle.model.recipe import Recipe
 from svmsle.model.rule import Predictions, Rule
 from svmsle.model.scores import ModelScores
+from svmsle.model.seen_texts import SeenTexts
 from svmsle.model.sentence_rule import FIXED_SIZE, SentenceRule
 from svmsle.runtime.arrays import Ids
 from svmsle.training import holding_out, selection
@@ -62,6 +63,8 @@ class _Candidate(NamedTuple):
     scores: ModelScores
     rule: Rule
     predictions: Predictions
+    # What it would predict with no class weights.
+    unweighted: Predictions
 
 
 def fit(
@@ -80,7 +83,7 @@ def fit(
     is_usable = _usable(examples, recipe)
     fitting = _Fitting(examples.where(is_usable), featuriser, recipe, observer or Observer(), every_round)
     if validation is not None:
-        return fitting.by_validation(validation.labelled())
+        return fitting.by_validation(validation)
     return fitting.by_folds(np.flatnonzero(is_usable))
 
 
@@ -112,10 +115,17 @@ class _Fitting:
         self.plans = plans_for(recipe, featuriser, examples)
         self.importance = self.plans[0].importance(examples)
         self.shares = examples.class_weights() / examples.class_weights().sum()
+        distinct = examples.with_repeats_as_one().class_weights()
+        self.distinct_shares = distinct / distinct.sum()
         self.plain_rule = Rule.plain(self.plans[0].kind, self.shares)
+        prior = self.plans[0].prior
+        self.seen_by_prior = prior.seen if prior else SeenTexts()
+        self.seen = self.seen_by_prior.plus(examples)
 
     def by_validation(self, validation: Examples) -> FitResult:
         self.observer.on_stage("final")
+        rows = np.flatnonzero(holding_out.is_new(validation, self.seen, "the model"))
+        validation = validation[rows].with_repeats_as_one()
         runs = [self._run(plan, Keep.ALL, self.examples, validation) for plan in self.plans]
         class_sizes = np.bincount(validation.targets, minlength=len(validation.classes))
         calibrates = self.recipe.calibrate and holding_out.can_calibrate(class_sizes, self.plans[0].moves_thresholds)
@@ -129,7 +139,7 @@ class _Fitting:
         return FitResult(
             classifier=self._as_classifier(best),
             history=[self._held_out_summary("final", candidate) for candidate in candidates],
-            held_out=OutOfFold(np.arange(len(validation)), best.predictions),
+            held_out=OutOfFold(rows, best.predictions),
             every_round=list(map(self._as_classifier, rivals)),
         )
 
@@ -143,9 +153,7 @@ class _Fitting:
         keep = Keep.NONE if trains_again else Keep.ALL
         runs_by_plan = holding.folds.run(self.examples, [partial(self._run, plan, keep) for plan in self.plans])
 
-        held_out = self.examples[holding.folds.rows]
-        if held_out.groups is not None:
-            held_out = holding_out.in_shares(held_out, self.shares)
+        held_out = holding_out.in_shares(self.examples[holding.folds.rows].with_repeats_as_one(), self.distinct_shares)
         candidates = [
             self._candidate(plan, number, runs, held_out, self.recipe.calibrate)
             for plan, runs in zip(self.plans, runs_by_plan, strict=True)
@@ -178,11 +186,12 @@ class _Fitting:
 
     def _holding_out(self) -> holding_out.HoldingOut | None:
         plan = self.plans[0]
+        is_new = holding_out.is_new(self.examples, self.seen_by_prior, "the prior")
         if plan.moves_thresholds:
-            return holding_out.for_thresholds(self.examples, plan.kind.model_count, self.recipe.random_state)
+            return holding_out.for_thresholds(self.examples, is_new, plan.kind.model_count, self.recipe.random_state)
         has_choice = len(self.plans) > 1 or (self.recipe.rounds is None and plan.rounds > 1)
         if has_choice or self.recipe.calibrate:
-            return holding_out.for_rounds(self.examples, self.recipe.random_state)
+            return holding_out.for_rounds(self.examples, is_new, self.recipe.random_state)
         return None
 
     def _rounds_to_compare(self, runs: list[Run]) -> range:
@@ -194,16 +203,20 @@ class _Fitting:
         scores = ModelScores.joined([fold_run.held_out_scores(number) for fold_run in runs])
         is_known = np.concatenate([fold_run.has_evidence for fold_run in runs])
         rule = self._uncalibrated_rule()
+        unweighted = self.plain_rule
         if calibrates and is_known.any():
             margins = HeldOutMargins(
                 margins=scores.margins[is_known],
                 targets=held_out.targets[is_known],
                 weights=held_out.relative_weights()[is_known],
-                training_shares=self.shares,
+                training_shares=self.distinct_shares,
                 importance=self.importance,
             )
-            rule = self.plain_rule.calibrated(margins, plan.moves_thresholds)
-        return _Candidate(plan, number, runs, held_out, scores, rule, rule.apply(scores.margins, is_known))
+            rule = unweighted = self.plain_rule.calibrated(margins, plan.moves_thresholds)
+            if self.importance is not None:
+                unweighted = self.plain_rule.calibrated(margins._replace(importance=None), plan.moves_thresholds)
+        predictions = (applied.apply(scores.margins, is_known) for applied in (rule, unweighted))
+        return _Candidate(plan, number, runs, held_out, scores, rule, *predictions)
 
     def _uncalibrated_rule(self) -> Rule:
         """Where the loss has evened the classes, only what the user wants beyond that moves the threshold."""
@@ -214,9 +227,12 @@ class _Fitting:
     def _choose(self, candidates: list[_Candidate], favours_later: bool) -> _Candidate:
         held_out = candidates[0].held_out
         weights = held_out.relative_weights()
-        if self.importance is not None:
-            weights = weights * self.importance[held_out.targets]
         predictions = [candidate.predictions for candidate in candidates]
+        if self.importance is not None and self.plans[0].preset.evens_classes:
+            # The user's weights move only the threshold, so they must not change which model is kept.
+            predictions = [candidate.unweighted for candidate in candidates]
+        elif self.importance is not None:
+            weights = weights * self.importance[held_out.targets]
         return candidates[selection.choose(predictions, held_out.targets, weights, favours_later)]
 
     def _as_classifier(self, candidate: _Candidate) -> Classifier:
@@ -230,6 +246,7 @@ class _Fitting:
             sentence_rule=FIXED_SIZE if plan.has_fixed_size else self._sentence_rule(plan, final, number, best),
             recipe=self.recipe,
             origin=Origin(plan.preset.name, plan.C_for(len(final.examples)), number),
+            seen=self.seen,
         )
 
     def _sentence_rule(self, plan: Plan, final: Run, number: int, best: _Candidate | None) -> SentenceRule:

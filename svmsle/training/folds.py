@@ -48,6 +48,9 @@ class Folds:
     def __len__(self) -> int:
         return len(self.used)
 
+    def only(self, can_be_held_out: Mask) -> Folds:
+        return Folds.numbered(self.numbers, self.is_labelled & can_be_held_out)
+
     def first(self, count: int) -> Folds:
         return replace(self, used=self.used[:count])
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from svmsle.data.examples import Examples
 from svmsle.errors import DataWarning
-from svmsle.runtime.arrays import Ids, Vector
+from svmsle.model.seen_texts import SeenTexts
+from svmsle.runtime.arrays import Ids, Mask, Vector
 from svmsle.runtime.ranges import sum_ranges
 from svmsle.training.folds import Folds
 from svmsle.training.splits import units_by_class
@@ -44,15 +45,32 @@ def can_calibrate(class_sizes: Ids, warns: bool) -> bool:
     return bool(is_possible)
 
 
-def for_rounds(examples: Examples, seed: int) -> HoldingOut | None:
+def is_new(examples: Examples, seen: SeenTexts, learner: str) -> Mask:
+    """The labelled examples that can be held out, which those that a model has learnt from would flatter."""
+    is_seen = examples.is_labelled & seen.among(examples.documents, examples.fingerprints)
+    new = examples.is_labelled & ~is_seen
+    if (
+        not is_seen.any()
+        or np.bincount(examples.targets[new], minlength=2).clip(max=_FEWEST_TO_CALIBRATE).sum()
+        >= 2 * _FEWEST_TO_CALIBRATE
+    ):
+        return new
+    message = (
+        f"{learner} has learnt from {is_seen.sum():,} of the {len(examples):,} texts that check it, and too few are new"
+    )
+    warnings.warn(f"{message}, so its held-out figures and probabilities are too high", DataWarning, stacklevel=2)
+    return examples.is_labelled
+
+
+def for_rounds(examples: Examples, is_new: Mask, seed: int) -> HoldingOut | None:
     """One fold, which is enough to choose a round by."""
     if _units_in_second_class(examples) < _FEWEST_TO_CHOOSE:
         return None
-    folds = Folds.stratified(examples, _FOLDS, seed).first(1)
+    folds = Folds.stratified(examples, _FOLDS, seed).only(is_new).first(1)
     return HoldingOut(folds) if folds else None
 
 
-def for_thresholds(examples: Examples, models: int, seed: int) -> HoldingOut | None:
+def for_thresholds(examples: Examples, is_new: Mask, models: int, seed: int) -> HoldingOut | None:
     if not can_calibrate(units_by_class(examples.targets, examples.copies), warns=True):
         return None
     if _units_in_second_class(examples) < _FEWEST_RARE:
@@ -60,10 +78,10 @@ def for_thresholds(examples: Examples, models: int, seed: int) -> HoldingOut | N
         return None
     enough = _ENOUGH if models < _MANY_MODELS else _ENOUGH_FOR_MANY_MODELS
     if np.count_nonzero(examples.is_labelled) >= _PLENTY * _ENOUGH:
-        small = Folds.stratified(examples, _PLENTY, seed).first(1)
+        small = Folds.stratified(examples, _PLENTY, seed).only(is_new).first(1)
         if small and _is_enough(examples, small, enough // 2) and len(small.rows) <= 2 * len(examples) / _PLENTY:
             return HoldingOut(small, is_plentiful=True)
-    folds = Folds.stratified(examples, _FOLDS, seed)
+    folds = Folds.stratified(examples, _FOLDS, seed).only(is_new)
     for count in range(1, len(folds)):
         if _is_enough(examples, folds.first(count), enough):
             return HoldingOut(folds.first(count))
@@ -71,7 +89,7 @@ def for_thresholds(examples: Examples, models: int, seed: int) -> HoldingOut | N
 
 
 def in_shares(held_out: Examples, shares: Vector) -> Examples:
-    """Weighted so that the classes have these shares, which whole groups seldom give them."""
+    """Weighted so that the classes have these shares, which whole groups or a part of the folds seldom give them."""
     targets = held_out.targets
     factors = shares[targets] * len(held_out) / held_out.class_weights()[targets]
     return replace(held_out, weights=held_out.relative_weights() * factors)

@@ -121,7 +121,7 @@ def _text_choices(
 ) -> list[tuple[Preset, Any]]:
     if prior is not None:
         featuriser = priors.extending(prior, featuriser)
-    featuriser = featuriser.suited_to(documents, recipe.min_count, drops_rare_pairs=recipe.features == "auto")
+    featuriser = featuriser.suited_to(documents, recipe.min_count)
     if prior is not None:
         return [(_preset_of(prior), featuriser)]
     return [(preset, featuriser.in_style(preset.style)) for preset in _presets(recipe, kind, documents) if preset.style]

@@ -33,7 +33,8 @@ def extending(prior: Classifier, featuriser: TextFeaturiser) -> TextFeaturiser:
     """A prior's weights mean what they do only under its own features, so those are kept and extended."""
     if not _is_same_encoder(featuriser.encoder, prior.featuriser.encoder):
         raise InputError("the prior and the new model must have the same encoder, or both have none")
-    return replace(prior.text_featuriser("a prior"), language=featuriser.language, encoder=featuriser.encoder)
+    theirs = prior.text_featuriser("a prior")
+    return replace(featuriser, style=theirs.style, projection=theirs.projection, vocabulary=theirs.vocabulary)
 
 
 def model_for(prior: Classifier, kind: Kind, number: int, featuriser: Featuriser) -> Model:

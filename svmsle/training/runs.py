@@ -81,7 +81,7 @@ class Run(NamedTuple):
 def run(plan: Plan, examples: Examples, held_out: Documents | None, keep: Keep, on_pass: OnPass = None) -> Run:
     if not examples.is_labelled.all():
         examples = _with_pseudo_labels(plan, examples, on_pass)
-    featuriser, corpus = plan.featuriser.fit(examples.documents, examples.targets, examples.relative_weights())
+    featuriser, corpus = plan.featuriser.fit(examples)
     unseen = None if held_out is None else featuriser.transform(held_out)
 
     def train(number: int) -> list[ModelRound]:

@@ -15,9 +15,10 @@ setup_commands:
   - python3 -m venv ~/ray-env && ~/ray-env/bin/pip install 'ray[default]==2.61.0'
   - grep -q ray-env ~/.bashrc || echo 'export PATH=~/ray-env/bin:$PATH' >> ~/.bashrc
 # `ray stop` lets `ray up` run again. It ends every Ray that this user has on the machine.
+# Without the variable, Ray still sends one report, to say that reporting is off.
 head_start_ray_commands:
   - ray stop
-  - ray start --head --port=6379 --disable-usage-stats --autoscaling-config=~/ray_bootstrap_config.yaml
+  - RAY_USAGE_STATS_REPORT_URL=disabled ray start --head --port=6379 --disable-usage-stats --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
   - ray stop
-  - ray start --address=$RAY_HEAD_IP:6379 --disable-usage-stats
+  - RAY_USAGE_STATS_REPORT_URL=disabled ray start --address=$RAY_HEAD_IP:6379 --disable-usage-stats
