@@ -33,12 +33,8 @@ def test_labels_margins_probabilities_and_explanations_agree(kind, options):
     assert np.array_equal(model.classes_[(scores > 0) * 1 if kind == "two" else scores.argmax(axis=1)], predicted)
     margins = scores if kind == "two" else np.ptp(np.sort(scores)[:, -2:], axis=1)
     for one, label, margin, row in zip(model.explain(new), predicted, margins, probabilities, strict=True):
-        assert (one.label, one.explained, one.margin, one.probability) == (
-            label,
-            label,
-            margin,
-            one.probabilities[label],
-        )
+        expected = (label, label, margin, one.probabilities[label]) if one.has_evidence else (None,) * 4
+        assert (one.label, one.explained, one.margin, one.probability) == expected
         assert one.probabilities == dict(zip(model.classes_.tolist(), row, strict=True))
 
 

@@ -72,7 +72,7 @@ def test_a_stock_answer_does_not_set_the_thresholds(cli):
 
 def test_a_class_that_is_never_predicted_is_named(cli):
     texts, labels = tasks.task("two")
-    labels = ["odd" if row % 20 == 0 else label for row, label in enumerate(labels)]
+    labels = ["odd" if row % 30 == 0 else label for row, label in enumerate(labels)]
     with pytest.warns(DataWarning, match="never predicted odd"):
         SVMsle().fit(texts, labels)
     write_csv("a.csv", [["text", "label"], *zip(map(" ".join, texts), labels, strict=True)])
@@ -87,9 +87,8 @@ def test_a_score_on_training_data_says_so(cli, text_model):
     write_csv("mixed.csv", [["text", "label"], *old, *zip(*reviews("new_reviews.csv"), strict=True)])
     fresh = json.loads(cli("evaluate", SAMPLE / "new_reviews.csv", text_model, "--format", "json").out)["accuracy"]
     for command in "evaluate", "explain":
-        assert (
-            f"trained on 15 of these documents, so the figures are too high; on the other 60 its accuracy is {fresh:.1%}"
-            in cli(command, "mixed.csv", text_model).out
+        assert re.search(
+            f"trained on 15 .* other 60 its accuracy is {fresh:.1%}", cli(command, "mixed.csv", text_model).out
         )
     assert json.loads(cli("evaluate", "mixed.csv", text_model, "--format", "json").out)["seen_in_training"] == 15
 

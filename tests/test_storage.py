@@ -73,7 +73,8 @@ def test_version_1_keeps_its_options_so_its_clone_trains_it_again(name, options)
     model, (texts, labels) = SVMsle.load(MODELS / f"{name}-1.npz"), reviews(count=24)
     assert model.get_params().items() >= options.items()
     again = clone(model).fit(texts, model.classes_[[int(label == "pos") for label in labels]])
-    assert again.decision_function(texts) == pytest.approx(model.decision_function(texts), rel=0.3, abs=0.1)
+    # Version 1 kept the pairs that fewer than three documents have.
+    assert np.corrcoef(again.decision_function(texts), model.decision_function(texts))[0, 1] > 0.99
 
 
 def test_version_1_remembers_its_columns(cli):

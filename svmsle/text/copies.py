@@ -104,7 +104,7 @@ def _list_pairs(
             counts_here = (word > _MENTION) & (previous != _MENTION)
             pair = np.int64(_mixed(unsigned(before) << unsigned(32), word) >> unsigned(32))
             slots[unsigned(written)] = pair & (len(counts) - 1)
-            written += counts_here & (before != _SKIPPED) & (pair >> 24 < sampled)
+            written += counts_here & (before != _SKIPPED) & (int(pair) >> 24 < sampled)
             before = word if counts_here else before
             previous = word
         ends[place + 1] = written
