@@ -13,7 +13,7 @@ TEXT = "He drove carefully. The bus was full. It wasn't clean. Nobody spoke."
 def marked(entries, sources):
     texts = Texts.of(sources, "en")
     mask = rationale_mask(entries, texts.offsets, texts.sentences, sources)
-    return [np.flatnonzero(own).tolist() for own in np.split(mask, texts.offsets[1:-1])]
+    return [np.flatnonzero(flags).tolist() for flags in np.split(mask, texts.offsets[1:-1])]
 
 
 @pytest.mark.parametrize(
@@ -66,10 +66,12 @@ def test_a_list_that_could_be_a_mask_or_indexes_is_read_as_the_others_are():
 def test_marks_by_line_or_quotation_land_when_the_splitter_cuts_differently():
     text = "We came. We saw.\nThe soup was cold! So was the tea.\nWe left."
     assert len(Texts.of([text], "en").sentences[0]) == 5
-    for entry in [1], [0, 1, 0], [0, 0, 1, 1, 0], "The soup was cold! So was the tea.":
+    for entry in [1], [0, 0, 1, 1, 0], "The soup was cold! So was the tea.":
         assert marked([entry], [text]) == [[2, 3]]
     with pytest.raises(InputError, match="3 lines"):
         marked([[4]], [text])
+    with pytest.raises(InputError, match="mask of length 3, but there are 5 sentences"):
+        marked([[0, 1, 0]], [text])
     assert marked([[1]], [text.splitlines()]) == [[1]]
 
 
@@ -113,9 +115,9 @@ def test_rationales_teach_what_labels_cannot():
 
     def f1(model):
         pairs = [
-            (index in one.extraction, is_wanted(sentence, one.label))
-            for one in model.explain(tasks.task("two", seed=1)[0])
-            for index, sentence in enumerate(one.texts)
+            (index in explanation.extraction, is_wanted(sentence, explanation.label))
+            for explanation in model.explain(tasks.task("two", seed=1)[0])
+            for index, sentence in enumerate(explanation.texts)
         ]
         return 2 * np.all(pairs, axis=1).sum() / np.sum(pairs)
 
