@@ -33,12 +33,8 @@ def test_labels_margins_probabilities_and_explanations_agree(kind, options):
     assert np.array_equal(model.classes_[(scores > 0) * 1 if kind == "two" else scores.argmax(axis=1)], predicted)
     margins = scores if kind == "two" else np.ptp(np.sort(scores)[:, -2:], axis=1)
     for one, label, margin, row in zip(model.explain(new), predicted, margins, probabilities, strict=True):
-        assert (one.label, one.explained, one.margin, one.probability) == (
-            label,
-            label,
-            margin,
-            one.probabilities[label],
-        )
+        expected = (label, label, margin, one.probabilities[label]) if one.has_evidence else (None,) * 4
+        assert (one.label, one.explained, one.margin, one.probability) == expected
         assert one.probabilities == dict(zip(model.classes_.tolist(), row, strict=True))
 
 
@@ -87,11 +83,10 @@ def test_enough_documents_give_no_warning(kind):
 @pytest.mark.parametrize("class_weight", [None, {"bad": 50}])
 def test_no_evidence_gives_the_commonest_class_and_the_training_shares(class_weight):
     model = SVMsle(class_weight=class_weight).fit(*tasks.task("three"))
-    assert model.predict(NO_EVIDENCE).tolist() == ["good"] * 5
+    with pytest.warns(DataWarning, match="documents 0, 1, 2, 3, 4 are empty, or have no word"):
+        assert model.predict(NO_EVIDENCE).tolist() == ["good"] * 5
     assert np.allclose(model.predict_proba(NO_EVIDENCE), np.array([40, 60, 30]) / 130)
-    assert [(one.has_evidence, one.sentences, one.against) for one in model.explain(NO_EVIDENCE)] == [
-        (False, [], [])
-    ] * 5
+    assert [(one.label, one.sentences, one.against) for one in model.explain(NO_EVIDENCE)] == [(None, [], [])] * 5
 
 
 def test_mostly_unknown_words_warn():
