@@ -71,8 +71,9 @@ def test_a_stock_answer_does_not_set_the_thresholds(cli):
 
 
 def test_a_class_that_is_never_predicted_is_named(cli):
-    texts, labels = tasks.classes({"bad": 150, "good": 150})
-    labels = ["odd" if row % 75 == 0 else label for row, label in enumerate(labels)]
+    texts, labels = tasks.task("two")
+    texts += [["Zorp."], ["Quib."], ["Blem."], ["Vash."]]  # No one of them says anything of another.
+    labels += ["odd"] * 4
     with pytest.warns(DataWarning, match="never predicted odd"):
         SVMsle().fit(texts, labels)
     write_csv("a.csv", [["text", "label"], *zip(map(" ".join, texts), labels, strict=True)])

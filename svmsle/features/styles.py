@@ -40,11 +40,8 @@ BROAD = Style(
     ratio_power=0.35,
     idf_power=0.65,
     letters=0.55,
-    softness=2.0,
-    repeats=True,
     constant=0.5,
     valence=0.15,
-    intensity=0.3,
     polarity=0.25,
     subjectivity=0.25,
 )

@@ -18,7 +18,7 @@ _FOLDS = 5
 # With this many held-out documents, a threshold's error is well under the model's.
 _ENOUGH = 1000
 _ENOUGH_OUTSIDE_LARGEST_CLASS = 200
-# Each fold trains every model again. Many models share one calibration, so they make do with fewer documents.
+# Each fold trains every model again. Many models share one calibration, so fewer documents serve in half the time.
 _MANY_MODELS = 5
 _ENOUGH_FOR_MANY_MODELS = 400
 # If a part this many times smaller than the data is enough, training again with that part would gain next to nothing.

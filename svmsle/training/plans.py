@@ -134,8 +134,6 @@ def _presets(recipe: Recipe, kind: Kind, documents: TextDocuments) -> list[Prese
     focused = presets.FOCUSED_ENCODED if recipe.has_encoder else presets.FOCUSED
     if recipe.mode == Mode.SENTENCES:  # With no document block, only the extraction can decide.
         return [focused]
-    if kind.model_count > 2 and not recipe.has_encoder:  # A second round adds little, and is paid for many times.
-        broad = broad._replace(most_rounds=1)
     # The focused style starts from the last sentences, where verdicts stand but topics do not.
     is_long = np.mean(np.diff(documents.offsets)) >= _LONG_DOCUMENT
     return [broad, focused] if is_long and kind.is_two_sided else [broad]

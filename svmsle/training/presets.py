@@ -27,21 +27,21 @@ AS_GIVEN = Preset("given", None, C_per_document=0.25)
 WORDS = AS_GIVEN._replace(name="words", style=styles.WORDS)
 BIGRAMS = AS_GIVEN._replace(name="bigrams", style=styles.BIGRAMS)
 
-# Its sentence blocks are weak, so it needs a larger C, and rounds after the second change little.
+# Its sentence blocks are weak, so it needs the C of a flat model, and a second round changes little.
 BROAD = Preset(
     "broad",
     styles.BROAD,
-    C_per_document=0.7,
+    C_per_document=1.0,
     flat_C_per_document=1.0,
     init="strongest",
-    most_rounds=2,
+    most_rounds=1,
     evens_classes=True,
 )
 # Writers of long texts give their verdicts late.
 FOCUSED = Preset("focused", styles.FOCUSED, C_per_document=0.15, evens_classes=True, late_bonus=0.6)
 
 # Vectors lengthen the rows, so C is smaller. They also rank sentences better, so fewer are needed.
-BROAD_ENCODED = BROAD._replace(style=styles.BROAD_ENCODED, C_per_document=0.6, relevant_share=0.34)
+BROAD_ENCODED = BROAD._replace(style=styles.BROAD_ENCODED, C_per_document=0.6, most_rounds=2, relevant_share=0.34)
 FOCUSED_ENCODED = FOCUSED._replace(
     style=styles.FOCUSED_ENCODED, C_per_document=0.035, relevant_share=0.34, late_bonus=0.3
 )

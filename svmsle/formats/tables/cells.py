@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing import Any
 
 from svmsle.errors import InputError, abridged
-from svmsle.formats.tables.table import is_blank, name_key
+from svmsle.formats.blanks import is_blank
+from svmsle.formats.tables.table import name_key
 
 # A text, or its sentences.
 Text = str | Sequence[str]

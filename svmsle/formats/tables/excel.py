@@ -16,12 +16,13 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.formula import ArrayFormula, DataTableFormula
 
 from svmsle.errors import FileError, abridged
+from svmsle.formats.blanks import is_blank
 from svmsle.formats.decoding import whole_characters
 from svmsle.formats.files import CHUNK, check_zip, damage_in
 from svmsle.formats.input_file import InputFile
 from svmsle.formats.tables import headers
 from svmsle.formats.tables.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, Header
-from svmsle.formats.tables.table import Row, Table, Wanted, is_blank, name_key
+from svmsle.formats.tables.table import Row, Table, Wanted, name_key
 
 MOST_ROWS = 1 << 20
 

@@ -5,8 +5,9 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from svmsle.formats.blanks import is_blank
 from svmsle.formats.files import FilePath
-from svmsle.formats.tables.table import Row, Table, Wanted, is_blank, name_key
+from svmsle.formats.tables.table import Row, Table, Wanted, name_key
 
 ROWS_ABOVE_HEADER = 50
 SAMPLE_ROWS = 200

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from svmsle.formats.blanks import is_blank as is_blank
 from svmsle.formats.spelling import plain
 
 # A row's number, as the file's own program shows it, and its cells.
