@@ -16,7 +16,7 @@ data:
   folder: null            # the authors' train.N.txt, valid.N.txt, train.N and test.0.txt.
   latent: null            # The first guess for path or train, as a latent file.
   text_column: null       # text, unless named. The columns of a list are joined.
-  label_column: null      # label, unless named.
+  label_column: null      # label, unless named. With training.multi_label, a list names tick columns.
   group_column: null      # Rows with the same value stay in one fold.
   fold_column: null       # Folds of your own.
   rationale_column: null  # Quoted passages, or sentence indexes from 0.
@@ -59,7 +59,7 @@ also: []                  # More settings, such as {mode: 3, init: lexicon} or {
 
 # Every other option of the estimator is a key under training, with the same default. --help lists them:
 #   rounds                  The most rounds, of which validation documents choose one.
-#   epsilon, ordinal, self_train, calibrate
+#   epsilon, ordinal, multi_label, self_train, calibrate
 training:
   balanced: false         # Make the classes equally important.
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 import warnings
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,13 +15,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
 from svmsle.data import from_python
-from svmsle.data.classes import FOREIGN, UNLABELLED
+from svmsle.data.classes import FOREIGN, UNLABELLED, are_right, has_label
 from svmsle.data.examples import Examples
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.explaining.explain import explain
 from svmsle.formats.files import FilePath
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier, Judgement
+from svmsle.model.kinds import TwoClasses
 from svmsle.model.recipe import OPTIONS, Options, Recipe
 from svmsle.reports.notebook import Explanation, Explanations
 from svmsle.reports.progress import ENCODING, ProgressBar
@@ -47,7 +49,8 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
     Attributes
     ----------
     classes_ : ndarray
-        The labels, sorted. With two, a margin above 0 means `classes_[1]`.
+        The labels, sorted, or else the names or numbers of y's columns. With two classes, a margin
+        above 0 means `classes_[1]`.
     history_ : list
         A record of each round: objective, gap, changed extractions and accuracy.
     n_rounds_ : int
@@ -71,12 +74,14 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         X : list of str, list of lists of str, or Corpus
             The documents.
         y : array-like
-            A label for each document. With `self_train`, None or a blank string stands for no label.
+            A label for each document, or a matrix or DataFrame of 0 and 1 with a column for each label.
+            With `self_train`, None or a blank string stands for no label.
         sample_weight : array-like, optional
             A weight for each document. One of weight 0 counts for nothing.
         rationales : list, optional
             For each document, None or the sentences that a reader marked: quoted passages, indexes from 0, or a
-            0 or 1 for each sentence. They are the first guess, and teach the explanations.
+            0 or 1 for each sentence. With several labels, a dict from labels to such marks. They teach the
+            explanations.
         validation : (X, y), optional
             Documents that choose the round and the thresholds, in place of held-out ones.
         groups : array-like, optional
@@ -111,12 +116,14 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
 
         Returns
         -------
-        ndarray of shape (documents,)
+        ndarray of shape (documents,) or, with several labels, of 0 and 1 in shape (documents, labels)
         """
         predictions = self._judge(X).predictions
         if len(unknown := np.flatnonzero(~predictions.has_evidence)):
             message = f"the documents {abridged(unknown.tolist())} are empty, or have no word that the model knows"
             warnings.warn(f"{message}; predict gives them the commonest class, and explain no label", DataWarning, 2)
+        if self.classifier_.classes.are_codes:
+            return predictions.labels
         return self.classes_[np.argsort(self._order)[predictions.labels]]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -151,10 +158,12 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         ndarray of shape (documents,) or (documents, classes)
         """
         scores = self._judge(X).predictions.scores[:, self._order]
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        return scores[:, 1] - scores[:, 0] if isinstance(self.classifier_.kind, TwoClasses) else scores
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of right labels. A model that groups labels groups these too, and leaves out any others.
+        """The share of documents whose labels are all right.
+
+        A model that groups labels groups these too, and leaves out any others.
 
         Parameters
         ----------
@@ -171,15 +180,15 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         """
         predicted = self._judge(X).predictions.labels
         classes = self.classifier_.classes
-        truth = classes.targets(from_python.labels_in(y, len(predicted)))
+        truth = from_python.targets_in(y, len(predicted), classes, is_strict=False)
         if FOREIGN in truth and not np.any(truth >= 0):
             raise InputError(f"y has none of the model's classes, which are {self.classes_.tolist()}")
-        weights = truth >= 0 if classes.members else truth != UNLABELLED
+        weights = has_label(truth) if classes.members or classes.are_codes else truth != UNLABELLED
         if sample_weight is not None:
             weights = weights * from_python.column("sample_weight", sample_weight, len(truth), np.float64)
         if not weights.any():
             raise InputError("no document has both a label and a weight above zero")
-        return float(np.average(predicted == truth, weights=weights))
+        return float(np.average(are_right(predicted, truth), weights=weights))
 
     def explain(self, X: Any, y: ArrayLike | None = None, label: Any = None) -> Explanations:
         """Say why each document gets its label.
@@ -245,6 +254,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
         return tags
@@ -294,7 +304,9 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
 
 
 def _warn_of_unpredicted(examples: Examples, found: OutOfFold) -> None:
-    if missed := examples.classes.named(np.setdiff1d(examples.targets[found.rows], found.predictions.labels)):
+    classes = examples.classes
+    is_missed = (classes.counts(examples.targets[found.rows]) > 0) & (classes.counts(found.predictions.labels) == 0)
+    if missed := list(compress(classes.names, is_missed)):
         message = (
             f"the model never predicted {abridged(missed)} for the held-out documents, though some have that label"
         )

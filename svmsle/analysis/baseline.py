@@ -24,12 +24,19 @@ def baseline_predictions(training: Any, new: Any, ordinal: bool = False) -> Targ
     from sklearn.model_selection import cross_val_predict
     from sklearn.svm import LinearSVC
 
+    machine = LinearSVC(class_weight="balanced", random_state=0)
     training = training.labelled()
     targets = training.targets
     features, unseen = tf_idf(training.documents.texts, new.documents.texts)
+    if training.classes.are_codes:
+        is_learnable = np.ptp(targets, axis=0) > 0
+        labels = np.tile(targets[0], (len(new), 1))
+        for code in np.flatnonzero(is_learnable).tolist():
+            labels[:, code] = machine.fit(features, targets[:, code]).predict(unseen)
+        return labels
     ratings, counts = np.unique(targets, return_counts=True)
     if not ordinal or len(ratings) == 2:
-        return LinearSVC(class_weight="balanced", random_state=0).fit(features, targets).predict(unseen)
+        return machine.fit(features, targets).predict(unseen)
     # Regression shrinks towards the mean, so its cuts give each rating its share of out-of-fold predictions.
     shuffled = np.random.default_rng(0).permutation(len(targets))
     held_out = cross_val_predict(Ridge(), features[shuffled], targets[shuffled], cv=min(5, len(targets)))

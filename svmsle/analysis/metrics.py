@@ -1,6 +1,7 @@
 """How good some predictions are. `train`, `evaluate` and experiments all measure here.
 
-Every measure comes from a confusion matrix, so that a thousand resampled ones are measured at once.
+Documents with the same true and predicted labels make an *outcome*. Every measure comes from the outcomes' counts,
+so that a thousand resamples are measured at once.
 """
 
 from collections.abc import Sequence
@@ -9,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.data.classes import Targets
+from svmsle.data.classes import UNLABELLED, Classes, Targets, are_right, has_label
 from svmsle.data.examples import Examples
 from svmsle.model.kinds import Kind
 from svmsle.runtime.arrays import Ids, Vector
 from svmsle.training.folds import OutOfFold
 
 _RESAMPLES = 1000
+_RESAMPLES_AT_ONCE = 50
 _CALIBRATION_BINS = 10
 
 
@@ -32,6 +34,7 @@ class ClassScores(NamedTuple):
     recall: Estimate
     f1: Estimate
     documents: int
+    predicted: int
 
 
 class Evaluation(NamedTuple):
@@ -39,14 +42,15 @@ class Evaluation(NamedTuple):
 
     `unanswered` counts, for each true class, the documents that got no label. They are not in `confusion`. They
     count as mistakes, except in the last three measures, which leave them out.
-    `calibration_error` needs probabilities, and the last two are for ratings. `kappa` has quadratic weights.
+    `calibration_error` needs probabilities. The error and `kappa`, which has quadratic weights, are for ratings.
+    Codes have no `confusion`, but have micro and macro `means`, and a document is right if all its codes are.
     """
 
     documents: int
     accuracy: Estimate
     macro_f1: Estimate
     classes: dict[Any, ClassScores]
-    confusion: Ids
+    confusion: Ids | None
     unanswered: Ids
     commonest: Any
     commonest_share: float
@@ -54,81 +58,178 @@ class Evaluation(NamedTuple):
     calibration_error: float | None
     mean_absolute_error: Estimate | None
     kappa: Estimate | None
+    means: dict[str, Estimate]
 
 
 def evaluate(
     truth: Targets,
     predicted: Targets,
     kind: Kind,
-    confidences: Vector | None = None,
+    stated: Vector | None = None,
     units: Ids | None = None,
     crosses: bool = False,
 ) -> Evaluation:
-    """A negative prediction is no label. `confidences` are the probabilities of the predicted classes.
+    """A negative prediction is no label. `stated` are the predictions' probabilities.
 
     Documents of one unit are resampled together. If the prediction `crosses` folds, the intervals allow for that.
     """
-    names = kind.classes.names
-    count = len(names)
-    is_answered = predicted >= 0
-    cells = truth * (count + 1) + np.where(is_answered, predicted, count)
-    observed = np.bincount(cells, minlength=count * (count + 1)).reshape(count, count + 1)
-    with_unanswered = np.concatenate([observed[None], _resampled(observed, cells, units) + _unseen(observed)])
-    tables = with_unanswered[:, :, :count]
-    estimate = partial(_interval, stretch=_stretch_for_crossing(observed) if crosses else 1.0)
-
-    right = tables.diagonal(axis1=1, axis2=2)
-    sizes = with_unanswered.sum(axis=2)
-    guesses = tables.sum(axis=1)
-    precision = _ratio(right, guesses)
-    recall = _ratio(right, sizes)
-    f1 = _ratio(2 * right, sizes + guesses)
+    classes = kind.classes
+    totals = _Totals.of(truth, predicted, classes, units)
+    estimate = partial(_interval, stretch=totals.stretch_for_crossing() if crosses else 1.0)
+    precision = _ratio(totals.right, totals.guesses)
+    recall = _ratio(totals.right, totals.sizes)
+    f1 = _ratio(2 * totals.right, totals.sizes + totals.guesses)
     # Means are over the classes that the documents have, which are the same for every system.
-    present = np.count_nonzero(sizes, axis=1)
-    commonest = int(sizes[0].argmax())
-    error, kappa = (
-        map(estimate, _rating_measures(tables, names)) if kind.is_rating and is_answered.any() else (None, None)
-    )
-    miscalibration = None
-    if confidences is not None and is_answered.any():
-        miscalibration = calibration_error((truth == predicted)[is_answered], confidences[is_answered])
+    present = np.maximum(np.count_nonzero(totals.sizes, axis=1), 1)
+    commonest = int(totals.sizes[0].argmax())
+
+    is_answered = has_label(predicted)
+    error = kappa = miscalibration = confusion = None
+    means = {}
+    if kind.is_rating and is_answered.any():
+        error, kappa = map(estimate, totals.rating_measures())
+    if classes.are_codes:
+        means = {
+            "micro_precision": estimate(_ratio(totals.right.sum(axis=1), totals.guesses.sum(axis=1))),
+            "micro_recall": estimate(_ratio(totals.right.sum(axis=1), totals.sizes.sum(axis=1))),
+            "micro_f1": estimate(_ratio(2 * totals.right.sum(axis=1), (totals.sizes + totals.guesses).sum(axis=1))),
+            "macro_precision": estimate(precision.sum(axis=1) / present),
+            "macro_recall": estimate(recall.sum(axis=1) / present),
+        }
+    else:
+        cells = truth[is_answered] * len(classes) + predicted[is_answered]
+        confusion = np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1)
+    if stated is not None and is_answered.any():
+        came_true = truth > 0 if classes.are_codes else truth == predicted
+        miscalibration = calibration_error(came_true[is_answered].ravel(), stated[is_answered].ravel())
     return Evaluation(
         documents=len(truth),
-        accuracy=estimate(right.sum(axis=1) / sizes.sum(axis=1)),
+        accuracy=estimate(totals.all_right / totals.documents),
         macro_f1=estimate(f1.sum(axis=1) / present),
         classes={
-            name: ClassScores(estimate(precision[:, at]), estimate(recall[:, at]), estimate(f1[:, at]), size)
-            for at, (name, size) in enumerate(zip(names, sizes[0].tolist(), strict=True))
+            name: ClassScores(
+                precision=estimate(precision[:, at]),
+                recall=estimate(recall[:, at]),
+                f1=estimate(f1[:, at]),
+                documents=int(totals.sizes[0, at]),
+                predicted=int(totals.guesses[0, at]),
+            )
+            for at, name in enumerate(classes.names)
         },
-        confusion=observed[:, :count],
-        unanswered=observed[:, count],
-        commonest=names[commonest],
-        commonest_share=float(sizes[0, commonest] / len(truth)),
-        # A model that tells the classes apart has a mean recall clearly above chance, whatever their shares.
-        beats_commonest=estimate((recall.sum(axis=1) - 1) / present).low > 0,
+        confusion=confusion,
+        unanswered=classes.counts(truth[~is_answered]).astype(np.int64),
+        commonest=classes.names[commonest],
+        commonest_share=float(totals.sizes[0, commonest] / len(truth)),
+        beats_commonest=estimate(totals.informedness().sum(axis=1)).low > 0,
         calibration_error=miscalibration,
         mean_absolute_error=error,
         kappa=kappa,
+        means=means,
     )
+
+
+class _Totals(NamedTuple):
+    """A row for the documents themselves, and then one for each resample. Four have a column for each class."""
+
+    right: Vector
+    sizes: Vector
+    guesses: Vector
+    answered: Vector
+    documents: Vector
+    all_right: Vector
+    absolute_errors: Vector
+    squared_steps: Vector
+
+    @classmethod
+    def of(cls, truth: Targets, predicted: Targets, classes: Classes, units: Ids | None) -> "_Totals":
+        from scipy import sparse
+
+        pairs, outcome_of = np.unique(np.stack([truth, predicted], axis=1), axis=0, return_inverse=True)
+        unseen = _unseen_outcomes(truth, classes)
+        truth, predicted = np.concatenate([pairs, unseen]).swapaxes(0, 1)
+        has_class, is_given = (sparse.csr_array(classes.presence(labels)) for labels in (truth, predicted))
+        is_answered = has_label(predicted)
+        errors = steps = np.zeros(len(truth))
+        if truth.ndim == 1:
+            values = np.arange(len(classes)) if any(isinstance(name, str) for name in classes.names) else classes.names
+            errors = np.abs(np.array(values, float)[truth] - np.array(values, float)[predicted]) * is_answered
+            steps = (truth - predicted) ** 2.0 * is_answered
+        for_documents = np.column_stack([np.ones(len(truth)), are_right(predicted, truth), errors, steps])
+        by_class = [has_class.multiply(is_given), has_class, is_given, has_class.multiply(is_answered[:, None])]
+        facts = sparse.hstack([*by_class, sparse.csr_array(for_documents)], "csr", np.float64)
+
+        observed, added = facts[: len(pairs)], facts[len(pairs) :]
+        totals = np.vstack(
+            [np.bincount(outcome_of.ravel()) @ observed, _resampled(observed, outcome_of.ravel(), units)]
+        )
+        totals[1:] += np.random.default_rng(1).poisson(2 / len(unseen), (_RESAMPLES, len(unseen))) @ added
+        return cls(*np.split(totals[:, :-4], 4, axis=1), *totals[:, -4:].T)
+
+    def informedness(self) -> Vector:
+        """Each class's recall less the share of other documents that are given it, which is 0 for any guessing."""
+        false_alarms = _ratio(self.guesses - self.right, self.documents[:, None] - self.sizes)
+        return (_ratio(self.right, self.sizes) - false_alarms) * (self.sizes > 0)
+
+    def stretch_for_crossing(self) -> float:
+        """Across folds, each of two documents trains the model that tests the other, so their errors go together.
+
+        On noise that doubles the variance (Bates, Hastie and Tibshirani, 2024). It fades as errors fall below chance.
+        """
+        slips = np.sum(self.sizes[0] + self.guesses[0] - 2 * self.right[0])
+        by_chance = np.sum(self.sizes[0] + self.guesses[0] - 2 * self.sizes[0] * self.guesses[0] / self.documents[0])
+        return float(np.sqrt(1 + min(slips / by_chance, 1))) if by_chance else 1.0
+
+    def rating_measures(self) -> tuple[Vector, Vector]:
+        """Mean absolute error, in steps unless the ratings are numbers, and weighted kappa."""
+        answered = self.answered.sum(axis=1)
+        steps = np.arange(self.sizes.shape[1])
+        by_chance = _ratio(((self.answered @ (steps[:, None] - steps) ** 2) * self.guesses).sum(axis=1), answered)
+        return _ratio(self.absolute_errors, answered), _ratio(by_chance - self.squared_steps, by_chance)
+
+
+def _unseen_outcomes(truth: Targets, classes: Classes) -> Targets:
+    """Right and wrong outcomes, of which each resample gets one each on average.
+
+    Without them, a few documents that are all right would give an interval of no width.
+    """
+    occurring = np.flatnonzero(classes.counts(truth))
+    if classes.are_codes:
+        alone = np.eye(len(classes), dtype=np.int64)[occurring if len(occurring) else [0]]
+        pairs = [(alone, alone), (alone, alone), (alone, 0 * alone), (0 * alone, alone)]
+    else:
+        others = np.roll(occurring, 1) if len(occurring) > 1 else np.array([UNLABELLED])
+        pairs = [(occurring, occurring), (occurring, others)]
+    return np.concatenate([np.stack(pair, axis=1) for pair in pairs])
+
+
+def _resampled(facts: Any, outcome_of: Ids, units: Ids | None) -> Vector:
+    """The sums of the outcomes' facts in each resample. Units of one document are drawn by their outcome alone."""
+    from scipy import sparse
+
+    if units is None:
+        units = np.arange(len(outcome_of))
+    _, units, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    is_alone = sizes[units] == 1
+    larger, members = np.unique(units[~is_alone], return_inverse=True)
+    contents = sparse.csr_array(
+        (np.ones(len(members)), (members, outcome_of[~is_alone])), (len(larger), facts.shape[0])
+    )
+    facts = sparse.vstack([facts, contents @ facts], "csr")
+    counts = np.append(np.bincount(outcome_of[is_alone], minlength=contents.shape[1]), np.ones(len(larger)))
+    random = np.random.default_rng(0)
+    draws = (
+        random.multinomial(len(sizes), counts / len(sizes), _RESAMPLES_AT_ONCE)
+        for _ in range(_RESAMPLES // _RESAMPLES_AT_ONCE)
+    )
+    return np.vstack([drawn @ facts for drawn in draws])
 
 
 def evaluate_out_of_fold(examples: Examples, found: OutOfFold, kind: Kind, crosses: bool) -> Evaluation:
     """Measure the labels that are given out, which is none where there is no evidence."""
     rows, predictions = found
     return evaluate(
-        examples.targets[rows], predictions.answers, kind, predictions.confidences, examples.units()[rows], crosses
+        examples.targets[rows], predictions.answers, kind, predictions.stated, examples.units()[rows], crosses
     )
-
-
-def _rating_measures(tables: Ids, names: Sequence[Any]) -> tuple[Vector, Vector]:
-    """Mean absolute error, in steps unless the ratings are numbers, and weighted kappa."""
-    steps = np.arange(len(names))
-    totals = tables.sum(axis=(1, 2))
-    values = steps if any(isinstance(name, str) for name in names) else np.array(names, float)
-    error = _ratio((tables * np.abs(values[:, None] - values)).sum(axis=(1, 2)), totals)
-    squares = (steps[:, None] - steps) ** 2
-    by_chance = _ratio(np.einsum("bi,bj,ij->b", tables.sum(axis=2), tables.sum(axis=1), squares), totals)
-    return error, _ratio(by_chance - (tables * squares).sum(axis=(1, 2)), by_chance)
 
 
 def calibration_error(is_right: np.ndarray, confidences: Vector) -> float:
@@ -147,7 +248,9 @@ class Agreement(NamedTuple):
 
     @classmethod
     def of(cls, extracted: np.ndarray, marked: np.ndarray, offsets: Ids) -> "Agreement":
-        counted = np.repeat(np.diff(np.cumulative_sum(marked, include_initial=True)[offsets]) > 0, np.diff(offsets))
+        """For codes, both masks have a column for each."""
+        running = np.cumulative_sum(marked, axis=0, include_initial=True)
+        counted = np.repeat(np.diff(running[offsets], axis=0) > 0, np.diff(offsets), axis=0)
         return cls(*(int(np.sum(flags & counted)) for flags in (extracted & marked, extracted, marked, counted)))
 
     @classmethod
@@ -176,50 +279,8 @@ class Agreement(NamedTuple):
         return 2 * self.marked / max(self.sentences + self.marked, 1)
 
 
-def _resampled(confusion: Ids, cells: Ids, units: Ids | None) -> Ids:
-    random = np.random.default_rng(0)
-    total = len(cells)
-    if units is None or len(np.unique(units)) == total:
-        return random.multinomial(total, confusion.ravel() / total, _RESAMPLES).reshape(-1, *confusion.shape)
-    # Units of one document, usually most of them, are drawn by their cell alone.
-    _, units, sizes = np.unique(units, return_inverse=True, return_counts=True)
-    is_alone = sizes[units] == 1
-    larger, members = np.unique(units[~is_alone], return_inverse=True)
-    counts: Vector = np.append(np.bincount(cells[is_alone], minlength=confusion.size), np.ones(len(larger)))
-    tables = []
-    for _ in range(_RESAMPLES):
-        drawn = random.multinomial(len(sizes), counts / len(sizes))
-        together = np.bincount(cells[~is_alone], drawn[confusion.size :][members], confusion.size)
-        tables.append(drawn[: confusion.size] + together.astype(np.int64))
-    return np.reshape(tables, (-1, *confusion.shape))
-
-
-def _unseen(observed: Ids) -> Ids:
-    """One more right and one more wrong document, on average, for each resample.
-
-    Without them, a few documents that are all right would give an interval of no width.
-    """
-    occurs = observed.sum(axis=1) > 0
-    right = np.eye(*observed.shape) * occurs[:, None]
-    wrong = np.outer(occurs, np.append(occurs | observed[:, :-1].any(axis=0), False)) - right
-    if not wrong.any():
-        wrong[occurs, -1] = 1
-    return np.random.default_rng(1).poisson(right / right.sum() + wrong / wrong.sum(), (_RESAMPLES, *observed.shape))
-
-
 def _ratio(parts: np.ndarray, wholes: np.ndarray) -> Vector:
     return np.divide(parts, wholes, out=np.zeros(parts.shape), where=wholes > 0)
-
-
-def _stretch_for_crossing(confusion: Ids) -> float:
-    """Across folds, each of two documents trains the model that tests the other, so their errors go together.
-
-    On noise that doubles the variance (Bates, Hastie and Tibshirani, 2024). It fades as errors fall below chance.
-    """
-    total = confusion.sum()
-    by_chance = 1 - np.sum(confusion.sum(axis=1) * confusion[:, :-1].sum(axis=0)) / total**2
-    errors = 1 - confusion.trace() / total
-    return float(np.sqrt(1 + min(errors / by_chance, 1))) if by_chance else 1.0
 
 
 def _interval(values: Vector, stretch: float) -> Estimate:

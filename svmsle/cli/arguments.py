@@ -9,7 +9,7 @@ from svmsle.errors import InputError
 from svmsle.formats.tables.columns import ColumnNames
 from svmsle.model.recipe import GUESSES, OPTIONS, Domain, Recipe, whole
 
-COLUMN_OPTIONS = ("text_columns", "label_column", "id_column", "group_column", "rationale_column", "encoding")
+COLUMN_OPTIONS = ("text_columns", "label_columns", "id_column", "group_column", "rationale_columns", "encoding")
 
 
 class Parser(argparse.ArgumentParser):
@@ -96,11 +96,9 @@ def _reading_options(parser: Parser) -> Callable[..., Any]:
         help="a column of texts; repeat it for a title and a body (default: those trained on, or text)",
     )  # fmt: skip
     add(
-        "--label-column",
-        action=_Once,
-        metavar="NAME",
-        help="the column of labels (default: the one trained on, or label)",
-    )
+        "--label-column", dest="label_columns", action="append", metavar="NAME",
+        help="the column of labels; with several labels, repeat it for tick columns (default: as trained, or label)",
+    )  # fmt: skip
     add("--encoding", metavar="NAME", help="needed only if it is not UTF-8, UTF-16 or Windows-1252")
     return add
 
@@ -132,11 +130,9 @@ def _training_options(parser: Parser) -> Callable[..., Any]:
         help="rows with the same value, such as an author, are held out together",
     )
     add(
-        "--rationale-column",
-        action=_Once,
-        metavar="NAME",
-        help="sentences that a reader marked: quotations, or indexes from 0",
-    )
+        "--rationale-column", dest="rationale_columns", action="append", metavar="NAME",
+        help="sentences that a reader marked: quotations, or indexes from 0; repeat it for each tick column",
+    )  # fmt: skip
     for title, is_for_text in ("learning", False), ("learning from text", True):
         names = [name for name, option in OPTIONS.items() if option.flags and option.is_for_text == is_for_text]
         _recipe_options(parser.add_argument_group(title).add_argument, names)
@@ -330,5 +326,7 @@ def refuse(options: argparse.Namespace, names: Iterable[str], reason: str) -> No
 
 def columns_of(options: argparse.Namespace) -> ColumnNames:
     given: dict[str, Any] = {name: getattr(options, name, None) for name in COLUMN_OPTIONS}
-    given["text_columns"] = tuple(options.text_columns or ())
-    return ColumnNames(**given)
+    label, *more = given.pop("label_columns") or [None]
+    for name in "text_columns", "rationale_columns":
+        given[name] = tuple(given[name] or ())
+    return ColumnNames(**given, label_column=label, more_label_columns=tuple(more))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.data.classes import FOREIGN, Targets
+from svmsle.data.classes import Targets
 from svmsle.errors import DataWarning
 from svmsle.features.featuriser import Familiarity
 from svmsle.formats.documents import RawDocuments
@@ -52,13 +52,14 @@ class Doubts:
     def note(self, table: RawDocuments, truth: Targets, familiarity: Familiarity) -> None:
         self._unit = table.unit
         self._without_evidence.add(table.places, np.flatnonzero(~familiarity.has_evidence))
-        self._foreign.add(table.labels, np.flatnonzero(truth == FOREIGN))
+        foreign = self._classifier.classes.foreign(table.labels, truth)
+        self._foreign.add(foreign, np.flatnonzero([label is not None for label in foreign]))
         self._words += familiarity.words
         self._unknown_words += familiarity.unknown_words
 
     def warn(self) -> None:
         if count := self._without_evidence.count:
-            outcome = "no label" if self._classifier.models else "no features"
+            outcome = "no label" if self._classifier.is_trained else "no features"
             _say(
                 self._path,
                 f"{outcome} for {_documents(count)} with no evidence, being empty or having no word "
@@ -66,10 +67,10 @@ class Doubts:
             )
         if count := self._foreign.count:
             classes = " or ".join(self._classifier.classes.described())
-            _say(
-                self._path,
-                f"{_documents(count)} counted as unlabelled, because the labels ({self._foreign}) are not {classes}",
+            outcome = (
+                "have a label that is passed over" if self._classifier.classes.are_codes else "counted as unlabelled"
             )
+            _say(self._path, f"{_documents(count)} {outcome}, because the labels ({self._foreign}) are not {classes}")
         familiarity = Familiarity(np.zeros(0, np.bool_), self._words, self._unknown_words)
         if familiarity.is_mostly_unknown:
             _say(self._path, familiarity.complaint())

@@ -13,6 +13,7 @@ from svmsle.analysis.cross_validation import DEFAULT_FOLDS, cross_validate
 from svmsle.analysis.metrics import Evaluation
 from svmsle.cli.arguments import UsageError, refuse
 from svmsle.cli.training_options import Display, latent_file, training_data, training_recipe, warn_of_prior
+from svmsle.data.classes import are_right, has_label
 from svmsle.data.documents import fingerprints_of
 from svmsle.data.examples import units_of
 from svmsle.errors import DataWarning, FileError, abridged
@@ -25,7 +26,7 @@ from svmsle.reports import predictions
 from svmsle.reports.progress import ProgressBar
 from svmsle.reports.safety import json_line, printable
 
-_FOR_CROSS_VALIDATION = (*OPTIONS, "classes", "group_column", "rationale_column", "folds")
+_FOR_CROSS_VALIDATION = (*OPTIONS, "classes", "group_column", "rationale_columns", "folds")
 
 
 def evaluate(options: Namespace) -> None:
@@ -49,22 +50,22 @@ def _score(options: Namespace) -> None:
         fingerprints = fingerprints_of(judgement.documents)
         is_seen = classifier.seen.among(judgement.documents, fingerprints)
         copies = np.arange(len(truth)) if fingerprints is None else fingerprints
-        batches.append((truth, found.answers, found.confidences, copies, is_seen))
+        batches.append((truth, found.answers, found.stated, copies, is_seen))
     columns = [np.concatenate(column) for column in zip(*batches, strict=True)]
-    is_labelled = columns[0] >= 0
+    is_labelled = has_label(columns[0])
     if not is_labelled.any():
         raise FileError(
             options.data,
             f"has no document with one of the model's classes ({abridged(classifier.classes.names)}); "
             "name the column of labels (--label-column), or use svmsle explain to label the documents",
         )
-    truth, answers, confidences, copies, is_seen = (column[is_labelled] for column in columns)
-    evaluation = metrics.evaluate(truth, answers, classifier.kind, confidences, units_of(copies))
+    truth, answers, stated, copies, is_seen = (column[is_labelled] for column in columns)
+    evaluation = metrics.evaluate(truth, answers, classifier.kind, stated, units_of(copies))
     left_out = len(is_labelled) - len(truth)
-    title = f"Scored {options.model} on {report.described(truth, classifier.classes.names)}."
+    title = f"Scored {options.model} on {report.described(truth, classifier.classes)}."
     if left_out:
         title += f" Left out {left_out:,} with no label, or none of these classes."
-    is_right = truth == answers
+    is_right = are_right(answers, truth)
     seen = report.SeenInTraining(len(truth), int(is_seen.sum()), int(np.sum(is_right & ~is_seen)))
     if seen.documents:
         title += f" {seen}."
@@ -90,7 +91,7 @@ def _cross_validate(options: Namespace) -> None:
             examples.targets[rows], validation.baseline, kind, units=examples.units()[rows], crosses=True
         )
     folds = int(validation.folds.max()) + 1
-    title = f"Cross-validated in {folds} folds on {report.described(examples.targets[rows], kind.classes.names)}."
+    title = f"Cross-validated in {folds} folds on {report.described(examples.targets[rows], kind.classes)}."
     facts = {"left_out": int(np.count_nonzero(examples.is_labelled)) - len(rows), "folds": folds}
     _show(options, title, metrics.evaluate_out_of_fold(examples, validation.found, kind, crosses=True), baseline, facts)
     warn_of_prior(recipe, data, is_cross_validation=True)

@@ -26,7 +26,7 @@ def explain(options: Namespace) -> None:
             accuracy += f", counting as wrong the {work.unjudged:,} with no evidence"
         if work.seen:
             accuracy += f". {SeenInTraining(work.labelled, work.seen, work.unseen_right)}."
-        print(f"Accuracy: {accuracy}", file=sys.stdout if kind == "txt" else status_stream(output))
+        print(f"{work.measure}: {accuracy}", file=sys.stdout if kind == "txt" else status_stream(output))
 
 
 def output_kind(options: Namespace, output: str, kinds: tuple[str, ...]) -> str:

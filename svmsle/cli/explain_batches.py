@@ -16,6 +16,7 @@ from svmsle.cli.doubts import Doubts, IdCheck
 from svmsle.cli.explain_worker import Outcome, Renderer, Task
 from svmsle.cli.model_input import BatchProgress, InputBatch, read_rows
 from svmsle.cli.ray_option import ray_for_command
+from svmsle.data.classes import Classes, are_right, has_label
 from svmsle.errors import abridged
 from svmsle.formats.documents import BATCH_BYTES
 from svmsle.formats.files import STANDARD_OUTPUT, whole_file
@@ -51,6 +52,7 @@ class ExplainRun:
         self._doubts = Doubts(options.data, classifier)
         # Nobody joins a page or the terminal's text to a table.
         self._ids = None if kind in ("txt", "html") else IdCheck(options.data, kind == "csv")
+        self.measure = "All labels right" if classifier.classes.are_codes else "Accuracy"
         self.labelled = self.right = self.unjudged = self.seen = self.unseen_right = 0
 
     def write(self) -> None:
@@ -104,14 +106,14 @@ class ExplainRun:
         self._doubts.note(rows.table, rows.truth, outcome.familiarity)
         if self._ids:
             self._ids.note(rows.table)
-        is_labelled = rows.truth >= 0
+        is_labelled = has_label(rows.truth)
         has_evidence = outcome.familiarity.has_evidence
         self.labelled += int(np.count_nonzero(is_labelled))
-        is_right = has_evidence & (outcome.labels == rows.truth)
+        is_right = is_labelled & are_right(outcome.labels, rows.truth)
         self.right += int(np.count_nonzero(is_right))
         self.seen += int(np.count_nonzero(outcome.is_seen))
         self.unseen_right += int(np.count_nonzero(is_right & ~outcome.is_seen))
-        self.unjudged += int(np.count_nonzero(is_labelled & ~has_evidence))
+        self.unjudged += int(np.count_nonzero(is_labelled & ~has_evidence & ~is_right))
 
     def _page(self, parts: Iterable[tuple[InputBatch, Judgement]]) -> Iterator[bytes]:
         from svmsle.reports.html import page_html
@@ -126,7 +128,7 @@ class ExplainRun:
         return map(str.encode, page_html(explanations, self._classifier.classes.names, title))
 
     def _write_table(self, parts: Iterable[tuple[InputBatch, files.Cells]]) -> None:
-        types = files.column_types(self._classifier.classes.names)
+        types = files.column_types(self._classifier.classes)
         if self._options.by_sentence:
             types |= {"index": int, "score": float}
         with table_writer(self._output, self._kind, types) as writer:
@@ -140,7 +142,7 @@ class ExplainRun:
 def _target(classifier: Classifier, label: str | None) -> int | None:
     if label is None:
         return None
-    (target,) = classifier.classes.targets([label]).tolist()
+    (target,) = Classes.targets(classifier.classes, [label]).tolist()
     if target < 0:
         raise UsageError(f"--label {label!r} is not one of the model's classes: {abridged(classifier.classes.names)}")
     return target

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from svmsle.data.classes import Targets
+from svmsle.data.classes import Targets, has_label
 from svmsle.data.documents import GivenDocuments
 from svmsle.explaining.explain import explain
 from svmsle.explaining.explanation import Explanation
@@ -45,10 +45,10 @@ class Renderer:
     def __call__(self, task: Task, on_progress: OnProgress | None = None, spread: Spread | None = None) -> Outcome:
         judgement = self.classifier.judge(self.classifier.featuriser.read(task.source, on_progress, spread))
         content = judgement if self.kind == "html" else self._content(self.explain(judgement, task.ids, task.truth))
-        is_seen = task.truth >= 0
+        is_seen = has_label(task.truth)
         if is_seen.any():
             is_seen &= self.classifier.seen.among(judgement.documents)
-        return Outcome(content, judgement.predictions.labels, judgement.familiarity, is_seen)
+        return Outcome(content, judgement.predictions.answers, judgement.familiarity, is_seen)
 
     def explain(self, judgement: Judgement, ids: list[Any], truth: Targets) -> Iterator[Explanation]:
         return explain(self.classifier, judgement, ids, truth, self.target)

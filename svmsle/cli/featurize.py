@@ -9,7 +9,7 @@ import numpy as np
 
 from svmsle.cli.arguments import UsageError, columns_of, recipe_of, refuse
 from svmsle.cli.model_input import featurised_whole
-from svmsle.data.classes import Targets
+from svmsle.data.classes import Classes, Targets
 from svmsle.data.documents import sentences_of
 from svmsle.data.examples import Examples
 from svmsle.data.from_files import read_training
@@ -24,6 +24,7 @@ from svmsle.model import storage
 from svmsle.model.classifier import Classifier, Origin
 from svmsle.model.recipe import GUESSES, Recipe
 from svmsle.model.rule import Rule
+from svmsle.model.scorers import LatentModels
 from svmsle.reports.safety import csv_bytes, json_line, printable
 from svmsle.training.first_guess import first_guess, with_lexicon_polarity
 from svmsle.training.plans import plans_for
@@ -88,7 +89,7 @@ def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Feat
     plan = plans_for(recipe, TextFeaturiser(recipe.language_code, hides_words=False), examples)[0]
     featuriser, corpus = plan.featuriser.fit(examples)
     origin = Origin(plan.preset.name, source=printable(name))
-    vocabulary = Classifier(featuriser, (), Rule.plain(plan.kind), recipe=recipe, origin=origin)
+    vocabulary = Classifier(featuriser, LatentModels(()), Rule.plain(plan.kind), recipe=recipe, origin=origin)
     labelled = corpus.labelled(plan.kind.signs(examples.targets, 0))
     return _Features(examples, labelled, vocabulary.remembering(data.columns))
 
@@ -124,19 +125,20 @@ def _apply(options: Namespace, folder: Path, name: str) -> _Features:
         raise FileError(folder / f"{name}.txt", "is the training data of this folder; give another --name or folder")
     # A model has no list of its ids beside it, as a vocabulary has.
     listed = folder / f"{name}.features.csv"
-    if vocabulary.models:
+    if vocabulary.is_trained:
         check_writable(listed, options.data, options.lexicon)
     _, targets, documents, corpus = featurised_whole(options, vocabulary)
-    if vocabulary.models:
+    if vocabulary.is_trained:
         _list_features(vocabulary, listed)
     examples = Examples.of(documents, vocabulary.classes, targets)
-    return _Features(examples, corpus.labelled(_signs(targets, len(vocabulary.classes))), vocabulary)
+    return _Features(examples, corpus.labelled(_signs(targets, vocabulary.classes)), vocabulary)
 
 
-def _signs(targets: Targets, classes: int) -> Labels:
+def _signs(targets: Targets, classes: Classes) -> Labels:
+    targets = classes.strata(targets)
     signs = np.where(targets >= 0, labels_of(targets > 0), np.int8(0))
-    if classes > 2 and signs.any():
-        reason = f"the model has {classes} classes, and the original's files hold two"
+    if (len(classes) > 2 or classes.are_codes) and signs.any():
+        reason = f"the model has {len(classes)} {'labels that can go together' if classes.are_codes else 'classes'}, and the original's files hold two"
     elif signs.min() == 0 and signs.max() == 1:
         reason = "with only the labels 1 and 0, 0 would mean -1"
     else:

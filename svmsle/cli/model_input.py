@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.cli.arguments import COLUMN_OPTIONS, columns_of, refuse
+from svmsle.cli.arguments import COLUMN_OPTIONS, UsageError, columns_of, refuse
 from svmsle.cli.doubts import Doubts
 from svmsle.data.classes import UNLABELLED, Targets
 from svmsle.data.documents import Documents, GivenDocuments
@@ -19,6 +19,7 @@ from svmsle.formats.documents import BATCH_BYTES, RawDocuments, stream_documents
 from svmsle.formats.files import is_text
 from svmsle.formats.original.data import read_corpus
 from svmsle.model.classifier import Classifier, Judgement
+from svmsle.model.kinds import TwoClasses
 from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.runtime.executors import OnProgress
 
@@ -104,7 +105,12 @@ def read_rows(
         keep_all_columns=keep_all_columns,
         remembered_text_columns=classifier.origin.text_columns,
         remembered_label_column=classifier.origin.label_column,
+        is_multi_label=classifier.classes.are_codes,
     )
+    if columns.more_label_columns and not columns.is_multi_label:
+        raise UsageError("--label-column is given more than once, but the model gives a document one label")
+    if not columns.label_column:
+        columns = replace(columns, more_label_columns=classifier.origin.more_label_columns)
     for number, table in enumerate(stream_documents(options.data, columns, batch_bytes=batch_bytes)):
         first = table.texts[0]
         if number == 0 and isinstance(first, str) and _FEATURE_FILE.match(first):
@@ -122,9 +128,9 @@ def _feature_rows(options: Namespace, classifier: Classifier, other_columns: Seq
         raise FileError(options.data, f"is a feature file, so it has no column {other_columns[0]!r}")
     corpus = read_corpus(path)
     # The signs stand for a model's two classes, whatever it calls them.
-    is_known = (corpus.labels != 0) & (len(classifier.classes) == 2)
-    truth = np.where(is_known, corpus.labels > 0, UNLABELLED).astype(np.int64)
+    truth = classifier.classes.targets([None] * len(corpus))
+    if isinstance(classifier.kind, TwoClasses):
+        truth = np.where(corpus.labels != 0, corpus.labels > 0, truth)
     numbers: list[Any] = list(range(1, len(corpus) + 1))
-    labels = [sign or None for sign in corpus.labels.tolist()]
-    table = RawDocuments(numbers, numbers, [""] * len(corpus), labels, unit="document", progress=1.0)
+    table = RawDocuments(numbers, numbers, [""] * len(corpus), [None] * len(corpus), unit="document", progress=1.0)
     return InputBatch(table, truth, corpus)

@@ -72,6 +72,4 @@ def _feature_model(path: str) -> Model:
     classifier = storage.load(path)
     if classifier.featuriser.is_text:
         raise FileError(path, "was trained on text, not on a feature file; use it with svmsle explain")
-    if len(classifier.classes) > 2:
-        raise FileError(path, "has more than the original's two classes; use it with svmsle explain")
-    return classifier.models[0]
+    return classifier.latent_model(f"{path}: this command")

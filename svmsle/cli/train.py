@@ -17,7 +17,9 @@ from svmsle.formats.kinds import kind_by_name
 from svmsle.formats.original import latent
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier
+from svmsle.model.kinds import TwoClasses
 from svmsle.model.recipe import Recipe
+from svmsle.model.scorers import LatentModels
 from svmsle.reports import evaluation as report
 from svmsle.reports import terminal
 from svmsle.reports.progress import ENCODING, ProgressBar
@@ -69,25 +71,31 @@ def _save(classifier: Classifier, path: str | Path, data: LabelledFile) -> None:
 
 def _keep_rounds(rounds: list[Classifier], data: LabelledFile, validation: Examples | None, folder: Path) -> None:
     examples = data.examples
-    has_two_classes = len(examples.classes) == 2
+    has_two_classes = isinstance(rounds[0].kind, TwoClasses) and isinstance(rounds[0].scorer, LatentModels)
     has_latent_files = has_two_classes and examples.is_labelled.all()
     featuriser = rounds[0].featuriser
     training = featuriser.transform(examples.documents).corpus
     unseen = featuriser.transform(validation.documents) if validation else None
     for classifier in rounds:
         number = classifier.origin.rounds
-        model = classifier.models[0]
         _save(classifier, folder / f"model.{number}", data)
+        if not has_two_classes:
+            continue
+        model = classifier.latent_model("--keep")
         if has_latent_files:
             lines = latent.inferred_lines(model.score(training), classifier.kind.signs(examples.targets, 0))
             write_bytes(folder / f"latent.{number}", lines)
-        if has_two_classes and validation and unseen:
+        if validation and unseen:
             scores = model.score(unseen.corpus)
             signs = classifier.kind.signs(classifier.judge(validation.documents, unseen).predictions.labels, 0)
             prediction = scores.predict()._replace(labels=signs, extractions=scores.infer(signs))
             write_bytes(folder / f"predictions.{number}", latent.prediction_lines(scores, prediction))
     if not has_latent_files:
-        need = "a label for every document" if has_two_classes else "two classes, as do the original's predictions"
+        need = (
+            "a label for every document"
+            if has_two_classes
+            else "the paper's model of two classes, as do the original's predictions"
+        )
         message = f"--keep wrote no latent files, which need {need}; svmsle explain takes any round's model"
         warnings.warn(message, DataWarning, stacklevel=1)
 
@@ -97,10 +105,10 @@ def _print_summary(result: FitResult, data: LabelledFile, evaluation: Evaluation
     classifier = result.classifier
     if options.verbosity > 1:
         terminal.print_rounds(result.history, status)
-    documents = report.described(data.examples.targets, classifier.classes.names)
+    documents = report.described(data.examples.targets, classifier.classes)
     saved = f"Saved round {classifier.origin.rounds} to {options.model}: {documents}, C = {classifier.origin.C:g}."
     print(printable(saved), end="\n\n", file=status)
-    report.print_training(data.examples.targets, classifier.classes.names, evaluation, status)
+    report.print_training(data.examples.targets, classifier.classes, evaluation, status)
     if evaluation is None:
         print(f"\n{_why_no_figures(classifier.recipe)}", file=status)
     else:

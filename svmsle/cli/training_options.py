@@ -63,7 +63,7 @@ def _refuse_for_features(options: Namespace) -> None:
     refuse(options, _FOR_TEXT, reason)
     if options.init == "lexicon":
         raise UsageError(f"--init lexicon {reason}")
-    refuse(options, ["ordinal"], f"{reason}, whose format holds only two classes")
+    refuse(options, ["ordinal", "multi_label"], f"{reason}, whose format holds only two classes")
     refuse(options, ["self_train"], f"{reason}, in which every document to learn from needs a label")
 
 

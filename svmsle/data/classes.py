@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from svmsle.data.labels import BOOLEANS, MISSING_MARKS, Key, are_words, label_key, label_keys, number_in
 from svmsle.errors import InputError, abridged
 from svmsle.formats.blanks import is_blank
+from svmsle.runtime.arrays import Mask, Vector
 
-# The number of each document's class.
+# The number of each document's class or, for codes, a row of 0 and 1.
 Targets = NDArray[np.int64]
 # The target of a document that has no label, and of one whose label belongs to no class.
 UNLABELLED = -1
@@ -32,23 +33,25 @@ class Classes:
     names: tuple[Any, ...]
     members: tuple[tuple[Any, ...], ...] | None = None
 
+    are_codes: ClassVar[bool] = False
+
     def __len__(self) -> int:
         return len(self.names)
 
     @classmethod
     def found_in(cls, labels: Sequence[Any], ordinal: bool = False, keeps_types: bool = False) -> Classes:
         """Each class has its commonest spelling. Unless it `keeps_types`, numbers and booleans become such."""
-        spellings = _commonest_spellings(labels)
+        spellings = commonest_spellings(labels)
         if len(spellings) < 2:
             raise InputError(_too_few(list(spellings.values()), sum(map(is_blank, labels))))
         _refuse_unclear_commas(spellings, ordinal)
-        return cls(in_order(list(spellings.values()) if keeps_types else _typed(spellings), ordinal))
+        return cls(in_order(list(spellings.values()) if keeps_types else typed(spellings), ordinal))
 
     @classmethod
     def listed(cls, entries: Sequence[str], labels: Sequence[Any], ordinal: bool = False) -> Classes:
         """Each entry is a label, or a name and its labels, such as `neg=1,2`. Ratings keep the order of the list."""
         present = {label_key(label): label for label in labels if not is_blank(label)}
-        present.update(_commonest_spellings(labels).items())
+        present.update(commonest_spellings(labels).items())
         spellings: dict[Key, Any] = {}
         members: list[tuple[str, ...]] = []
         for entry in map(str, entries):
@@ -70,7 +73,7 @@ class Classes:
             raise InputError(f"the label {shared[0]!r} is listed for more than one class")
         if len(spellings) < 2:
             raise InputError("list two classes or more, such as neg=1,2 pos=4,5")
-        members_of = dict(zip(_typed(spellings), members, strict=True))
+        members_of = dict(zip(typed(spellings), members, strict=True))
         names = tuple(members_of) if ordinal else in_order(list(members_of))
         return cls(names, tuple(members_of[name] for name in names))
 
@@ -88,9 +91,26 @@ class Classes:
         target_of = {spelling: self._target(spelling) for spelling in set(spellings)}
         return np.fromiter(map(target_of.__getitem__, spellings), np.int64, len(spellings))
 
+    def foreign(self, labels: Sequence[Any], targets: Targets) -> list[Any]:
+        """Each document's label if it is none of ours, and else None."""
+        return [label if target == FOREIGN else None for label, target in zip(labels, targets.tolist(), strict=True)]
+
     def named(self, targets: Targets) -> list[Any]:
         """The name of each target's class, or None."""
         return [self.names[target] if target >= 0 else None for target in targets.tolist()]
+
+    def presence(self, targets: Targets) -> Mask:
+        """A row for each document, and a column for each class."""
+        return targets[:, None] == np.arange(len(self))
+
+    def counts(self, targets: Targets, weights: Vector | None = None) -> Vector:
+        """How many documents have each class, or how much they weigh."""
+        known = targets >= 0
+        return np.bincount(targets[known], None if weights is None else weights[known], len(self)).astype(np.float64)
+
+    def strata(self, targets: Targets) -> Targets:
+        """What folds should each have their share of."""
+        return targets
 
     def _target(self, spelling: str | None) -> int:
         key = label_key(spelling)
@@ -115,6 +135,15 @@ class Classes:
         return forms
 
 
+def has_label(targets: Targets) -> Mask:
+    return (targets if targets.ndim == 1 else targets[:, 0]) >= 0
+
+
+def are_right(predicted: Targets, truth: Targets) -> Mask:
+    """With codes, a document is right if all of them are."""
+    return predicted == truth if truth.ndim == 1 else (predicted == truth).all(axis=1)
+
+
 def in_order(names: Sequence[Any], ordinal: bool = False) -> tuple[Any, ...]:
     """Numbers by value, and strings whatever their case. Ratings that are strings must start with a number."""
     if not any(isinstance(name, str) for name in names):
@@ -133,7 +162,7 @@ def in_order(names: Sequence[Any], ordinal: bool = False) -> tuple[Any, ...]:
     return tuple(sorted(names, key=values.__getitem__))
 
 
-def _commonest_spellings(labels: Sequence[Any]) -> dict[Key, Any]:
+def commonest_spellings(labels: Sequence[Any]) -> dict[Key, Any]:
     counts: defaultdict[Key, Counter[Any]] = defaultdict(Counter)
     for key, label in zip(label_keys(labels), labels, strict=True):
         if key is not None:
@@ -143,7 +172,7 @@ def _commonest_spellings(labels: Sequence[Any]) -> dict[Key, Any]:
     }
 
 
-def _typed(spellings: dict[Key, Any]) -> list[Any]:
+def typed(spellings: dict[Key, Any]) -> list[Any]:
     """Booleans, or numbers if that merges no two of them, or else text."""
     if spellings.keys() == BOOLEANS:
         return [key == "true" for key in spellings]
@@ -162,7 +191,7 @@ def _refuse_unclear_commas(spellings: dict[Key, Any], ordinal: bool) -> None:
     if with_commas and not are_halves:
         raise InputError(
             f"among whole numbers, the label {with_commas[0]!r} could be two labels or a decimal; "
-            "give each document one label, and write decimals with a point"
+            "add --multi-label for the first, and write decimals with a point"
         )
 
 
@@ -170,4 +199,8 @@ def _too_few(names: list[Any], blanks: int) -> str:
     if not names:
         return "learning needs two classes or more, but the labels are all blank"
     message = f"learning needs two classes or more, but the labels have 1 class: {abridged(names)}"
-    return f"{message}; blanks ({blanks:,}) count as missing labels" if blanks else message
+    return (
+        f"{message}; blanks ({blanks:,}) count as missing labels, unless --multi-label makes them a no"
+        if blanks
+        else message
+    )

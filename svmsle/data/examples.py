@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.data.classes import Classes, Targets
+from svmsle.data.classes import Classes, Targets, has_label
 from svmsle.data.documents import Documents, TextDocuments
 from svmsle.engine.corpus import Corpus
 from svmsle.engine.model import Extractions
@@ -31,7 +31,7 @@ class Examples:
     weights: Vector | None = None
     # A first guess from a latent file.
     given: Extractions | None = None
-    # The rest have an entry for each sentence.
+    # The rest have an entry for each sentence. Rationales for codes have a column for each.
     lexicon_polarity: Vector | None = None
     rationales: Mask | None = None
     segment_starts: Mask | None = None
@@ -77,7 +77,7 @@ class Examples:
 
     @property
     def is_labelled(self) -> Mask:
-        return self.targets >= 0
+        return has_label(self.targets)
 
     def where(self, keeps: Mask) -> Examples:
         return self if keeps.all() else self[np.flatnonzero(keeps)]
@@ -91,8 +91,14 @@ class Examples:
 
     def class_weights(self) -> Vector:
         """How much the documents of each class weigh together."""
-        known = self.is_labelled
-        return np.bincount(self.targets[known], self.relative_weights()[known], len(self.classes)).astype(np.float64)
+        return self.classes.counts(self.targets, self.relative_weights())
+
+    def shares(self) -> Vector:
+        """Of the labelled documents, by weight."""
+        return self.class_weights() / self.relative_weights()[self.is_labelled].sum()
+
+    def strata(self) -> Targets:
+        return self.classes.strata(self.targets)
 
     def is_first_copy(self) -> Mask:
         """Whether no earlier document has the same words."""
@@ -125,7 +131,7 @@ def units_of(copies: Ids, groups: Ids | None = None) -> Ids:
 
 def contradicted(fingerprints: Ids, targets: Targets) -> Mask:
     """The documents that have an exact copy with another label."""
-    known = targets >= 0
+    known = has_label(targets)
     pairs = np.unique(np.column_stack([fingerprints[known], targets[known]]), axis=0)
     repeated = pairs[1:, 0][pairs[1:, 0] == pairs[:-1, 0]]
     return known & np.isin(fingerprints, repeated)

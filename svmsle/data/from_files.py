@@ -6,13 +6,14 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from svmsle.data import rationales
-from svmsle.data.classes import FOREIGN, UNLABELLED, Classes, Targets
-from svmsle.data.documents import Documents, documents_of, sentences_of
+from svmsle.data.classes import UNLABELLED, Classes, Targets, has_label
+from svmsle.data.codes import Codes, as_literal
+from svmsle.data.documents import documents_of, sentences_of
 from svmsle.data.examples import Examples, contradicted
 from svmsle.data.label_checks import Wording, check_labels
 from svmsle.data.labels import groups_of
@@ -44,11 +45,14 @@ def read_training(
             raise FileError(path, "is a feature file, so it has no columns, classes or encoding to choose")
         return LabelledFile(Examples.of_signs(read_training_corpus(path)))
 
+    columns = replace(columns, is_multi_label=options.multi_label)
+    if not options.multi_label and (columns.more_label_columns or len(columns.rationale_columns) > 1):
+        raise InputError("several columns of labels or of rationales need --multi-label (training.multi_label=true)")
     table, has_text = _read_table(path, replace(columns, other_columns=columns.other_columns + _hints(columns)))
-    classes = _classes(path, table, has_text, listed, options.ordinal)
+    classes = _classes(path, table, has_text, listed, options)
     targets = classes.targets(table.labels)
     keeps = _in_some_class(path, table, has_text, targets, classes)
-    unlabelled = has_text & (targets == UNLABELLED)
+    unlabelled = has_text & _is_unlabelled(targets)
     if options.self_train:
         keeps |= unlabelled
         if not unlabelled.any():
@@ -72,7 +76,7 @@ def read_like(path: FilePath, training: LabelledFile, language: str) -> Labelled
     table, has_text = _read_table(path, columns)
     targets = classes.targets(table.labels)
     keeps = _in_some_class(path, table, has_text, targets, classes)
-    if (unlabelled := has_text & (targets == UNLABELLED)).any():
+    if (unlabelled := has_text & _is_unlabelled(targets)).any():
         _note(path, f"skipped {counted(table, unlabelled)} with no label")
     return _labelled_file(path, table, columns, classes, keeps, language)
 
@@ -87,8 +91,12 @@ def _note(path: FilePath, message: str) -> None:
     warnings.warn(f"{path}: {message}", DataWarning, stacklevel=4)
 
 
+def _is_unlabelled(targets: Targets) -> Mask:
+    return (targets.reshape(len(targets), -1) == UNLABELLED).all(axis=1)
+
+
 def _hints(columns: ColumnNames) -> tuple[str, ...]:
-    return tuple(filter(None, (columns.group_column, columns.rationale_column)))
+    return tuple(filter(None, (columns.group_column, *columns.rationale_columns)))
 
 
 def _read_table(path: FilePath, columns: ColumnNames) -> tuple[RawDocuments, Mask]:
@@ -103,7 +111,7 @@ def _read_table(path: FilePath, columns: ColumnNames) -> tuple[RawDocuments, Mas
 
 
 def _classes(
-    path: FilePath, table: RawDocuments, has_text: Mask, listed: Sequence[str] | None, ordinal: bool
+    path: FilePath, table: RawDocuments, has_text: Mask, listed: Sequence[str] | None, options: DataOptions
 ) -> Classes:
     labels = [table.labels[row] for row in np.flatnonzero(has_text)]
     wording = Wording(
@@ -112,24 +120,34 @@ def _classes(
         listing_classes="list the classes to use (--classes, or data.classes)",
         leaving_out="leave it out by listing the other classes (--classes, or data.classes)",
         as_ratings="add --ordinal, or in an experiment training.ordinal=true",
+        as_codes="add --multi-label (in an experiment, training.multi_label=true)",
     )
     try:
-        classes = Classes.listed(listed, labels, ordinal) if listed else Classes.found_in(labels, ordinal)
-        targets = np.where(has_text, classes.targets(table.labels), UNLABELLED)
-        check_labels(classes, targets, ordinal, wording, are_listed=bool(listed))
+        if options.multi_label:
+            classes: Classes = Codes.in_cells(labels, listed, blanks_are_unlabelled=options.self_train)
+        elif listed:
+            classes = Classes.listed(listed, labels, options.ordinal)
+        else:
+            classes = Classes.found_in(labels, options.ordinal)
+        targets = classes.targets(table.labels)
+        targets[~has_text] = UNLABELLED
+        are_ticks = options.multi_label and classes.names == tuple(labels[0] or ())
+        check_labels(classes, targets, options.ordinal, wording, are_listed=bool(listed) or are_ticks)
     except InputError as error:
         raise FileError(path, str(error)) from error
     return classes
 
 
 def _in_some_class(path: FilePath, table: RawDocuments, has_text: Mask, targets: Targets, classes: Classes) -> Mask:
-    if (foreign := has_text & (targets == FOREIGN)).any():
+    labels = classes.foreign(table.labels, targets)
+    if (foreign := has_text & np.array([label is not None for label in labels])).any():
         rows = counted(table, foreign)
-        others = abridged(list(dict.fromkeys(repr(table.labels[row]) for row in np.flatnonzero(foreign))))
+        others = abridged(list(dict.fromkeys(repr(labels[row]) for row in np.flatnonzero(foreign))))
         if not classes.members:
             raise FileError(path, f"has the label {others} in {rows}, but the classes are {classes.names}")
-        _note(path, f"left out {rows} with a label that is in none of the classes: {others}")
-    keeps = has_text & (targets >= 0)
+        if not classes.are_codes:
+            _note(path, f"left out {rows} with a label that is in none of the classes: {others}")
+    keeps = has_text & has_label(targets)
     if not keeps.any():
         raise FileError(path, "has no document with both a text and a label")
     if not has_text.all():
@@ -144,17 +162,31 @@ def _labelled_file(
     examples = Examples.of(documents_of(table.texts, language), classes, classes.targets(table.labels))
     if columns.group_column in table.others:
         examples = replace(examples, groups=groups_of(table.others[columns.group_column]))
-    if columns.rationale_column in table.others:
-        examples = replace(examples, rationales=_rationales(path, table, columns, examples.documents))
+    if columns.rationale_columns and table.others.keys() >= set(columns.rationale_columns):
+        examples = replace(examples, rationales=_rationales(path, table, columns, examples))
     return LabelledFile(examples, table, columns)
 
 
-def _rationales(path: FilePath, table: RawDocuments, columns: ColumnNames, documents: Documents) -> Mask:
-    entries = list(map(rationales.from_cell, table.others[str(columns.rationale_column)]))
-    if len(columns.text_columns) > 1 and any(map(rationales.has_numbers, entries)):
-        cause = "the rationales are indexes, which with several text columns could count from any of them"
-        raise FileError(path, f"{cause}; quote the passages, or give one text column")
+def _rationales(path: FilePath, table: RawDocuments, columns: ColumnNames, examples: Examples) -> Mask:
+    """Codes take one column, or one for each tick column."""
+
+    def as_entry(cell: Any) -> Any:
+        entry = rationales.from_cell(cell)
+        if len(columns.text_columns) > 1 and rationales.has_numbers(entry):
+            cause = "the rationales are indexes, which with several text columns could count from any of them"
+            raise FileError(path, f"{cause}; quote the passages, or give one text column")
+        return entry
+
+    documents = examples.documents
+    cells, *more = (table.others[name] for name in columns.rationale_columns)
+    if more:
+        if len(more) != len(columns.more_label_columns):
+            raise FileError(path, "give one column of rationales, or one for each tick column in the same order")
+        cells = [dict(zip(examples.classes.names, row, strict=True)) for row in zip(cells, *more, strict=True)]
     try:
+        if examples.classes.are_codes:
+            return rationales.rationales_by_code(list(map(as_literal, cells)), examples, table.texts, as_entry)
+        entries = list(map(as_entry, cells))
         return rationales.rationale_mask(entries, documents.offsets, sentences_of(documents), table.texts)
     except rationales.RationaleError as error:
         raise FileError(path, f"{table.unit} {table.places[error.document]}: {error.cause}") from error

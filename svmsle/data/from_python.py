@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmsle.data.classes import FOREIGN, UNLABELLED, Classes, Targets
+from svmsle.data.codes import Codes
 from svmsle.data.documents import documents_of, sentences_of
 from svmsle.data.examples import Examples
 from svmsle.data.label_checks import Wording, check_labels
 from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
-from svmsle.data.rationales import rationale_mask
+from svmsle.data.rationales import rationale_mask, rationales_by_code
 from svmsle.engine.corpus import Corpus
 from svmsle.errors import InputError, abridged
 from svmsle.formats.blanks import is_blank
@@ -24,6 +25,7 @@ _WORDING = Wording(
     listing_classes="pass y as a pandas Categorical",
     leaving_out="drop those documents",
     as_ratings="set ordinal=True",
+    as_codes="set multi_label=True",
 )
 
 
@@ -31,26 +33,43 @@ def examples_of(
     X: Any, y: Any, options: DataOptions, sample_weight: Any = None, rationales: Any = None, groups: Any = None
 ) -> Examples:
     given = documents_in(X)
-    labels = labels_in(y, len(given))
-    weights = None if sample_weight is None else _weights(sample_weight, len(labels))
-    # A document of weight 0 counts for nothing, and so brings no class.
-    counted = [label for row, label in enumerate(labels) if weights is None or weights[row]]
-    classes = _classes(y, counted, options.ordinal)
-    targets = classes.targets(labels)
+    weights = None if sample_weight is None else _weights(sample_weight, len(given))
+    classes: Classes
+    if is_matrix := _is_matrix(y, options.multi_label):
+        targets = _matrix(y, len(given))
+        classes = Codes(tuple(y.columns.tolist() if hasattr(y, "columns") else range(targets.shape[1])))
+        if len(set(classes.names)) < len(classes):
+            raise InputError("each column of y needs a name of its own")
+    elif options.multi_label:
+        cells = _lists(y, len(given))
+        classes = Codes.in_cells(cells, None, blanks_are_unlabelled=False)
+        targets = classes.targets(cells)
+    else:
+        labels = labels_in(y, len(given))
+        # A document of weight 0 counts for nothing, and so brings no class.
+        classes = _classes(
+            y, [label for row, label in enumerate(labels) if weights is None or weights[row]], options.ordinal
+        )
+        targets = classes.targets(labels)
     if UNLABELLED in targets and not options.self_train:
         raise InputError("y has missing labels (None, NaN or blank); drop those documents, or set self_train=True")
     targets[targets == FOREIGN] = UNLABELLED
-    check_labels(classes, targets, options.ordinal, _WORDING, are_listed=hasattr(_dtype_of(y), "categories"))
+    check_labels(
+        classes, targets, options.ordinal, _WORDING, are_listed=is_matrix or hasattr(_dtype_of(y), "categories")
+    )
 
     examples = Examples.of(documents_of(given, options.language_code), classes, targets, weights=weights)
     if groups is not None:
-        examples = replace(examples, groups=groups_of(column("groups", groups, len(labels)).tolist()))
+        examples = replace(examples, groups=groups_of(column("groups", groups, len(given)).tolist()))
     if rationales is not None:
         if isinstance(rationales, str | Mapping) or not np.iterable(rationales):
             raise InputError("rationales must be a list with an entry for each document, and None where there is none")
         documents = examples.documents
         sources = None if isinstance(given, Corpus) else given
-        marks = rationale_mask(list(rationales), documents.offsets, sentences_of(documents), sources)
+        if classes.are_codes:
+            marks = rationales_by_code(list(rationales), examples, sources)
+        else:
+            marks = rationale_mask(list(rationales), documents.offsets, sentences_of(documents), sources)
         examples = replace(examples, rationales=marks)
     return examples
 
@@ -104,20 +123,59 @@ def labels_in(y: Any, documents: int) -> list[Any]:
     table = np.asarray(y, object)
     has_collections = any(isinstance(cell, list | tuple | set | dict | np.ndarray) for cell in table.flat)
     if table.ndim == 0 or table.shape[1:] not in ((), (1,)) or has_collections:
-        raise InputError("y should be a 1d array, with one label for each document")
+        raise InputError(
+            "y should be a 1d array, with one label for each document; for lists of them, set multi_label=True"
+        )
     cells = column_or_1d(table, warn=True).tolist()
     if len(cells) != documents:
         raise InputError(f"there are {len(cells):,} labels for {documents:,} documents")
     return [None if is_blank(cell) else cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
 
 
-def targets_in(y: Any, documents: int, classes: Classes) -> Targets:
-    """A label of another class is an error, unless the user listed the classes."""
-    labels = labels_in(y, documents)
+def targets_in(y: Any, documents: int, classes: Classes, is_strict: bool = True) -> Targets:
+    """If `is_strict`, a label of another class is an error, unless the user listed the classes."""
+    if classes.are_codes and _is_matrix(y, multi_label=True):
+        has_our_columns = set(classes.names) <= set(getattr(y, "columns", ()))
+        targets = _matrix(y[list(classes.names)] if has_our_columns else y, documents)
+        if targets.shape[1] != len(classes):
+            raise InputError(f"y has {targets.shape[1]} columns, but the model has {len(classes)} labels")
+        return targets
+    labels = _lists(y, documents) if classes.are_codes else labels_in(y, documents)
     targets = classes.targets(labels)
-    if FOREIGN in targets and not classes.members:
-        raise InputError(f"the label {labels[np.argmax(targets == FOREIGN)]!r} is not one of {list(classes.names)}")
+    if is_strict and not classes.members:
+        for label in classes.foreign(labels, targets):
+            if label is not None:
+                raise InputError(f"the label {label!r} is not one of {list(classes.names)}")
     return targets
+
+
+def _is_matrix(y: Any, multi_label: bool) -> bool:
+    """By scikit-learn's conventions, one column is a single label. With `multi_label`, lists may list labels."""
+    shape = y.shape if hasattr(y, "shape") else np.asarray(y, object).shape
+    if len(shape) != 2 or not multi_label:
+        return len(shape) == 2 and shape[1] > 1
+    return hasattr(y, "shape") or all(is_blank(cell) or cell in (0, 1) for row in y for cell in row)
+
+
+def _matrix(y: Any, documents: int) -> Targets:
+    """A row that is all NaN has no labels."""
+    cells = np.asarray(y.toarray() if hasattr(y, "toarray") else y, object)
+    if len(cells) != documents:
+        raise InputError(f"there are {len(cells):,} rows of labels for {documents:,} documents")
+    is_missing = np.vectorize(is_blank, [np.bool_])(cells)
+    cells = np.where(is_missing, 0, cells)
+    if not np.all((cells == 0) | (cells == 1)):
+        raise InputError("y has several columns, so it must hold 0 and 1; for lists of labels, set multi_label=True")
+    if len(partly := np.flatnonzero(is_missing.any(axis=1) & ~is_missing.all(axis=1))):
+        raise InputError(f"y has missing cells beside others in the rows {abridged(partly.tolist())}; write 0 for a no")
+    return np.where(is_missing, UNLABELLED, cells.astype(np.int64))
+
+
+def _lists(y: Any, documents: int) -> list[Any]:
+    """None is no label, while NaN and blanks, as pandas reads an empty cell, are documents with no code."""
+    if y is None or isinstance(y, str) or len(y) != documents:
+        raise InputError(f"y must list the labels of each of the {documents:,} documents")
+    return list(y)
 
 
 def column(name: str, values: Any, documents: int, element: type = object) -> NDArray[Any]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsle.data.classes import Classes, Targets
+from svmsle.data.codes import cell_that_lists
 from svmsle.data.labels import MISSING_MARKS, label_key
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.runtime.arrays import Mask
@@ -29,22 +30,31 @@ class Wording(NamedTuple):
     listing_classes: str
     leaving_out: str
     as_ratings: str
+    as_codes: str
 
 
 def check_labels(classes: Classes, targets: Targets, ordinal: bool, wording: Wording, are_listed: bool) -> None:
     """Refuse ids and slips, and warn of what is doubtful. Classes that the user listed are meant."""
     names = classes.names
-    counts = np.bincount(targets[targets >= 0], minlength=len(names))
+    counts = classes.counts(targets).astype(np.int64)
+
+    def having(target: int) -> Mask:
+        return targets[:, target] > 0 if classes.are_codes else targets == target
 
     def with_documents(suspects: list[int]) -> str:
-        shown = [f"{names[target]!r} in {wording.documents(targets == target)}" for target in suspects[:_FEW]]
+        shown = [f"{names[target]!r} in {wording.documents(having(target))}" for target in suspects[:_FEW]]
         return "; ".join(shown) + (f"; and {len(suspects) - _FEW:,} more" if len(suspects) > _FEW else "")
 
     def warn(message: str) -> None:
         warnings.warn(wording.subject + message, DataWarning, stacklevel=5)
 
     if not are_listed:
-        _refuse_ids(names, int(counts.sum()))
+        if not classes.are_codes and (joined := cell_that_lists(names)):
+            raise InputError(
+                f"a cell lists several labels: {with_documents([names.index(joined)])}; "
+                f"{wording.as_codes} or, if that is one class, {wording.listing_classes}"
+            )
+        _refuse_ids(names, len(targets) if classes.are_codes else int(counts.sum()))
         if ordinal and (codes := off_the_scale(names, counts)):
             raise InputError(
                 f"a rating is far off the scale, like a code for no answer: {with_documents(codes)}; "
@@ -58,9 +68,9 @@ def check_labels(classes: Classes, targets: Targets, ordinal: bool, wording: Wor
         if marks := [target for target, name in enumerate(names) if label_key(name) in MISSING_MARKS]:
             warn(f"{with_documents(marks)} is taken for a class; if it means no label, {wording.leaving_out}")
     tiny = np.flatnonzero((counts < _FEW) & (counts.max() >= _FEW * counts)).tolist()
-    if tiny and len(names) > 2 and not ordinal:
+    if tiny and (len(names) > 2 or classes.are_codes) and not ordinal:
         warn(f"a class has too few documents to be learnt well: {with_documents(tiny)}")
-    if _are_numbers(names) and not ordinal:
+    if _are_numbers(names) and not ordinal and not classes.are_codes:
         warn(f"the labels are {len(names)} numbers; if they are ratings, {wording.as_ratings}")
 
 

@@ -1,13 +1,16 @@
 """Find the sentences that a reader's marks point to."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from svmsle.data.classes import Classes
+from svmsle.data.documents import sentences_of
+from svmsle.data.examples import Examples
 from svmsle.data.labels import is_missing
 from svmsle.errors import InputError
 from svmsle.runtime.arrays import Mask, Offsets
@@ -195,3 +198,30 @@ def _first_places(passages: set[tuple[str, ...]], words: list[str]) -> dict[tupl
             if _END in branch:
                 starts[branch.pop(_END)] = start
     return starts
+
+
+def rationales_by_code(
+    entries: Sequence[Any],
+    examples: Examples,
+    sources: Sequence[Any] | None,
+    as_entry: Callable[[Any], Any] = lambda entry: entry,
+) -> Mask:
+    """A column of marks for each code. An entry is a dict from codes to marks, or marks for a lone code."""
+    if len(entries) != len(examples):
+        raise InputError(f"there are rationales for {len(entries):,} documents, not {len(examples):,}")
+    codes = examples.classes
+    by_code: list[list[Any]] = [[None] * len(entries) for _ in codes.names]
+    for document, entry in enumerate(entries):
+        present = np.flatnonzero(examples.targets[document] > 0).tolist()
+        if not isinstance(entry, Mapping) and _items(as_entry(entry)) and len(present) != 1:
+            cause = f"it has {len(present)} labels, so its rationale must say which it is for"
+            raise RationaleError(f'{cause}, as in {{"{codes.names[0]}": "a passage"}}', document)
+        by_name = entry if isinstance(entry, Mapping) else {codes.names[code]: entry for code in present}
+        for name, marks in by_name.items():
+            if _items(as_entry(marks)):
+                (code,) = Classes.targets(codes, [name]).tolist()
+                if code not in present:
+                    raise RationaleError(f"it has a rationale for {name!r}, which is not one of its labels", document)
+                by_code[code][document] = as_entry(marks)
+    sentences = sentences_of(examples.documents)
+    return np.column_stack([rationale_mask(marks, examples.documents.offsets, sentences, sources) for marks in by_code])

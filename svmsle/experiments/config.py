@@ -53,10 +53,10 @@ class Data:
     folder: str | None = MISSING
     latent: str | None = MISSING
     text_column: Any = MISSING  # A name or a list of names, which OmegaConf cannot type.
-    label_column: str | None = MISSING
+    label_column: Any = MISSING
     group_column: str | None = MISSING
     fold_column: str | None = MISSING
-    rationale_column: str | None = MISSING
+    rationale_column: Any = MISSING
     classes: list[str] | None = MISSING
     encoding: str | None = MISSING
     language: str = OPTIONS["language"].default

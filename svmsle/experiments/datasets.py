@@ -186,15 +186,20 @@ def _authors_layout(config: Config, folder: Path) -> Dataset:
     return Dataset(sources, arranged)
 
 
+def _names(columns: Any) -> tuple[str, ...]:
+    return tuple(str(name) for name in (columns if isinstance(columns, list) else [columns]) if name is not None)
+
+
 def _read(config: Config, path: str, latent: str | None = None, like: LabelledFile | None = None) -> LabelledFile:
     """Read a file to train on or, `like` that one, to evaluate on."""
     data = config.data
-    texts = data.text_column if isinstance(data.text_column, list) else [data.text_column]
+    labels = _names(data.label_column)
     columns = ColumnNames(
-        text_columns=tuple(str(name) for name in texts if name is not None),
-        label_column=data.label_column,
+        text_columns=_names(data.text_column),
+        label_column=next(iter(labels), None),
+        more_label_columns=labels[1:],
         group_column=data.group_column,
-        rationale_column=data.rationale_column,
+        rationale_columns=_names(data.rationale_column),
         other_columns=(data.fold_column,) if data.fold_column else (),
         encoding=data.encoding,
     )

@@ -44,7 +44,7 @@ def stratified(examples: Examples, count: int, seed: int) -> tuple[list[str], Fo
     """The folds' names, and the folds."""
     check_whole("protocol.folds", count, 3, 1000)
     # A rare rating need not be in every fold, but two classes must.
-    if (fewest := np.sort(splits.units_by_class(examples.targets, examples.units()))[-2]) < count:
+    if (fewest := np.sort(splits.units_by_class(examples.strata(), examples.units()))[-2]) < count:
         raise InputError(
             f"{count} folds need {count} different documents, or groups, in each of two classes, "
             f"and one has {fewest}; lower protocol.folds"

@@ -62,8 +62,8 @@ def run_protocol(runner: Runner, settings: list[GridPoint]) -> ChosenTrials:
 def _check_classes(runner: Runner, planned: list[Trial]) -> None:
     dataset = runner.dataset
     for trial in planned:
-        present = np.isin(np.arange(len(dataset.classes)), dataset.targets(runner.parts(trial)[0]))
-        if not present.all():
+        present = dataset.classes.counts(dataset.targets(runner.parts(trial)[0])) > 0
+        if not present.all() and not dataset.classes.are_codes:
             raise InputError(
                 f"fold {dataset.folds[trial.fold].name} would train without the class "
                 f"{dataset.classes.names[present.argmin()]!r}; use more folds or other groups, or leave the class out"
@@ -87,7 +87,7 @@ def _choose(runner: Runner, number: int, setting: GridPoint, recipes: list[Recip
 
     parts = [runner.dataset.targets(split.valid) for split in fold.tuning]
     targets = np.concatenate(parts)
-    weights = 1 / np.bincount(targets)[targets] if recipes[0].class_weight else None
+    weights = 1 / np.bincount(targets)[targets] if recipes[0].class_weight and targets.ndim == 1 else None
     joined = list(map(Predictions.joined, candidates.values()))
     best = list(candidates)[selection.choose(joined, targets, weights)]
     return ChosenTrial(best, fmean(map(selection.accuracy, candidates[best], parts)))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from svmsle.analysis.metrics import Agreement, evaluate
-from svmsle.data.classes import Targets
+from svmsle.data.classes import Targets, are_right
 from svmsle.experiments.datasets import Dataset
 from svmsle.experiments.folds import Subset
 from svmsle.experiments.grid import FEATURISER_AXES, MODEL_AXES, GridPoint
@@ -53,7 +53,7 @@ def _trial_row(runner: Runner, trial: Trial, summary: RoundSummary, choice: Chos
         agreement = _agreement(dataset, valid, result.valid[place])
         valid_f1 = agreement.f1 if agreement.marked else None
     if has_answers and test:
-        test_accuracy = float(np.mean(result.test[place].predictions.answers == dataset.targets(test)))
+        test_accuracy = float(np.mean(are_right(result.test[place].predictions.answers, dataset.targets(test))))
     split = "refit" if trial.split is None else trial.split
     return {
         "setting": trial.setting.name,
@@ -145,7 +145,9 @@ def _flat_peer(setting: GridPoint, among: list[GridPoint]) -> GridPoint | None:
 
 
 def _correct(dataset: Dataset, predicted: list[Targets]) -> list[Mask]:
-    return [labels == dataset.targets(fold.test) for fold, labels in zip(dataset.folds, predicted, strict=True)]
+    return [
+        are_right(labels, dataset.targets(fold.test)) for fold, labels in zip(dataset.folds, predicted, strict=True)
+    ]
 
 
 def _accuracies(dataset: Dataset, correct: list[Mask]) -> ResultRow:
@@ -170,7 +172,8 @@ def _pooled(dataset: Dataset, predicted: list[Targets], ordinal: bool) -> Result
     found = evaluate(truth, np.concatenate(predicted), kind_of(dataset.classes, ordinal))
     row = {
         "macro_f1": found.macro_f1.value,
-        "commonest_share": found.commonest_share,
+        **({"micro_f1": found.means["micro_f1"].value} if found.means else {}),
+        "commonest_share": None if found.means else found.commonest_share,
         "mean_absolute_error": found.mean_absolute_error.value if found.mean_absolute_error else None,
         "kappa": found.kappa.value if found.kappa else None,
     }

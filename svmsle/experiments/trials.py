@@ -15,7 +15,7 @@ from svmsle.data.documents import Documents
 from svmsle.data.from_files import LabelledFile
 from svmsle.engine.settings import Mode
 from svmsle.errors import DataWarning
-from svmsle.explaining.sentences import choose_sentences
+from svmsle.explaining.sentences import choose_for_codes, choose_sentences
 from svmsle.features.featuriser import Featuriser
 from svmsle.formats import npz
 from svmsle.formats.files import FilePath
@@ -102,8 +102,11 @@ def _answers(part: str, classifiers: list[Classifier], documents: Documents) -> 
     rounds = []
     for classifier in classifiers:
         judgement = classifier.judge(documents, featurised)
-        chosen = choose_sentences(classifier, judgement, judgement.predictions.labels)
-        rounds.append({**judgement.predictions._asdict(), "sentences": chosen.supports})
+        if classifier.classes.are_codes:
+            _, sentences, _ = choose_for_codes(classifier, judgement, judgement.predictions.labels > 0)
+        else:
+            sentences = choose_sentences(classifier, judgement, judgement.predictions.labels).supports
+        rounds.append({**judgement.predictions._asdict(), "sentences": sentences})
     return {f"{part}_{name}": np.array([answers[name] for answers in rounds]) for name in rounds[0]}
 
 

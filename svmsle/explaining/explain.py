@@ -1,7 +1,7 @@
 """From a judgement of some documents to a record for each."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from svmsle.data.classes import Targets
 from svmsle.data.documents import TextDocuments, sentences_of
 from svmsle.explaining.explanation import Explanation
-from svmsle.explaining.sentences import choose_sentences
+from svmsle.explaining.sentences import choose_for_codes, choose_sentences
 from svmsle.explaining.words import TokenScorer
 from svmsle.model.classifier import Classifier, Judgement
-from svmsle.runtime.arrays import Mask, Offsets
+from svmsle.runtime.arrays import Mask, Offsets, Vector
 from svmsle.runtime.ranges import offsets_of, places
 
 
@@ -32,10 +32,16 @@ def explain(
     predictions = judgement.predictions
     offsets = judgement.scores.offsets
     explained = predictions.labels if target is None else np.full(len(ids), target)
-    chosen = choose_sentences(classifier, judgement, explained)
+    shown: Iterator[Any] = repeat(None)
+    if classifier.classes.are_codes:
+        wanted = explained > 0 if target is None else explained[:, None] == np.arange(len(classifier.classes))
+        chosen, shows, scores = choose_for_codes(classifier, judgement, wanted)
+        shown = _shown(shows, scores, offsets)
+    else:
+        chosen = choose_sentences(classifier, judgement, explained)
 
     labels = classifier.classes.named(predictions.answers)
-    explained_labels = classifier.classes.named(predictions.answers if target is None else explained)
+    explained_labels = labels if target is None else [classifier.classes.names[target]] * len(ids)
     true_labels = [None] * len(ids) if truth is None else classifier.classes.named(truth)
     has_evidence = predictions.has_evidence.tolist()
     margins = predictions.margins.tolist()
@@ -69,6 +75,7 @@ def explain(
             _starts_paragraph=starts_paragraph[start:stop],
             _token_scores=token_scorer,
             _first_sentence=start,
+            _shown=next(shown),
         )
 
 
@@ -76,3 +83,9 @@ def _indexes(chosen: Mask, offsets: Offsets) -> Iterator[list[int]]:
     """The indexes of each document's chosen sentences."""
     indexes = places(offsets)[chosen].tolist()
     return (indexes[start:stop] for start, stop in pairwise(offsets_of(chosen)[offsets].tolist()))
+
+
+def _shown(shows: Mask, scores: Vector, offsets: Offsets) -> Iterator[list[tuple[int, int, float]]]:
+    sentences, codes = np.nonzero(shows)
+    found = list(zip(places(offsets)[sentences].tolist(), codes.tolist(), scores[shows].tolist(), strict=True))
+    return (found[start:stop] for start, stop in pairwise(sentences.searchsorted(offsets).tolist()))

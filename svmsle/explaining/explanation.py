@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,7 +33,8 @@ class Explanation:
     id : int or str
         The document's place in X, or its id in a file.
     label
-        The predicted class. It, `margin` and `probability` are None if there is no evidence.
+        The predicted class. It, `margin` and `probability` are None if there is no evidence. With several labels, it
+        is their list, `probability` is that of the whole list, and `margin` is the nearest one's to its threshold.
     margin : float
         With two classes, it is above 0 for the second. With more, it is the label's lead over the next class.
     probability : float
@@ -45,7 +48,7 @@ class Explanation:
     extraction, opposition : list of int
         The indexes of `sentences` and of `against`. A mode 0 model has neither.
     scores : ndarray
-        Every sentence's score for the explained class.
+        Every sentence's score for the explained class or, with several labels, for the one that it shows best.
     true_label
         The label that the document came with, or None.
     """
@@ -70,6 +73,30 @@ class Explanation:
     # The scores of each sentence's tokens or, until they are wanted, what can give them.
     _token_scores: list[list[float]] | TokenScorer
     _first_sentence: int
+    # With several labels, each sentence that shows one, as (index, label's number, score).
+    _shown: list[tuple[int, int, float]] | None = None
+
+    @property
+    def labels(self) -> list[Any]:
+        """The predicted labels, of which there can be several or none."""
+        if self._shown is not None:
+            return self.label
+        return [self.label] if self.has_evidence else []
+
+    @property
+    def evidence(self) -> dict[Any, list[Sentence]]:
+        """For each explained label that has any, its sentences. One sentence can show several labels."""
+        if self._shown is None:
+            return {self.explained: self.sentences} if self.extraction else {}
+        found: dict[Any, list[Sentence]] = {}
+        for index, code, score in sorted(self._shown, key=itemgetter(1)):
+            found.setdefault(self.side_names[code], []).append(Sentence(index, self._text(index), score))
+        return found
+
+    @property
+    def is_multi_label(self) -> bool:
+        """Whether the model gives a document any number of labels."""
+        return self._shown is not None
 
     @property
     def probabilities(self) -> dict[Any, float]:
@@ -116,6 +143,16 @@ class Explanation:
         """The indexes of the sentences that begin a paragraph."""
         return np.flatnonzero(self._starts_paragraph).tolist()
 
+    def by_side(self) -> list[tuple[str, Any, list[Sentence]]]:
+        """`sentences` and `against` in runs, each as ("for" or "against", what it speaks for, its sentences)."""
+        if self._shown is not None:
+            return [("for", label, sentences) for label, sentences in self.evidence.items()]
+        return [
+            (role, side, list(run))
+            for role, sentences in (("for", self.sentences), ("against", self.against))
+            for side, run in groupby(sentences, lambda sentence: self.speaks_for(sentence.index))
+        ]
+
     def speaks_for(self, index: int) -> Any:
         """The class that a sentence of `sentences` or `against` speaks for or, for ratings, "up" or "down"."""
         return self.side_names[self._side_of(index)]
@@ -137,6 +174,13 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of a line of `svmsle explain`'s JSONL, as Python's own types."""
+        if self._shown is not None:
+            sentences = [
+                {"index": index, "text": self._text(index), "score": score, "label": self.side_names[code]}
+                for index, code, score in self._shown
+            ]
+            probabilities = self.probabilities if self.has_evidence else None
+            return {"id": self.id, "labels": self.label, "probabilities": probabilities, "sentences": sentences}
         record = {
             "id": self.id,
             "label": self.label,
@@ -171,7 +215,10 @@ class Explanation:
         return self._token_scores.scores(self._first_sentence + index, self._side_of(index))
 
     def _side_of(self, index: int) -> int:
-        return self._rivals.item(index) if index in self.opposition else self._side
+        return self._rivals.item(index) if index in self.opposition or self._shown is not None else self._side
+
+    def _text(self, index: int) -> str | None:
+        return self.texts[index] if self.texts else None
 
     def _pulling(self, side: int) -> list[Sentence]:
         if not self._kind.is_two_sided:
@@ -179,7 +226,7 @@ class Explanation:
         return self.sentences if self._side == side else self.against
 
     def _listed(self, indexes: list[int], scores: Vector) -> list[Sentence]:
-        return [Sentence(index, self.texts[index] if self.texts else None, scores.item(index)) for index in indexes]
+        return [Sentence(index, self._text(index), scores.item(index)) for index in indexes]
 
     def _as_dicts(self, indexes: list[int], scores: Vector) -> list[dict[str, Any]]:
         texts = self.texts

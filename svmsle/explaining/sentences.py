@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +17,10 @@ from svmsle.model.kinds import Kind
 from svmsle.model.scores import ModelScores
 from svmsle.model.sentence_rule import SentenceRule
 from svmsle.runtime.arrays import Ids, Mask, Offsets, Vector
-from svmsle.runtime.ranges import gather, places, sum_ranges
+from svmsle.runtime.ranges import gather, maximum_of_ranges, places, sum_ranges
+
+# A label that is asked about still shows what came close, if it has this share of the odds that it needs.
+_NEAR_MISS = 0.4
 
 
 class Evidence(NamedTuple):
@@ -37,7 +42,7 @@ class Evidence(NamedTuple):
         return cls(support, subjectivity, scores.offsets)
 
     def per_sentence(self, of_documents: np.ndarray) -> np.ndarray:
-        return of_documents.repeat(self.offsets[1:] - self.offsets[:-1])
+        return of_documents.repeat(self.offsets[1:] - self.offsets[:-1], axis=0)
 
     def positions(self) -> Vector:
         """From near 0 for a document's first sentence to near 1 for its last."""
@@ -47,14 +52,30 @@ class Evidence(NamedTuple):
         """Of each sentence's document."""
         return np.log(self.per_sentence(np.diff(self.offsets)))
 
-    def relevance(self, rule: SentenceRule, features: Block | None = None) -> Vector:
+    def scores(self, rule: SentenceRule, features: Block | None = None) -> Vector:
         relevance = self.support + rule.subjectivity * self.subjectivity
         if rule.position or rule.length:
             relevance += (rule.position * self.positions() + rule.length * self.log_lengths())[:, None]
         if features is not None and len(rule.taught.ids):
             weights = [rule.taught.at(part.ids) for part in features.parts]
             relevance += np.sum(score_parts(features.parts, weights, np.empty), axis=0)[:, None]
+        if rule.centres is not None and rule.spreads is not None:
+            relevance -= rule.centres
+            relevance /= rule.spreads
         return relevance
+
+    def least_scores(self, rule: SentenceRule) -> Vector:
+        """For each sentence, the score that the best in a document so long would have by chance, or less."""
+        if not rule.chance:
+            return np.full(self.offsets[-1], -np.inf)
+        return rule.chance * self.per_sentence(np.array(list(map(_expected_best, np.diff(self.offsets).tolist()))))
+
+    def around(self, sides: Ids) -> Vector:
+        """The mean support of each sentence's two neighbours for its own side. It stands in for one that it lacks."""
+        sentences = np.arange(len(sides))
+        before = np.maximum(sentences - 1, self.per_sentence(self.offsets[:-1]))
+        after = np.minimum(sentences + 1, self.per_sentence(self.offsets[1:] - 1))
+        return (self.support[before, sides] + self.support[after, sides]) / 2
 
 
 class ChosenSentences(NamedTuple):
@@ -70,35 +91,89 @@ class ChosenSentences(NamedTuple):
 
 
 def choose_sentences(classifier: Classifier, judgement: Judgement, explained: Targets) -> ChosenSentences:
-    """The sentences for and against a class of each document. A predicted class always gets one."""
+    """The sentences for and against a class of each document. A predicted class gets one, if it can have any."""
+    if classifier.classes.are_codes:
+        return choose_for_codes(classifier, judgement, explained > 0)[0]
     rule = classifier.sentence_rule
     evidence = Evidence.of(classifier.kind, judgement.scores, judgement.documents, rule)
-    relevance = evidence.relevance(rule, judgement.corpus.subjectivity)
+    all_scores = evidence.scores(rule, judgement.corpus.subjectivity)
     sides = classifier.kind.sides_of(explained, judgement.scores.margins)
 
-    sentences = np.arange(len(relevance))
-    for_side = sentences, evidence.per_sentence(sides)
+    sentences = np.arange(len(all_scores))
+    sentence_sides = evidence.per_sentence(sides)
     other_support = evidence.support.copy()
-    other_support[for_side] = -np.inf
+    other_support[sentences, sentence_sides] = -np.inf
     rivals = other_support.argmax(axis=1)
-    scores = relevance[for_side]
-    support = evidence.support[for_side]
-    rival_scores = relevance[sentences, rivals]
+    scores = all_scores[sentences, sentence_sides]
+    support = evidence.support[sentences, sentence_sides]
+    rival_scores = all_scores[sentences, rivals]
     rival_support = other_support[sentences, rivals]
 
-    if rule.threshold is None:
+    if rule.thresholds is None or rule.rival_thresholds is None:
         structure = Structure(evidence.offsets, classifier.settings)
         supports, _ = structure.best(scores)
         opposes, _ = structure.best(rival_scores)
     else:
+        least = evidence.least_scores(rule)
         speaks = support > np.maximum(rival_support, rule.silence)
-        supports = (scores > rule.threshold) & speaks
-        opposes = rival_scores > rule.threshold
+        supports = (scores > np.maximum(rule.thresholds[sentence_sides], least)) & speaks
         supports[_best_where_none(supports, scores, support, rival_support, evidence.offsets, rule.silence)] = True
         supports &= speaks | evidence.per_sentence(explained == judgement.predictions.labels)
+        in_context = rival_scores
+        if rule.context and rule.spreads is not None:
+            in_context = rival_scores + rule.context * evidence.around(rivals) / rule.spreads[rivals]
+        opposes = in_context > np.maximum(rule.rival_thresholds[rivals], least)
+    if rule.absent_side is not None:
+        is_near = evidence.per_sentence(_is_present_or_near(classifier, judgement)[:, 1 - rule.absent_side])
+        supports &= is_near & (sentence_sides != rule.absent_side)
+        opposes &= is_near & (rivals != rule.absent_side)
     opposes &= ~supports & (rival_support > np.maximum(support, rule.silence))
     is_known = evidence.per_sentence(judgement.predictions.has_evidence)
     return ChosenSentences(sides, scores, supports & is_known, opposes & is_known, rivals, rival_scores)
+
+
+def choose_for_codes(
+    classifier: Classifier, judgement: Judgement, wanted: Mask
+) -> tuple[ChosenSentences, Mask, Vector]:
+    """The sentences that show each document's `wanted` codes, in two forms.
+
+    The first has each sentence's strongest such code as its rival. Then come a mask and scores with a column for
+    each code. A code that is present gets a sentence, and one that is absent gets none unless it was a near miss.
+    """
+    rule = classifier.sentence_rule
+    predictions = judgement.predictions
+    evidence = Evidence.of(classifier.kind, judgement.scores, judgement.documents, rule)
+    scores = evidence.scores(rule, judgement.corpus.subjectivity)
+    if rule.thresholds is None:
+        structure = Structure(evidence.offsets, classifier.settings)
+        shows = np.column_stack([structure.best(np.ascontiguousarray(column))[0] for column in scores.T])
+    else:
+        shows = scores > np.maximum(rule.thresholds, evidence.least_scores(rule)[:, None])
+    shows |= scores == evidence.per_sentence(maximum_of_ranges(scores, evidence.offsets))
+    is_shown = wanted & _is_present_or_near(classifier, judgement) & predictions.has_evidence[:, None]
+    shows &= evidence.per_sentence(is_shown)
+
+    is_eligible = np.where(
+        shows.any(axis=1, keepdims=True), shows, evidence.per_sentence(wanted | ~wanted.any(axis=1, keepdims=True))
+    )
+    strongest = np.where(is_eligible, scores, -np.inf).argmax(axis=1)
+    best = scores[np.arange(len(scores)), strongest]
+    nothing = np.zeros(len(scores), np.bool_)
+    return ChosenSentences(wanted.argmax(axis=1), best, shows.sum(axis=1) > 0, nothing, strongest, best), shows, scores
+
+
+def _is_present_or_near(classifier: Classifier, judgement: Judgement) -> Mask:
+    """A column for each class: whether its odds are at least a share of those at which it is given."""
+    scores = judgement.predictions.scores
+    if not classifier.classes.are_codes:
+        scores = scores - scores[:, ::-1]
+    return scores * classifier.rule.calibration.sharpness > np.log(_NEAR_MISS)
+
+
+@cache
+def _expected_best(count: int) -> float:
+    """Of so many standard normal scores, nearly."""
+    return NormalDist().inv_cdf(count / (count + 1)) if count else 0.0
 
 
 def _best_where_none(

@@ -47,6 +47,9 @@ BROAD = Style(
 )
 # The extraction decides, which suits long texts in which most sentences are beside the point.
 FOCUSED = Style(bigrams=True, ratio_power=0.5, idf_power=0.3, letters=0.55, constant=0.5, valence=0.02, intensity=0.3)
+# Training scales each term for each label, so the features are the same for all.
+POOLED = Style(bigrams=True, letters=0.55)
 
+POOLED_ENCODED = replace(POOLED, polar_vectors=0.6)
 BROAD_ENCODED = replace(BROAD, polar_vectors=0.35, polarity=0.3, subjectivity=0.3)
 FOCUSED_ENCODED = replace(FOCUSED, letters=0.0, valence=0.0, subjective_vectors=1.25)

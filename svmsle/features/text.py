@@ -77,7 +77,9 @@ class TextFeaturiser(Featuriser):
             texts, examples.is_first_copy(), self.least, self.style.bigrams, self.hides_words, earlier
         )
         found = Found.of(terms, texts)
-        vocabulary = Vocabulary.fit(terms, texts, found, examples.targets, examples.relative_weights(), self.style)
+        # Only the ratios between classes need the labels.
+        targets = examples.targets if self.style.ratio_power else np.zeros(len(texts), np.int64)
+        vocabulary = Vocabulary.fit(terms, texts, found, targets, examples.relative_weights(), self.style)
         if self.vocabulary is not None:
             vocabulary = self.vocabulary.extended(vocabulary)
             found = Found.of(vocabulary.terms, texts)

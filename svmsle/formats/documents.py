@@ -201,11 +201,18 @@ def _documents(
             raise FileError(path, f"the {role} of {table.unit} {places[len(values)]} {error}") from error
         return values
 
+    def labels_at(place: int, convert: Callable[..., Any]) -> list[Any]:
+        class_names = table.class_names.get(without_numbers(table.header[place]))
+        return converted("label", partial(convert, class_names=class_names), [place])
+
     texts = converted("text", cells.text_of, columns.texts)
-    labels = [None] * len(rows)
-    if columns.label is not None:
-        class_names = table.class_names.get(without_numbers(table.header[columns.label]))
-        labels = converted("label", partial(cells.label_of, class_names=class_names), [columns.label])
+    labels: list[Any] = [None] * len(rows)
+    if columns.codes:
+        names = [table.header[place].strip() for place in columns.codes]
+        rows_of_cells = zip(*(labels_at(place, cells.labels_of) for place in columns.codes), strict=True)
+        labels = [dict(zip(names, row, strict=True)) for row in rows_of_cells]
+    elif columns.label is not None:
+        labels = labels_at(columns.label, cells.label_of)
     ids = list(places)
     if columns.id is not None:
         id_cells = list(map(value_of, by_place[columns.id]))

@@ -39,8 +39,13 @@ def is_npz(path: FilePath) -> bool:
 def pack(kind: str, version: int, record: dict[str, Any], arrays: Arrays) -> bytes:
     header = orjson.dumps({"format": kind, "version": version, **record}, option=orjson.OPT_SERIALIZE_NUMPY)
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, header=np.frombuffer(header, np.uint8), **arrays)
-    with zipfile.ZipFile(buffer, "a") as archive:
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, array in {"header": np.frombuffer(header, np.uint8), **arrays}.items():
+            member = io.BytesIO()
+            np.lib.format.write_array(member, array, allow_pickle=False)
+            # Weights in whole steps are mostly near 0. Other arrays would hardly shrink.
+            packing = zipfile.ZIP_DEFLATED if array.dtype == np.int8 else zipfile.ZIP_STORED
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getbuffer(), packing, 1)
         archive.comment = _SEAL % 0
     with buffer.getbuffer() as content:
         content[-_SEAL_BYTES:] = _seal_of(content)

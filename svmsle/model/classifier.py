@@ -18,6 +18,7 @@ from svmsle.formats.tables.columns import ColumnNames
 from svmsle.model.kinds import Kind
 from svmsle.model.recipe import Recipe
 from svmsle.model.rule import Predictions, Rule
+from svmsle.model.scorers import LatentModels, Scorer
 from svmsle.model.scores import ModelScores
 from svmsle.model.seen_texts import SeenTexts
 from svmsle.model.sentence_rule import FIXED_SIZE, SentenceRule
@@ -34,6 +35,7 @@ class Origin(NamedTuple):
     rounds: int = 1
     text_columns: tuple[str, ...] = ()
     label_column: str | None = None
+    more_label_columns: tuple[str, ...] = ()
     # For a vocabulary that `featurize` wrote, the name of the data that it came from.
     source: str | None = None
 
@@ -50,10 +52,10 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """`models` are those of the rule's kind of label. A vocabulary that `featurize` wrote has none."""
+    """The scorer has the models of the rule's kind of label. A vocabulary that `featurize` wrote has none."""
 
     featuriser: Featuriser
-    models: tuple[Model, ...]
+    scorer: Scorer
     rule: Rule
     sentence_rule: SentenceRule = FIXED_SIZE
     recipe: Recipe = field(default_factory=Recipe)
@@ -70,7 +72,19 @@ class Classifier:
 
     @property
     def settings(self) -> Settings:
-        return self.models[0].settings
+        return self.scorer.settings
+
+    @property
+    def is_trained(self) -> bool:
+        return not isinstance(self.scorer, LatentModels) or bool(self.scorer.models)
+
+    def latent_model(self, purpose: str) -> Model:
+        """For the original's files, which hold one of the paper's models."""
+        if not isinstance(self.scorer, LatentModels) or len(self.classes) != 2:
+            raise InputError(
+                f"{purpose} needs one of the paper's models, of two classes; use this one with svmsle explain"
+            )
+        return self.scorer.models[0]
 
     def text_featuriser(self, purpose: str) -> TextFeaturiser:
         """For a job that only text allows."""
@@ -79,13 +93,17 @@ class Classifier:
         return cast("TextFeaturiser", self.featuriser)
 
     def remembering(self, columns: ColumnNames) -> Classifier:
-        origin = self.origin._replace(text_columns=columns.text_columns, label_column=columns.label_column)
+        origin = self.origin._replace(
+            text_columns=columns.text_columns,
+            label_column=columns.label_column,
+            more_label_columns=columns.more_label_columns,
+        )
         return replace(self, origin=origin)
 
     def judge(self, documents: Documents, featurised: Featurised | None = None) -> Judgement:
         """`documents` come from the featuriser's `read`, and `featurised`, if the caller has it, from `transform`."""
         corpus, familiarity = featurised or self.featuriser.transform(documents)
-        scores = ModelScores.of([model.score(corpus) for model in self.models])
+        scores = self.scorer.score(corpus)
         predictions = self.rule.apply(scores.margins, familiarity.has_evidence)
         return Judgement(documents, corpus, familiarity, scores, predictions)
 
@@ -94,9 +112,8 @@ class Classifier:
         if (side, block) not in self._side_weights:
             parts = []
             for model, factor in self.kind.side_models(side).items():
-                for name in self.settings.mode.scored_by[block]:
-                    ids, values = getattr(self.models[model], name)
-                    parts.append(Weights(ids, (abs(factor) if block == "subjectivity" else factor) * values))
+                ids, values = self.scorer.weights_of(model, block)
+                parts.append(Weights(ids, (abs(factor) if block == "subjectivity" else factor) * values))
             self._side_weights[side, block] = reduce(Weights.plus, parts)
         return self._side_weights[side, block]
 

@@ -15,13 +15,16 @@ import numpy as np
 from svmsle.data.classes import Classes, Targets
 from svmsle.engine.corpus import Labels
 from svmsle.engine.model import labels_of
-from svmsle.model.calibration import Calibration
-from svmsle.runtime.arrays import Ids, Vector
+from svmsle.errors import InputError
+from svmsle.model.calibration import Calibration, softmax
+from svmsle.runtime.arrays import Ids, Mask, Vector
 
 # Missing a class costs its share to the minus this. At 0, a rare class is predicted too seldom for its F1.
 _RARE_CLASS_FAVOUR = 1 / 3
 # Documents that lack more than this share of the training ratings cannot place the thresholds between them.
 _MOST_ABSENT = 0.05
+# No code is given at a lower probability.
+_LEAST_THRESHOLD = 0.15
 
 
 class HeldOutMargins(NamedTuple):
@@ -38,7 +41,6 @@ class HeldOutMargins(NamedTuple):
 class Kind(ABC):
     classes: Classes
 
-    name: ClassVar[str]
     is_rating: ClassVar[bool] = False
     # Whether a sentence speaks for one of two opposite sides, as a verdict does.
     is_two_sided: ClassVar[bool] = False
@@ -93,6 +95,32 @@ class Kind(ABC):
     def plain_offsets(self) -> Vector:
         return np.zeros(len(self.classes))
 
+    def presence(self, targets: Targets) -> Mask:
+        """A column for each model: whether it should find each document positive."""
+        return np.column_stack([self.signs(targets, model) == 1 for model in range(self.model_count)])
+
+    def sides_present(self, targets: Targets, margins: Vector) -> Mask:
+        """A column for each side: whether it explains each document's label."""
+        return self.sides_of(targets, margins)[:, None] == np.arange(len(self.side_names))
+
+    def balancing(self, shares: Vector) -> Vector:
+        """The weights that make the classes equally important."""
+        return 1 / shares
+
+    def precedence(self) -> Ids:
+        """The classes in Python's order, in which they win a tie, as scikit-learn expects."""
+        return np.array(sorted(range(len(self.classes)), key=self.classes.names.__getitem__))
+
+    def labels(self, scores: Vector, precedence: Ids) -> Targets:
+        return precedence[scores[:, precedence].argmax(axis=1)]
+
+    def probabilities(self, logits: Vector) -> Vector:
+        return softmax(logits)
+
+    def calibration(self, held_out: HeldOutMargins) -> Calibration:
+        scores = self.class_scores(held_out.margins)
+        return Calibration.fit(scores, held_out.targets, held_out.weights, held_out.training_shares)
+
     def learnt_offsets(self, held_out: HeldOutMargins, calibration: Calibration) -> Vector:
         costs = held_out.importance
         return calibration.offsets(held_out.training_shares**-_RARE_CLASS_FAVOUR if costs is None else costs)
@@ -100,8 +128,6 @@ class Kind(ABC):
 
 class ManyClasses(Kind):
     """A model for each class, against the rest."""
-
-    name = "many classes"
 
     @property
     def model_count(self) -> int:
@@ -135,6 +161,42 @@ class ManyClasses(Kind):
         if type(prior) is not type(self) or set(prior.classes.names) != set(self.classes.names):
             return None
         return prior.classes.names.index(self.classes.names[model]), 1.0
+
+
+class SeveralLabels(ManyClasses):
+    """A model and a threshold for each code, which is present or absent whatever the others are."""
+
+    def signs(self, targets: Targets, model: int) -> Labels:
+        return labels_of(targets[:, model] > 0)
+
+    def sides_present(self, targets: Targets, margins: Vector) -> Mask:
+        return targets > 0
+
+    def balancing(self, shares: Vector) -> Vector:
+        return (1 - shares) / shares
+
+    def precedence(self) -> Ids:
+        return np.arange(len(self.classes))
+
+    def labels(self, scores: Vector, precedence: Ids) -> Targets:
+        return (scores > 0).astype(np.int64)
+
+    def probabilities(self, logits: Vector) -> Vector:
+        return np.exp(-np.logaddexp(0, -logits))
+
+    def calibration(self, held_out: HeldOutMargins) -> Calibration:
+        return Calibration.fit_each(held_out.margins, held_out.targets > 0, held_out.weights)
+
+    def learnt_offsets(self, held_out: HeldOutMargins, calibration: Calibration) -> Vector:
+        """F1 is best at a probability of half the best F1 (Lipton, Elkan and Naryanaswamy, 2014)."""
+        if held_out.importance is not None:
+            return (calibration.intercepts + np.log(held_out.importance)) / calibration.sharpness
+        chances = np.sort(self.probabilities(calibration.logits(held_out.margins)), axis=0)[::-1]
+        predicted = np.arange(1, len(chances) + 1)[:, None]
+        thresholds = (np.cumsum(chances, axis=0) / (predicted + chances.sum(axis=0))).max(axis=0)
+        # A code that cannot be learnt would have its best F1 from being given to every document.
+        thresholds = np.maximum(thresholds, _LEAST_THRESHOLD)
+        return (calibration.intercepts - np.log(thresholds / (1 - thresholds))) / calibration.sharpness
 
 
 class _Scale(Kind):
@@ -182,14 +244,12 @@ class _Scale(Kind):
 
 
 class TwoClasses(_Scale):
-    name = "two classes"
-
     def model_in(self, prior: Kind, model: int) -> tuple[int, float] | None:
-        return {self.classes.names: (0, 1.0), self.classes.names[::-1]: (0, -1.0)}.get(prior.classes.names)
+        signs = {self.classes.names: (0, 1.0), self.classes.names[::-1]: (0, -1.0)}
+        return signs.get(prior.classes.names) if isinstance(prior, TwoClasses) else None
 
 
 class Ratings(_Scale):
-    name = "ratings"
     is_rating = True
 
     @property
@@ -216,6 +276,10 @@ class Ratings(_Scale):
 
 
 def kind_of(classes: Classes, ordinal: bool = False) -> Kind:
+    if classes.are_codes:
+        if ordinal:
+            raise InputError("ratings are one label for a document, so they cannot be multi-label")
+        return SeveralLabels(classes)
     if len(classes) == 2:
         return TwoClasses(classes)
     return Ratings(classes) if ordinal else ManyClasses(classes)

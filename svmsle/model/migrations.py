@@ -27,7 +27,13 @@ def _from_version_2(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     record = dict(old)
     rule = old["rule"]
     record["rule"] = {**rule, "intercepts": (rule["sharpness"] * np.array(rule["offsets"], np.float64)).tolist()}
-    record["sentence_rule"] = old["explainer"]
+    record["rule"]["sharpness"] = [rule["sharpness"]] * len(rule["offsets"])
+    record["classes"] = {**old["classes"], "are_codes": False}
+    record["pooled"] = None
+    sides = 2 if old["ordinal"] else len(rule["offsets"])
+    thresholds = None if old["explainer"]["threshold"] is None else [old["explainer"]["threshold"]] * sides
+    record["sentence_rule"] = old["explainer"] | {"thresholds": thresholds, "rival_thresholds": thresholds}
+    record["sentence_rule"] |= {"centres": None, "spreads": None, "chance": 0.0, "context": 0.0, "absent_side": None}
     if old["featuriser"] is not None:
         old["featuriser"]["style"].pop("idf_floor", None)
         old["featuriser"]["has_shapes"] = False

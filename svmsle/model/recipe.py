@@ -169,6 +169,13 @@ class Options:
         in_python="Give 'balanced', or a dict of weights.",
     )
     ordinal: bool = _option(False, _switch(), "--ordinal", "Treat the labels as ordered ratings.")
+    multi_label: bool = _option(
+        False,
+        _switch(),
+        "--multi-label",
+        "A document can have several labels or none, which its cell lists or its tick columns show.",
+        in_python="A matrix of 0 and 1 for y is taken so in any case.",
+    )
     self_train: bool = _option(False, _switch(), "--self-train", "Learn from the documents with no label as well.")
     calibrate: bool = _option(
         True,
@@ -249,6 +256,20 @@ class Recipe(Options):
             given.append("the lexicon first guess")
         if given:
             raise InputError(f"{given[0]} is for text, but the documents are features")
+
+    def latent_options(self) -> list[str]:
+        """Those that were given and that only the paper's alternating rounds have."""
+        given = {
+            "rounds": (self.rounds or 1) > 1,
+            "init": self.init not in (None, "rationales"),
+            "norm": self.norm != OPTIONS["norm"].default,
+            "a flat prior": isinstance(self.prior, str) and self.prior == "flat",
+        }
+        return [name for name, is_given in given.items() if is_given]
+
+    def refuse_latent_options(self) -> None:
+        if given := self.latent_options():
+            raise InputError(f"{given[0]} is for the paper's rounds of extraction, and several labels need none")
 
     def as_json(self) -> dict[str, Any]:
         """A fitted prior is not kept."""

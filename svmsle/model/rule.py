@@ -19,6 +19,7 @@ class Predictions(NamedTuple):
     """Each document's class, and a score and a probability for every class.
 
     The class has the highest score. It need not be the likeliest, since thresholds favour rare classes.
+    For codes, `labels` has a row of 0 and 1 for each document, with 1 where the score is above 0.
     """
 
     labels: Targets
@@ -34,7 +35,9 @@ class Predictions(NamedTuple):
         return Predictions(self.labels[rows], self.scores[rows], self.probabilities[rows], self.has_evidence[rows])
 
     def leads(self, targets: Targets) -> Vector:
-        """How far each document's target scores above the best other class."""
+        """How far each document's target scores above the best other class, or its worst code on the right side."""
+        if targets.ndim == 2:
+            return np.where(targets > 0, self.scores, -self.scores).min(axis=1)
         rows = np.arange(len(targets))
         others = self.scores.copy()
         others[rows, targets] = -np.inf
@@ -42,18 +45,29 @@ class Predictions(NamedTuple):
 
     @property
     def margins(self) -> Vector:
-        """With two classes, the lead of the second. With more, the lead of the predicted one."""
-        return self.scores[:, 1] - self.scores[:, 0] if self.scores.shape[1] == 2 else self.leads(self.labels)
+        """With two classes, the lead of the second. With more, the lead of the predicted one.
+
+        For codes, how near the closest one is to its threshold.
+        """
+        has_two_classes = self.scores.shape[1] == 2 and self.labels.ndim == 1
+        return self.scores[:, 1] - self.scores[:, 0] if has_two_classes else self.leads(self.labels)
 
     @property
     def confidences(self) -> Vector:
-        """The probability of each label."""
+        """The probability of each label or, for codes, of all of them being right if they are independent."""
+        if self.labels.ndim == 2:
+            return np.where(self.labels, self.probabilities, 1 - self.probabilities).prod(axis=1)
         return self.probabilities[np.arange(len(self.labels)), self.labels]
+
+    @property
+    def stated(self) -> Vector:
+        """The probabilities that calibration is judged by: each label's, or each code's."""
+        return self.probabilities if self.labels.ndim == 2 else self.confidences
 
     @property
     def answers(self) -> Targets:
         """The labels that are given out, which is none where there is no evidence."""
-        return np.where(self.has_evidence, self.labels, UNLABELLED)
+        return self.labels if self.labels.ndim == 2 else np.where(self.has_evidence, self.labels, UNLABELLED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,27 +90,23 @@ class Rule:
 
     @cached_property
     def precedence(self) -> Ids:
-        """The classes in Python's order, in which they win a tie, as scikit-learn expects."""
-        names = self.kind.classes.names
-        return np.array(sorted(range(len(names)), key=names.__getitem__))
+        return self.kind.precedence()
 
     def apply(self, margins: Vector, has_evidence: Mask | None = None) -> Predictions:
         class_scores = self.kind.class_scores(margins)
         scores = class_scores + self.offsets
-        probabilities = self.calibration.probabilities(class_scores)
+        probabilities = self.kind.probabilities(self.calibration.logits(class_scores))
         if has_evidence is None:
             has_evidence = np.ones(len(scores), np.bool_)
         elif self.shares is not None and not has_evidence.all():
             scores[~has_evidence] = np.log(self.shares) / self.calibration.sharpness
             probabilities[~has_evidence] = self.shares
-        labels = self.precedence[scores[:, self.precedence].argmax(axis=1)]
-        return Predictions(labels, scores, probabilities, has_evidence)
+        return Predictions(self.kind.labels(scores, self.precedence), scores, probabilities, has_evidence)
 
     def favouring(self, importance: Vector) -> Rule:
-        return replace(self, offsets=self.offsets + np.log(importance / importance[0]) / self.calibration.sharpness)
+        return replace(self, offsets=self.offsets + np.log(importance) / self.calibration.sharpness)
 
     def calibrated(self, held_out: HeldOutMargins, moves_thresholds: bool) -> Rule:
-        class_scores = self.kind.class_scores(held_out.margins)
-        calibration = Calibration.fit(class_scores, held_out.targets, held_out.weights, held_out.training_shares)
+        calibration = self.kind.calibration(held_out)
         offsets = self.kind.learnt_offsets(held_out, calibration) if moves_thresholds else self.offsets
         return replace(self, offsets=offsets, calibration=calibration, is_calibrated=True)

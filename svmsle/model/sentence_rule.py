@@ -7,15 +7,16 @@ import numpy as np
 
 from svmsle.engine.space import NO_WEIGHTS, Weights
 from svmsle.model import stored_forms
-from svmsle.runtime.arrays import Ids, Mask
+from svmsle.runtime.arrays import Ids, Mask, Vector
 
 
 @dataclass(frozen=True, eq=False)
 class SentenceRule:
     """A sentence's relevance to a side is its support plus these multiples of the rest.
 
-    It speaks for the side if that is above `threshold` and its support is above `silence`. With no threshold,
-    the sentences are the model's own extraction, of a fixed size.
+    Its score is that relevance less the side's centre, over the side's spread. It speaks for the side if that is
+    above the side's threshold, and its support is above `silence`. With no thresholds, the sentences are the
+    model's own extraction, of a fixed size.
     """
 
     subjectivity: float = 1.0
@@ -23,8 +24,18 @@ class SentenceRule:
     length: float = 0.0
     # Weights that rationales taught, on the subjectivity features.
     taught: Weights = NO_WEIGHTS
-    threshold: float | None = None
+    # The mean and the standard deviation of relevance in held-out documents that are not of that side.
+    centres: Vector | None = None
+    spreads: Vector | None = None
+    thresholds: Vector | None = None
     silence: float = 0.0
+    # A score must also pass this multiple of the best that a document so long would have by chance.
+    chance: float = 0.0
+    # For a sentence to speak against its document, its neighbours' support counts by `context`.
+    rival_thresholds: Vector | None = None
+    context: float = 0.0
+    # Of two classes, one that is only the lack of the other, so that nothing speaks for it.
+    absent_side: int | None = None
     # The keys of sentences that speak for nothing.
     boilerplate: Ids = field(default_factory=lambda: np.zeros(0, np.int64))
     stored_forms: Ids = field(default_factory=lambda: np.zeros(0, np.int64))

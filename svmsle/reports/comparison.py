@@ -22,6 +22,7 @@ _LABELS: ColumnFormats = {
     "test_accuracy": ("test", "{:.2%}".format),
     "test_accuracy_std": ("±", _percent),
     "test_accuracy_by_segment": ("by segment", "{:.2%}".format),
+    "micro_f1": ("micro-F1", _percent),
     "macro_f1": ("macro-F1", _percent),
     "mean_absolute_error": ("MAE", _decimal),
     "kappa": ("kappa", _decimal),
@@ -55,7 +56,9 @@ def label_table(summary: list[ResultRow]) -> PrintedTable:
     rows = []
     for run in _runs(summary):
         commonest = {"setting": "commonest class", "test_accuracy": run[0]["commonest_share"]}
-        rows += [*run, *_baselines(run), {"overrides": run[0].get("overrides"), **commonest}]
+        rows += [*run, *_baselines(run)]
+        if commonest["test_accuracy"] is not None:
+            rows.append({"overrides": run[0].get("overrides"), **commonest})
     return _table(rows, _LABELS)
 
 

@@ -1,14 +1,14 @@
 """An evaluation as tables for the terminal, as JSON and as warnings."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
 from svmsle.analysis.baseline import NAME as BASELINE
 from svmsle.analysis.metrics import Estimate, Evaluation
-from svmsle.data.classes import Targets
+from svmsle.data.classes import Classes, Targets, has_label
 from svmsle.errors import DataWarning, abridged
 from svmsle.reports.safety import printable
 from svmsle.reports.terminal import percent, print_table
@@ -32,6 +32,13 @@ _MEASURES: tuple[tuple[str, str, Callable[[float], str]], ...] = (
     ("mean_absolute_error", "mean absolute error", _decimal),
     ("kappa", "weighted kappa", _decimal),
 )
+_MEANS = {
+    "micro_precision": "micro precision",
+    "micro_recall": "micro recall",
+    "micro_f1": "micro-F1",
+    "macro_precision": "macro precision",
+    "macro_recall": "macro recall",
+}
 _CLASS_MEASURES = ("precision", "recall", "f1")
 
 
@@ -52,46 +59,57 @@ class SeenInTraining(NamedTuple):
         )
 
 
-def described(targets: Targets, names: Sequence[Any]) -> str:
+def _measures(evaluation: Evaluation) -> dict[str, tuple[str, Estimate, Callable[[float], str]]]:
+    """Those that it has, by their keys in JSON, each with its title and its format."""
+    found: dict[str, Any] = {key: (_MEANS[key], estimate, percent) for key, estimate in evaluation.means.items()}
+    for key, title, shown in _MEASURES:
+        if estimate := getattr(evaluation, key):
+            found[key] = ("all labels right" if key == "accuracy" and evaluation.means else title, estimate, shown)
+    return dict(sorted(found.items(), key=lambda item: item[0] == "accuracy" and bool(evaluation.means)))
+
+
+def described(targets: Targets, classes: Classes) -> str:
     """Such as "200 documents, classes neg and pos"."""
-    labelled = int(np.count_nonzero(targets >= 0))
+    names = classes.names
+    labelled = int(np.count_nonzero(has_label(targets)))
     unlabelled = f" and {len(targets) - labelled:,} with no label" if labelled < len(targets) else ""
-    classes = f"classes {names[0]} and {names[1]}" if len(names) == 2 else f"{len(names)} classes"
-    return f"{labelled:,} documents{unlabelled}, {classes}"
+    listed = f"classes {names[0]} and {names[1]}" if len(names) == 2 else f"{len(names)} classes"
+    if classes.are_codes:
+        listed = f"{len(names)} labels that can go together" if len(names) > 1 else f"the label {names[0]}"
+    return f"{labelled:,} documents{unlabelled}, {listed}"
 
 
-def print_training(targets: Targets, names: Sequence[Any], held_out: Evaluation | None, file: TextIO) -> None:
+def print_training(targets: Targets, classes: Classes, held_out: Evaluation | None, file: TextIO) -> None:
     """The classes' counts and, if there are any, the held-out figures."""
-    counts = np.bincount(targets[targets >= 0], minlength=len(names)).tolist()
-    rows = [[name, f"{count:,}"] for name, count in zip(names, counts, strict=True)]
+    rows = [[name, f"{count:,.0f}"] for name, count in zip(classes.names, classes.counts(targets), strict=True)]
+    heading = "label" if classes.are_codes else "class"
     if held_out is None:
-        print_table(("class", "documents"), rows, file, names=[0])
+        print_table((heading, "documents"), rows, file, names=[0])
         return
     for row, scores in zip(rows, held_out.classes.values(), strict=True):
         row.append(f"{scores.documents:,}")
         row.extend(percent(getattr(scores, name).value) if scores.documents else "" for name in _CLASS_MEASURES)
-    print_table(("class", "documents", "held out", "precision", "recall", "F1"), rows, file, names=[0])
+    print_table((heading, "documents", "held out", "precision", "recall", "F1"), rows, file, names=[0])
     if held_out.kappa:
         print("With no class weights, each rating is predicted about as often as different texts have it.", file=file)
     print(file=file)
-    for field, title, shown in _MEASURES:
-        if estimate := getattr(held_out, field):
-            beside = f"; {_commonest(held_out)}" if field == "accuracy" else ""
-            print(f"Held-out {title}: {_with_interval(estimate, shown)}{beside}", file=file)
+    for title, estimate, shown in _measures(held_out).values():
+        beside = f"; {_commonest(held_out)}" if title == "accuracy" else ""
+        print(f"Held-out {title}: {_with_interval(estimate, shown)}{beside}", file=file)
 
 
 def print_evaluation(evaluation: Evaluation, baseline: Evaluation | None) -> None:
     systems = {"svmsle": evaluation} | ({BASELINE: baseline} if baseline else {})
     rows = [
-        (title, *(_with_interval(getattr(system, field), shown) for system in systems.values()))
-        for field, title, shown in _MEASURES
-        if getattr(evaluation, field)
+        (title, *(_with_interval(_measures(system)[key][1], shown) for system in systems.values()))
+        for key, (title, _, shown) in _measures(evaluation).items()
     ]
     print_table(("measure (95% interval)", *systems), rows, names=[0])
-    print(f"For comparison, {_commonest(evaluation)}.", end="\n\n")
+    has_confusion = evaluation.confusion is not None
+    print(f"For comparison, {_commonest(evaluation)}.\n" if has_confusion else "")
 
     names = [printable(name) for name in evaluation.classes]
-    is_numbered = sum(len(name) + 1 for name in names) > _HEADER_ROOM and len(names) <= _MOST_COLUMNS
+    is_numbered = has_confusion and sum(len(name) + 1 for name in names) > _HEADER_ROOM and len(names) <= _MOST_COLUMNS
     titles = [f"{number}. {name}" for number, name in enumerate(names, 1)] if is_numbered else names
     rows = [
         (title, f"{scores.documents:,}", *(_compact(getattr(scores, name)) for name in _CLASS_MEASURES))
@@ -99,7 +117,9 @@ def print_evaluation(evaluation: Evaluation, baseline: Evaluation | None) -> Non
         else (title, "0", "", "", "")
         for title, scores in zip(titles, evaluation.classes.values(), strict=True)
     ]
-    print_table(("class", "documents", "precision", "recall", "F1"), rows, names=[0])
+    print_table(("class" if has_confusion else "label", "documents", "precision", "recall", "F1"), rows, names=[0])
+    if not has_confusion:
+        return
     print()
     if len(names) > _MOST_COLUMNS:
         _print_commonest_mistakes(evaluation, names)
@@ -111,6 +131,7 @@ def print_evaluation(evaluation: Evaluation, baseline: Evaluation | None) -> Non
 
 def _print_confusion(evaluation: Evaluation, titles: list[str], columns: list[str]) -> None:
     counts = evaluation.confusion
+    assert counts is not None
     if evaluation.unanswered.any():
         counts = np.column_stack([counts, evaluation.unanswered])
         columns = [*columns, _NO_LABEL]
@@ -120,6 +141,7 @@ def _print_confusion(evaluation: Evaluation, titles: list[str], columns: list[st
 
 
 def _print_commonest_mistakes(evaluation: Evaluation, names: list[str]) -> None:
+    assert evaluation.confusion is not None
     mistakes = np.column_stack([evaluation.confusion, evaluation.unanswered])
     np.fill_diagonal(mistakes, 0)
     order = np.argsort(-mistakes, axis=None, kind="stable")[: min(_COMMONEST_MISTAKES, np.count_nonzero(mistakes))]
@@ -131,7 +153,7 @@ def _print_commonest_mistakes(evaluation: Evaluation, names: list[str]) -> None:
 
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
-    overall = {field: estimate for field, _, _ in _MEASURES if (estimate := getattr(evaluation, field))}
+    overall = {key: estimate for key, (_, estimate, _) in _measures(evaluation).items()}
     classes = {
         name: {
             **_figures({measure: getattr(scores, measure) for measure in _CLASS_MEASURES}),
@@ -139,15 +161,18 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         }
         for name, scores in evaluation.classes.items()
     }
+    confusion = None
+    if evaluation.confusion is not None:
+        confusion = {
+            "classes": list(evaluation.classes),
+            "matrix": evaluation.confusion.tolist(),
+            "no_label": evaluation.unanswered.tolist(),
+        }
     return {
         "documents": evaluation.documents,
         **_figures(overall),
         "classes": classes,
-        "confusion": {
-            "classes": list(evaluation.classes),
-            "matrix": evaluation.confusion.tolist(),
-            "no_label": evaluation.unanswered.tolist(),
-        },
+        "confusion": confusion,
         "commonest": {"class": evaluation.commonest, "share": evaluation.commonest_share},
         "calibration_error": evaluation.calibration_error,
     }
@@ -156,11 +181,6 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 def _figures(estimates: dict[str, Estimate]) -> dict[str, Any]:
     intervals = {name: [estimate.low, estimate.high] for name, estimate in estimates.items()}
     return {**{name: estimate.value for name, estimate in estimates.items()}, "intervals": intervals}
-
-
-def never_predicted(evaluation: Evaluation) -> list[Any]:
-    counts = zip(evaluation.classes.items(), evaluation.confusion.sum(axis=0).tolist(), strict=True)
-    return [name for (name, scores), predicted in counts if scores.documents and not predicted]
 
 
 def warn_of_doubts(evaluation: Evaluation, documents: str = "documents") -> None:
@@ -175,9 +195,11 @@ def warn_of_doubts(evaluation: Evaluation, documents: str = "documents") -> None
     absent = [name for name, scores in evaluation.classes.items() if not scores.documents]
     if absent:
         doubts.append(f"the figures say nothing of {abridged(absent)}, which none of the {documents} has as its label")
-    if missed := never_predicted(evaluation):
+    if missed := [name for name, scores in evaluation.classes.items() if scores.documents and not scores.predicted]:
         doubts.append(f"the model never predicted {abridged(missed)} for the {documents}, though some have that label")
-    if evaluation.commonest_share < 1:
+    if evaluation.means and not evaluation.beats_commonest:
+        doubts.append(f"on the {documents}, the model does no better than guessing, as far as they can show")
+    if evaluation.commonest_share < 1 and not evaluation.means:
         guessing = f"always answering the commonest class ({evaluation.commonest}, {evaluation.commonest_share:.1%})"
         if not evaluation.beats_commonest:
             doubts.append(f"on the {documents}, the model does no better than {guessing}, as far as they can show")

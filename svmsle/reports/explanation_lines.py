@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from svmsle.explaining.explanation import Explanation
 from svmsle.explaining.words import Word, marked_runs
+from svmsle.reports.files import joined_labels
 from svmsle.reports.safety import printable
 
 # What goes before and after some text. Blue and yellow stay apart in the common kinds of colour blindness.
@@ -17,15 +18,11 @@ def explanation_lines(explanations: Iterable[Explanation], colour: bool) -> Iter
     """Each document's label, and the sentences for and against it. Without colour, marked words get asterisks."""
     for explanation in explanations:
         yield f"{_heading(explanation, _BOLD if colour else _NOTHING)}\n"
-        sides = (explanation.sentences, _BLUE), (explanation.against, _YELLOW)
-        for sentences, coloured in sides:
-            last_title = None
+        for role, side, sentences in explanation.by_side():
+            yield f"  {_title(explanation, role, printable(side))}:\n"
+            marks = (_BLUE if role == "for" else _YELLOW) if colour else _STARS
             for index, text, score in sentences:
-                title = _title(explanation, index)
-                if title != last_title:
-                    yield f"  {title}:\n"
-                    last_title = title
-                marked = _marked(text or "", explanation.marked_words(index), coloured if colour else _STARS)
+                marked = _marked(text or "", explanation.marked_words(index), marks)
                 yield f"  {index:>3} {score:+.2f}  {marked}".rstrip() + "\n"
         yield "\n"
 
@@ -34,6 +31,11 @@ def _heading(explanation: Explanation, marks: _Marks) -> str:
     name = "(no id)" if explanation.id is None else printable(explanation.id)
     if not explanation.has_evidence:
         return f"{name}: no label (no evidence)"
+    if explanation.is_multi_label:
+        chances = explanation.probabilities
+        labels = [f"{printable(label).join(marks)} ({chances[label]:.2f})" for label in explanation.labels]
+        truth = f", but labelled {printable(joined_labels(explanation.true_label) or 'none')}" * explanation.is_mistake
+        return f"{name}: {', '.join(labels) or 'none of the labels'}{truth}"
     label = printable(explanation.label).join(marks)
     heading = f"{name}: {label} (probability {explanation.probability:.2f}, margin {explanation.margin:+.2f})"
     if explanation.is_mistake:
@@ -41,11 +43,10 @@ def _heading(explanation: Explanation, marks: _Marks) -> str:
     return heading
 
 
-def _title(explanation: Explanation, index: int) -> str:
-    side = printable(explanation.speaks_for(index))
+def _title(explanation: Explanation, role: str, side: str) -> str:
     if explanation.is_rating:
         return f"pulls {side}"
-    return f"against, for {side}" if index in explanation.opposition else f"for {side}"
+    return f"against, for {side}" if role == "against" else f"for {side}"
 
 
 def _marked(text: str, words: list[Word], marks: _Marks) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from io import BytesIO
 from typing import Any, NamedTuple
 
+from svmsle.data.classes import Classes
 from svmsle.explaining.explanation import Explanation, Sentence
 from svmsle.reports.safety import json_line, printable
 from svmsle.reports.tables import Columns
@@ -50,6 +51,9 @@ def document_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells
     """A row for each document."""
     rows = []
     for explanation in explanations:
+        if explanation.is_multi_label:
+            rows.append(_coded_row(explanation, extras))
+            continue
         row, later = _document_fields(explanation, extras)
         row["indexes"] = _indexes(explanation.extraction)
         row["sentences"] = _joined(explanation.sentences)
@@ -66,8 +70,29 @@ def document_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells
     return Cells(_as_columns(rows), range(len(rows)))
 
 
+def _coded_row(explanation: Explanation, extras: Extras) -> dict[str, Any]:
+    """Three columns for each label, of which the first can be counted or averaged."""
+    row, _ = _document_fields(explanation, extras)
+    evidence = explanation.evidence
+    for name, probability in explanation.probabilities.items():
+        row[f"has_{name}"] = int(name in explanation.labels)
+        row[f"probability_{name}"] = probability if explanation.has_evidence else None
+        row[f"sentences_{name}"] = _joined(evidence.get(name, []))
+    if extras.words:
+        row["words"] = _words(explanation, explanation.extraction)
+    return row
+
+
+def joined_labels(labels: list[Any] | None) -> str | None:
+    """As `train --multi-label` reads them."""
+    if labels is None:
+        return None
+    names = list(map(str, labels))
+    return json_line(names).decode().strip() if any(";" in name for name in names) else "; ".join(names)
+
+
 def sentence_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells:
-    """A row for each sentence, and one for a document that has none."""
+    """A row for each sentence, or for each label that it shows, and one for a document that has none."""
     rows = []
     owners = []
     for owner, explanation in enumerate(explanations):
@@ -80,6 +105,9 @@ def sentence_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells
 
 def _document_fields(explanation: Explanation, extras: Extras) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those that come before the sentences, and those that come after."""
+    if explanation.is_multi_label:
+        labels = {"labels": joined_labels(explanation.labels), "true_labels": joined_labels(explanation.true_label)}
+        return {"id": explanation.id, **labels}, {}
     first = _verdict(explanation)
     later = {"probability": first.pop("probability")}
     first["true_label"] = explanation.true_label
@@ -100,12 +128,14 @@ def _sentence_fields(explanation: Explanation, extras: Extras) -> list[dict[str,
     for index, score in enumerate(explanation.scores.tolist()):
         text = explanation.texts[index] if explanation.texts else None
         rows.append(blank | {"index": index, "sentence": text, "score": score if explanation.has_evidence else None})
-    for role, sentences in ("for", explanation.sentences), ("against", explanation.against):
+    speaking: dict[int, list[dict[str, Any]]] = {}
+    for role, side, sentences in explanation.by_side():
         for index, _, score in sentences:
-            rows[index].update(score=score, role=role, speaks_for=explanation.speaks_for(index))
-            if extras.words:
-                rows[index]["words"] = _words(explanation, [index])
-    return rows or [blank]
+            words = {"words": _words(explanation, [index])} if extras.words else {}
+            speaking.setdefault(index, []).append(
+                rows[index] | {"score": score, "role": role, "speaks_for": side} | words
+            )
+    return [shown for index, row in enumerate(rows) for shown in speaking.get(index, [row])] or [blank]
 
 
 def _indexes(indexes: list[int]) -> str:
@@ -126,10 +156,10 @@ def _as_columns(rows: list[dict[str, Any]]) -> Columns:
     return {name: [row[name] for row in rows] for name in rows[0]}
 
 
-def column_types(classes: Sequence[Any]) -> dict[str, type]:
+def column_types(classes: Classes) -> dict[str, type]:
     """Parquet needs them for columns that may be blank throughout."""
-    types: dict[str, type] = dict.fromkeys(["label", "true_label"], type(classes[0]))
-    probabilities = [f"probability_{name}" for name in classes] if len(classes) > 2 else []
+    types: dict[str, type] = dict.fromkeys(["label", "true_label"], type(classes.names[0]))
+    probabilities = [f"probability_{name}" for name in classes.names]
     return types | dict.fromkeys(["margin", "probability", *probabilities], float)
 
 

@@ -36,7 +36,13 @@ def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"printable": printable, "paragraphs": _paragraphs, "asset": _asset, "digest": _digest}
+    environment.filters |= {
+        "printable": printable,
+        "percent": _percent,
+        "paragraphs": _paragraphs,
+        "asset": _asset,
+        "digest": _digest,
+    }
     environment.globals |= {"hue": _hue, "zip": zip}
     return environment
 
@@ -73,6 +79,10 @@ def _digest(name: str) -> Markup:
     return Markup(f"'sha256-{b64encode(sha256(_asset(name).encode()).digest()).decode()}'")
 
 
+def _percent(probability: float) -> str:
+    return ">99%" if probability >= 0.995 else f"{probability:.0%}"
+
+
 def _hue(sides: Sequence[Any], side: Any) -> int:
     return sides.index(side) % _HUES
 
@@ -82,12 +92,16 @@ def _paragraphs(explanation: Explanation) -> list[list[Passage]]:
     if texts is None:
         texts = [f"[sentence {index}]" for index in range(len(explanation.scores))]
     passages = [Passage([printable(text)]) for text in texts]
-    for role, sentences in ("for", explanation.sentences), ("against", explanation.against):
+    for role, side, sentences in explanation.by_side():
         for index, _, score in sentences:
-            side = explanation.speaks_for(index)
-            pieces = _pieces(passages[index].pieces[0], explanation, index)
-            hue = _hue(explanation.side_names, side)
-            passages[index] = Passage(pieces, role, hue, _tag(explanation, role, side), score)
+            earlier = passages[index]
+            passages[index] = Passage(
+                pieces=_pieces("".join(earlier.pieces), explanation, index),
+                role=role,
+                hue=_hue(explanation.side_names, explanation.speaks_for(index)),
+                tag=", ".join(filter(None, [earlier.tag, _tag(explanation, role, side)])),
+                score=max(score, earlier.score) if earlier.role else score,
+            )
     edges = sorted({0, *explanation.paragraph_starts, len(passages)})
     return [passages[start:stop] for start, stop in pairwise(edges)]
 
@@ -96,7 +110,7 @@ def _tag(explanation: Explanation, role: str, side: Any) -> str:
     """Says in words what colour alone would. The header names the class that the rest speak for."""
     if explanation.is_rating:
         return "▲" if side == "up" else "▼"
-    return printable(side) if role == "against" else ""
+    return printable(side) if role == "against" or explanation.is_multi_label else ""
 
 
 def _pieces(text: str, explanation: Explanation, index: int) -> list[str]:

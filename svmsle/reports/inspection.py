@@ -12,6 +12,7 @@ import numpy as np
 from svmsle.engine.settings import Mode
 from svmsle.engine.space import Weights
 from svmsle.model.classifier import Classifier
+from svmsle.model.scorers import LatentModels
 from svmsle.reports.safety import printable
 from svmsle.reports.terminal import print_table
 from svmsle.runtime.arrays import Vector
@@ -45,7 +46,11 @@ def print_settings(classifier: Classifier) -> None:
     if featuriser.is_text:
         settings |= {"style": origin.style, "language": featuriser.language, "features": featuriser.largest_id}
     lines = [", ".join(f"{name} {value}" for name, value in settings.items()), _classes(classifier), _rule(classifier)]
-    if classifier.sentence_rule.threshold is not None:
+    if classifier.sentence_rule.absent_side is not None:
+        lines.append(
+            f"No sentence shows {classifier.classes.names[classifier.sentence_rule.absent_side]}, which is only the lack of the other class."
+        )
+    if classifier.sentence_rule.thresholds is not None:
         lines.append("The size is that of training. An explanation has as many sentences as its document has reasons.")
     if featuriser.encoder:
         encoder = featuriser.encoder.describe()
@@ -59,7 +64,8 @@ def _classes(classifier: Classifier) -> str:
     entries = classifier.classes.described()
     if classifier.rule.shares is not None:
         entries = [f"{entry} ({share:.1%})" for entry, share in zip(entries, classifier.rule.shares, strict=True)]
-    return f"{'ratings' if classifier.kind.is_rating else 'classes'} {', '.join(entries)}"
+    title = "ratings" if classifier.kind.is_rating else "labels" if classifier.classes.are_codes else "classes"
+    return f"{title} {', '.join(entries)}"
 
 
 def _rule(classifier: Classifier) -> str:
@@ -93,7 +99,7 @@ def print_features(classifier: Classifier, top: int, shows_all: bool) -> None:
                 for side, name in enumerate(kind.side_titles)
             ]
         _print_columns(title, columns)
-    if mode != Mode.FLAT:
+    if mode != Mode.FLAT and isinstance(classifier.scorer, LatentModels):
         total = reduce(Weights.plus, [classifier.side_weights(side, "subjectivity") for side in sides])
         found = featuriser.named_weights(Weights(total.ids, total.values / len(sides)), subjective=True)
         columns = [strongest("for extracting", *found), strongest("against extracting", *found, sign=-1)]

@@ -27,7 +27,7 @@ Indices = Annotated[NDArray[np.uint32], _input(types.uint32)]
 Integers = Annotated[NDArray[np.int64], _input(types.int64)]
 Floats32 = Annotated[NDArray[np.float32], _input(types.float32)]
 Floats = Annotated[NDArray[np.float64], _input(types.float64)]
-Matrix = Annotated[NDArray[np.float64], _input(types.float64, 2)]
+Matrix64 = Annotated[NDArray[np.float64], _input(types.float64, 2)]
 Matrix32 = Annotated[NDArray[np.float32], _input(types.float32, 2)]
 
 BytesOut = Annotated[NDArray[np.uint8], types.uint8[::1]]

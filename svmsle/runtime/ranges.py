@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from svmsle.runtime.arrays import Offsets
+from svmsle.runtime.arrays import Offsets, Vector
 
 
 def offsets_of(counts: ArrayLike) -> Offsets:
@@ -29,3 +29,11 @@ def sum_ranges(values: NDArray[Any], offsets: Offsets) -> NDArray[np.int64]:
 def places(offsets: Offsets) -> NDArray[np.int64]:
     """Each member's index within its own range."""
     return np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))
+
+
+def maximum_of_ranges(rows: Vector, offsets: Offsets) -> Vector:
+    """For each column. An empty range gets minus infinity."""
+    maxima = np.full((len(offsets) - 1, *rows.shape[1:]), -np.inf)
+    filled = np.flatnonzero(offsets[1:] > offsets[:-1])
+    maxima[filled] = np.maximum.reduceat(rows, offsets[filled])
+    return maxima

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from svmsle.errors import InputError
 from svmsle.explaining.boilerplate import boilerplate_among
 from svmsle.features.featuriser import Featuriser
 from svmsle.model.classifier import Classifier, Origin
-from svmsle.model.kinds import HeldOutMargins
+from svmsle.model.kinds import HeldOutMargins, TwoClasses
 from svmsle.model.recipe import Recipe
 from svmsle.model.rule import Predictions, Rule
 from svmsle.model.scores import ModelScores
@@ -25,7 +26,7 @@ from svmsle.runtime.arrays import Ids
 from svmsle.training import holding_out, selection
 from svmsle.training.first_guess import with_lexicon_polarity
 from svmsle.training.folds import OutOfFold
-from svmsle.training.plans import Plan, plans_for
+from svmsle.training.plans import Plan, plans_for, pooled_plan, smoothed_shares
 from svmsle.training.runs import Keep, Run, run
 from svmsle.training.selection import RoundSummary
 from svmsle.training.sentence_rule import fit_sentence_rule
@@ -90,7 +91,7 @@ def fit(
 def _usable(examples: Examples, recipe: Recipe) -> np.ndarray:
     """A document of weight 0 counts for nothing, and nor does one with no label unless training labels it."""
     weights = examples.class_weights()
-    if not weights.all():
+    if not weights.all() and not examples.classes.are_codes:
         name = examples.classes.names[weights.argmin()]
         raise InputError(f"the class {name!r} has no document with a weight above zero")
     return (examples.is_labelled | recipe.self_train) & (examples.relative_weights() > 0)
@@ -101,7 +102,7 @@ class _Fitting:
         self, examples: Examples, featuriser: Featuriser, recipe: Recipe, observer: Observer, every_round: bool
     ) -> None:
         self.boilerplate = np.zeros(0, np.int64)
-        if isinstance(examples.documents, TextDocuments):
+        if isinstance(examples.documents, TextDocuments) and not examples.classes.are_codes:
             keys = examples.documents.texts.sentence_keys()
             self.boilerplate = boilerplate_among(keys, examples.documents.offsets, examples.targets)
             if recipe.init is None and len(self.boilerplate):
@@ -114,10 +115,8 @@ class _Fitting:
         self.every_round = every_round
         self.plans = plans_for(recipe, featuriser, examples)
         self.importance = self.plans[0].importance(examples)
-        self.shares = examples.class_weights() / examples.class_weights().sum()
-        distinct = examples.with_repeats_as_one().class_weights()
-        self.distinct_shares = distinct / distinct.sum()
-        self.plain_rule = Rule.plain(self.plans[0].kind, self.shares)
+        self.distinct_shares = smoothed_shares(examples.with_repeats_as_one())
+        self.plain_rule = Rule.plain(self.plans[0].kind, smoothed_shares(examples))
         prior = self.plans[0].prior
         self.seen_by_prior = prior.seen if prior else SeenTexts()
         self.seen = self.seen_by_prior.plus(examples)
@@ -126,15 +125,17 @@ class _Fitting:
         self.observer.on_stage("final")
         rows = np.flatnonzero(holding_out.is_new(validation, self.seen, "the model"))
         validation = validation[rows].with_repeats_as_one()
-        runs = [self._run(plan, Keep.ALL, self.examples, validation) for plan in self.plans]
-        class_sizes = np.bincount(validation.targets, minlength=len(validation.classes))
-        calibrates = self.recipe.calibrate and holding_out.can_calibrate(class_sizes, self.plans[0].moves_thresholds)
-        candidates = [
-            self._candidate(plan, number, [plan_run], validation, calibrates)
-            for plan, plan_run in zip(self.plans, runs, strict=True)
-            for number in range(1, plan_run.rounds + 1)
-        ]
-        best = self._choose(candidates, favours_later=False)
+        calibrates = self.recipe.calibrate and holding_out.can_calibrate_on(validation, self.plans[0].moves_thresholds)
+
+        def candidates_of(plans: list[Plan]) -> list[_Candidate]:
+            runs = [self._run(plan, Keep.ALL, self.examples, validation) for plan in plans]
+            return [
+                self._candidate(plan, number, [plan_run], validation, calibrates)
+                for plan, plan_run in zip(plans, runs, strict=True)
+                for number in range(1, len(plan_run.rounds) + 1)
+            ]
+
+        best, candidates = self._search(candidates_of, favours_later=False)
         rivals = [candidate for candidate in candidates if candidate.plan is best.plan and self.every_round]
         return FitResult(
             classifier=self._as_classifier(best),
@@ -151,16 +152,17 @@ class _Fitting:
         self.observer.on_stage("held-out")
         trains_again = self.every_round or not holding.is_plentiful
         keep = Keep.NONE if trains_again else Keep.ALL
-        runs_by_plan = holding.folds.run(self.examples, [partial(self._run, plan, keep) for plan in self.plans])
-
         held_out = holding_out.in_shares(self.examples[holding.folds.rows].with_repeats_as_one(), self.distinct_shares)
-        candidates = [
-            self._candidate(plan, number, runs, held_out, self.recipe.calibrate)
-            for plan, runs in zip(self.plans, runs_by_plan, strict=True)
-            for number in self._rounds_to_compare(runs)
-        ]
-        best = self._choose(candidates, favours_later=True)
 
+        def candidates_of(plans: list[Plan]) -> list[_Candidate]:
+            runs_by_plan = holding.folds.run(self.examples, [partial(self._run, plan, keep) for plan in plans])
+            return [
+                self._candidate(plan, number, runs, held_out, self.recipe.calibrate)
+                for plan, runs in zip(plans, runs_by_plan, strict=True)
+                for number in self._rounds_to_compare(runs)
+            ]
+
+        best, candidates = self._search(candidates_of, favours_later=True)
         if trains_again:
             result = self._final(replace(best.plan, recipe=replace(self.recipe, rounds=best.round)), best)
         else:
@@ -170,12 +172,29 @@ class _Fitting:
             held_out=OutOfFold(given_rows[holding.folds.rows], best.predictions),
         )
 
+    def _search(
+        self, candidates_of: Callable[[list[Plan]], list[_Candidate]], favours_later: bool
+    ) -> tuple[_Candidate, list[_Candidate]]:
+        """The best candidate, and all that were tried.
+
+        If only one of two classes shows in sentences, a pooled model is tried too, and kept unless it is worse.
+        """
+        candidates = candidates_of(self.plans)
+        best = self._choose(candidates, favours_later)
+        kind = best.plan.kind
+        if isinstance(kind, TwoClasses) and pooled_plan(best.plan, 0):
+            absent = selection.absent_side(kind.support(best.scores.polar), best.scores.offsets, best.held_out.targets)
+            if absent is not None and (plan := pooled_plan(best.plan, absent)):
+                candidates += candidates_of([plan])
+                best = self._choose([best, candidates[-1]], favours_later=True)
+        return best, candidates
+
     def _final(self, plan: Plan, best: _Candidate | None) -> FitResult:
         self.observer.on_stage("final")
         final = self._run(plan, Keep.ALL if self.every_round else Keep.LAST, self.examples)
-        numbers = range(1, final.rounds + 1)
+        numbers = range(1, len(final.rounds) + 1)
         return FitResult(
-            classifier=self._classifier(plan, final, final.rounds, best),
+            classifier=self._classifier(plan, final, len(final.rounds), best),
             history=[self._summary("final", plan, number, [final]) for number in numbers],
             held_out=None,
             every_round=[self._classifier(plan, final, number, best) for number in numbers if self.every_round],
@@ -196,7 +215,7 @@ class _Fitting:
 
     def _rounds_to_compare(self, runs: list[Run]) -> range:
         """A number of rounds that the user gave is not chosen again."""
-        last = self.plans[0].rounds if self.recipe.rounds else max(fold_run.rounds for fold_run in runs)
+        last = self.plans[0].rounds if self.recipe.rounds else max(len(fold_run.rounds) for fold_run in runs)
         return range(last if self.recipe.rounds else 1, last + 1)
 
     def _candidate(self, plan: Plan, number: int, runs: list[Run], held_out: Examples, calibrates: bool) -> _Candidate:
@@ -239,9 +258,11 @@ class _Fitting:
         return self._classifier(candidate.plan, candidate.runs[0], candidate.round, candidate)
 
     def _classifier(self, plan: Plan, final: Run, number: int, best: _Candidate | None) -> Classifier:
+        scorer = final.at(number).scorer
+        assert scorer is not None
         return Classifier(
             featuriser=final.featuriser,
-            models=final.models(number),
+            scorer=scorer,
             rule=best.rule if best else self._uncalibrated_rule(),
             sentence_rule=FIXED_SIZE if plan.has_fixed_size else self._sentence_rule(plan, final, number, best),
             recipe=self.recipe,
@@ -253,7 +274,7 @@ class _Fitting:
         """Scores are inflated on training sentences, so held-out ones set it unless they lack the rationales."""
         if best is None or (best.held_out.rationales is None and self.examples.rationales is not None):
             return fit_sentence_rule(
-                plan, final.training_scores(number), final.examples, final.featuriser, self.boilerplate
+                plan, final.at(number).training, final.examples, final.featuriser, self.boilerplate
             )
         return fit_sentence_rule(plan, best.scores, best.held_out, final.featuriser, self.boilerplate)
 
@@ -262,17 +283,18 @@ class _Fitting:
         return summary._replace(valid_accuracy=selection.accuracy(candidate.predictions, candidate.held_out.targets))
 
     def _summary(self, stage: str, plan: Plan, number: int, runs: list[Run]) -> RoundSummary:
-        results = [result for fold_run in runs for result in fold_run.at(number)]
-        on_training = self.plain_rule.apply(runs[0].training_scores(number).margins)
+        results = [fold_run.at(number) for fold_run in runs]
+        certificates = [certificate for result in results for certificate in result.certificates]
+        on_training = self.plain_rule.apply(results[0].training.margins)
         return RoundSummary(
             stage=stage,
             round=number,
-            objective=sum(result.certificate.objective for result in results),
-            gap=sum(result.certificate.gap for result in results),
-            passes=sum(result.certificate.passes for result in results),
+            objective=sum(certificate.objective for certificate in certificates),
+            gap=sum(certificate.gap for certificate in certificates),
+            passes=sum(certificate.passes for certificate in certificates),
             changed=sum(result.changed for result in results),
             train_accuracy=selection.accuracy(on_training, runs[0].examples.targets),
             valid_accuracy=None,
-            converged=all(result.certificate.converged for result in results),
+            converged=all(certificate.converged for certificate in certificates),
             style=plan.preset.name,
         )

@@ -43,7 +43,7 @@ class Folds:
 
     @classmethod
     def stratified(cls, examples: Examples, count: int, seed: int) -> Folds:
-        return cls.numbered(assign_folds(examples.targets, examples.units(), count, seed), examples.is_labelled)
+        return cls.numbered(assign_folds(examples.strata(), examples.units(), count, seed), examples.is_labelled)
 
     def __len__(self) -> int:
         return len(self.used)

@@ -18,6 +18,7 @@ _FOLDS = 5
 # With this many held-out documents, a threshold's error is well under the model's.
 _ENOUGH = 1000
 _ENOUGH_OUTSIDE_LARGEST_CLASS = 200
+_ENOUGH_FOR_A_CODE = 50
 # Each fold trains every model again. Many models share one calibration, so fewer documents serve in half the time.
 _MANY_MODELS = 5
 _ENOUGH_FOR_MANY_MODELS = 400
@@ -37,7 +38,11 @@ class HoldingOut(NamedTuple):
     is_plentiful: bool = False
 
 
-def can_calibrate(class_sizes: Ids, warns: bool) -> bool:
+def can_calibrate_on(validation: Examples, warns: bool) -> bool:
+    return _can_calibrate(_sizes(validation, np.arange(len(validation))), warns)
+
+
+def _can_calibrate(class_sizes: Ids, warns: bool) -> bool:
     second, largest = np.sort(class_sizes)[-2:].tolist()
     is_possible = second >= _FEWEST_RARE and largest >= _FEWEST_TO_CALIBRATE
     if warns and second < _FEWEST_TO_CALIBRATE:
@@ -51,7 +56,7 @@ def is_new(examples: Examples, seen: SeenTexts, learner: str) -> Mask:
     new = examples.is_labelled & ~is_seen
     if (
         not is_seen.any()
-        or np.bincount(examples.targets[new], minlength=2).clip(max=_FEWEST_TO_CALIBRATE).sum()
+        or examples.classes.counts(examples.targets[new]).clip(max=_FEWEST_TO_CALIBRATE).sum()
         >= 2 * _FEWEST_TO_CALIBRATE
     ):
         return new
@@ -71,7 +76,7 @@ def for_rounds(examples: Examples, is_new: Mask, seed: int) -> HoldingOut | None
 
 
 def for_thresholds(examples: Examples, is_new: Mask, models: int, seed: int) -> HoldingOut | None:
-    if not can_calibrate(units_by_class(examples.targets, examples.copies), warns=True):
+    if not _can_calibrate(_sizes(examples, examples.copies), warns=True):
         return None
     if _units_in_second_class(examples) < _FEWEST_RARE:
         _warn_of_too_few("groups", f"{_FEWEST_RARE} groups")
@@ -90,6 +95,8 @@ def for_thresholds(examples: Examples, is_new: Mask, models: int, seed: int) -> 
 
 def in_shares(held_out: Examples, shares: Vector) -> Examples:
     """Weighted so that the classes have these shares, which whole groups or a part of the folds seldom give them."""
+    if held_out.classes.are_codes:
+        return held_out
     targets = held_out.targets
     factors = shares[targets] * len(held_out) / held_out.class_weights()[targets]
     return replace(held_out, weights=held_out.relative_weights() * factors)
@@ -104,15 +111,32 @@ def _warn_of_too_few(things: str, needed: str, is_learnt: bool = False) -> None:
     )
 
 
+def _sizes(examples: Examples, units: Ids) -> Ids:
+    """How many units have each class or, for codes, have and lack the code that parts them most evenly."""
+    if not examples.classes.are_codes:
+        return units_by_class(examples.targets, units)
+    firsts = examples.targets[examples.is_labelled][np.unique(units[examples.is_labelled], return_index=True)[1]]
+    having = firsts.sum(axis=0)
+    count = having[np.abs(2 * having - len(firsts)).argmin()]
+    return np.array([count, len(firsts) - count])
+
+
 def _units_in_second_class(examples: Examples) -> int:
-    return int(np.sort(units_by_class(examples.targets, examples.units()))[-2])
+    return int(np.sort(_sizes(examples, examples.units()))[-2])
 
 
 def _is_enough(examples: Examples, folds: Folds, enough: int) -> bool:
     rows = folds.rows
     if examples.rationales is not None:  # The sentence rule learns from held-out scores alone.
-        is_marked = sum_ranges(examples.rationales, examples.documents.offsets) > 0
+        is_marked = (
+            sum_ranges(
+                examples.rationales.reshape(len(examples.rationales), -1).sum(axis=1), examples.documents.offsets
+            )
+            > 0
+        )
         if int(is_marked[rows].sum()) < min(int(is_marked.sum()), _ENOUGH):
             return False
-    largest_class = np.bincount(examples.targets[rows]).max()
-    return bool(len(rows) >= enough and len(rows) - largest_class >= _ENOUGH_OUTSIDE_LARGEST_CLASS)
+    counts = examples.classes.counts(examples.targets[rows])
+    if examples.classes.are_codes:  # Each has a threshold of its own.
+        return bool(len(rows) >= enough and np.median(counts) >= _ENOUGH_FOR_A_CODE)
+    return bool(len(rows) >= enough and len(rows) - counts.max() >= _ENOUGH_OUTSIDE_LARGEST_CLASS)

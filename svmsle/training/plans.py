@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from svmsle.engine.corpus import Corpus
 from svmsle.engine.settings import Mode, Settings
 from svmsle.errors import InputError
 from svmsle.features.featuriser import AsGiven, Featuriser
+from svmsle.features.styles import Style
 from svmsle.model.classifier import Classifier
 from svmsle.model.kinds import Kind, kind_of
 from svmsle.model.recipe import Recipe
@@ -38,6 +39,8 @@ class Plan:
     featuriser: Featuriser
     labelled: int
     prior: Classifier | None
+    # Of two classes, one that is only the lack of the other.
+    absent_side: int | None = None
 
     @property
     def settings(self) -> Settings:
@@ -49,17 +52,19 @@ class Plan:
 
     @property
     def rounds(self) -> int:
-        return 1 if self.recipe.mode == Mode.FLAT else self.recipe.rounds or self.preset.most_rounds
+        return (
+            1 if self.recipe.mode == Mode.FLAT or self.preset.pooling else self.recipe.rounds or self.preset.most_rounds
+        )
 
     @property
     def moves_thresholds(self) -> bool:
         """Two classes of features keep the original's threshold of 0."""
-        return self.recipe.calibrate and (self.preset.style is not None or len(self.kind.classes) > 2)
+        return self.recipe.calibrate and (self.preset is not presets.AS_GIVEN or len(self.kind.classes) > 2)
 
     @property
     def has_fixed_size(self) -> bool:
         """Whether explanations are the paper's extractions."""
-        return self.recipe.size is not None or self.recipe.window or self.preset.style is None
+        return self.recipe.size is not None or self.recipe.window or self.preset is presets.AS_GIVEN
 
     def C_for(self, documents: int) -> float:
         """A given C is exactly that for all the labelled documents, and in proportion for more or fewer."""
@@ -74,7 +79,7 @@ class Plan:
         if chosen is None:
             return None
         if isinstance(chosen, str):
-            return 1 / examples.class_weights()
+            return self.kind.balancing(smoothed_shares(examples))
         names = self.kind.classes.names
         if not set(chosen) <= set(names):
             raise InputError(f"class_weight must have keys in {list(names)}, not {list(chosen)}")
@@ -109,11 +114,32 @@ def plans_for(recipe: Recipe, featuriser: Any, examples: Examples) -> list[Plan]
     """The plans that held-out documents choose among. The first is for when there are too few to choose."""
     kind = kind_of(examples.classes, recipe.ordinal)
     prior = priors.load(recipe.prior, featuriser)
-    choices = [(presets.AS_GIVEN, featuriser)]
+    if kind.classes.are_codes:
+        recipe.refuse_latent_options()
+    choices = [(presets.POOLED_AS_GIVEN if kind.classes.are_codes else presets.AS_GIVEN, featuriser)]
     if isinstance(examples.documents, TextDocuments):
         choices = _text_choices(recipe, kind, featuriser, examples.documents, prior)
     labelled = int(np.count_nonzero(examples.is_labelled))
-    return [Plan(recipe, kind, preset, styled, labelled, prior) for preset, styled in choices]
+    absent_side = priors.absent_side(prior, kind) if prior else None
+    return [Plan(recipe, kind, preset, styled, labelled, prior, absent_side) for preset, styled in choices]
+
+
+def pooled_plan(plan: Plan, absent_side: int) -> Plan | None:
+    """The same for two classes of which one is only the lack of the other, unless the recipe asks for the paper's."""
+    if plan.prior or plan.preset.pooling or plan.recipe.features != "auto" or plan.recipe.latent_options():
+        return None
+    if plan.recipe.mode != Mode.SMOOTHED or plan.has_fixed_size or plan.recipe.C or plan.recipe.C_per_document:
+        return None
+    preset = presets.POOLED_ENCODED if plan.recipe.has_encoder else presets.POOLED
+    featuriser = cast("TextFeaturiser", plan.featuriser).in_style(cast(Style, preset.style))
+    return replace(plan, preset=preset, featuriser=featuriser, absent_side=absent_side)
+
+
+def smoothed_shares(examples: Examples) -> Vector:
+    """Only a code can be in no document, or in all."""
+    half = 0.5 / np.count_nonzero(examples.is_labelled)
+    shares = examples.shares()
+    return np.where(shares <= 0, half, np.where(shares >= 1, 1 - half, shares))
 
 
 def _text_choices(
@@ -128,6 +154,9 @@ def _text_choices(
 
 
 def _presets(recipe: Recipe, kind: Kind, documents: TextDocuments) -> list[Preset]:
+    if kind.classes.are_codes:
+        pooled = presets.POOLED_ENCODED if recipe.has_encoder else presets.POOLED
+        return [pooled if recipe.features == "auto" else pooled._replace(style=Style(recipe.features == "bigrams"))]
     if recipe.features != "auto":
         return [presets.WORDS if recipe.features == "words" else presets.BIGRAMS]
     broad = presets.BROAD_ENCODED if recipe.has_encoder else presets.BROAD
@@ -140,7 +169,7 @@ def _presets(recipe: Recipe, kind: Kind, documents: TextDocuments) -> list[Prese
 
 
 def _preset_of(prior: Classifier) -> Preset:
-    known = [presets.WORDS, presets.BROAD, presets.FOCUSED]
+    known = [presets.WORDS, presets.BROAD, presets.FOCUSED, presets.POOLED]
     if prior.recipe.has_encoder:
-        known += [presets.BROAD_ENCODED, presets.FOCUSED_ENCODED]
+        known += [presets.BROAD_ENCODED, presets.FOCUSED_ENCODED, presets.POOLED_ENCODED]
     return {preset.name: preset for preset in known}.get(prior.origin.style, presets.BIGRAMS)

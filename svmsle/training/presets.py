@@ -7,6 +7,15 @@ from svmsle.features.styles import Style
 from svmsle.model.recipe import MOST_ROUNDS
 
 
+class Pooling(NamedTuple):
+    """For `PooledModels`. The document's own score steadies a margin that one sentence would decide."""
+
+    document_share: float = 0.5
+    # The whole log-count ratio would overfit the terms that few documents have.
+    ratio_power: float = 0.5
+    evenness: float = 1.0
+
+
 class Preset(NamedTuple):
     name: str
     style: Style | None
@@ -17,9 +26,10 @@ class Preset(NamedTuple):
     most_rounds: int = MOST_ROUNDS
     # Whether the two sides of each model weigh the same, without which a rare class is hardly learnt.
     evens_classes: bool = False
-    # The share of sentences that are relevant enough to explain, and how much a late place adds to relevance.
-    relevant_share: float = 0.42
+    # How much a late place adds to a sentence's score.
     late_bonus: float = 0.0
+    # None for the paper's models.
+    pooling: Pooling | None = None
 
 
 # The paper's C for rows of unit length.
@@ -40,8 +50,19 @@ BROAD = Preset(
 # Writers of long texts give their verdicts late.
 FOCUSED = Preset("focused", styles.FOCUSED, C_per_document=0.15, evens_classes=True, late_bonus=0.6)
 
-# Vectors lengthen the rows, so C is smaller. They also rank sentences better, so fewer are needed.
-BROAD_ENCODED = BROAD._replace(style=styles.BROAD_ENCODED, C_per_document=0.6, most_rounds=2, relevant_share=0.34)
-FOCUSED_ENCODED = FOCUSED._replace(
-    style=styles.FOCUSED_ENCODED, C_per_document=0.035, relevant_share=0.34, late_bonus=0.3
+# Vectors lengthen the rows, so C is smaller.
+BROAD_ENCODED = BROAD._replace(style=styles.BROAD_ENCODED, C_per_document=0.6, most_rounds=2)
+FOCUSED_ENCODED = FOCUSED._replace(style=styles.FOCUSED_ENCODED, C_per_document=0.035, late_bonus=0.3)
+
+# For labels that some sentence shows, or none does. A logistic loss needs a far larger C than a hinge.
+POOLED = Preset(
+    "pooled",
+    styles.POOLED,
+    C_per_document=25.0,
+    flat_C_per_document=25.0,
+    most_rounds=1,
+    evens_classes=True,
+    pooling=Pooling(),
 )
+POOLED_ENCODED = POOLED._replace(style=styles.POOLED_ENCODED)
+POOLED_AS_GIVEN = POOLED._replace(style=None)

@@ -6,6 +6,8 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from svmsle.data.examples import SIGNS
 from svmsle.engine.model import Model
 from svmsle.engine.space import Weights
@@ -13,7 +15,8 @@ from svmsle.errors import InputError
 from svmsle.features.featuriser import AsGiven, Featuriser
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier
-from svmsle.model.kinds import Kind
+from svmsle.model.kinds import Kind, TwoClasses
+from svmsle.model.scorers import LatentModels, PooledModels
 
 if TYPE_CHECKING:
     from svmsle.features.text import TextFeaturiser
@@ -39,14 +42,9 @@ def extending(prior: Classifier, featuriser: TextFeaturiser) -> TextFeaturiser:
 
 def model_for(prior: Classifier, kind: Kind, number: int, featuriser: Featuriser) -> Model:
     """The prior's model for the same classes, under the ids of the extended featuriser."""
-    # The original's format does not name its two classes.
-    is_nameless = prior.featuriser == AsGiven() and prior.classes == SIGNS and len(kind.classes) == 2
-    found = kind.model_in(prior.kind, number) or ((0, 1.0) if is_nameless else None)
-    if found is None:
-        theirs = prior.classes.names
-        raise InputError(f"the prior's classes are {theirs}, but those of the documents are {kind.classes.names}")
-    place, sign = found
-    model = prior.models[place].as_prior()
+    place, sign = _model_in(prior, kind, number)
+    assert isinstance(prior.scorer, LatentModels)
+    model = prior.scorer.models[place].as_prior()
     polarity, subjectivity, document = (featuriser.adopt(weights, prior.featuriser) for weights in model.weights)
     return Model(
         model.settings,
@@ -54,6 +52,30 @@ def model_for(prior: Classifier, kind: Kind, number: int, featuriser: Featuriser
         subjectivity=subjectivity,
         document=Weights(document.ids, sign * document.values),
     )
+
+
+def pooled_start(prior: Classifier, kind: Kind, featuriser: Featuriser, empty: PooledModels) -> PooledModels:
+    """The same for pooled models, in place of the `empty` ones."""
+    places = [_model_in(prior, kind, number)[0] for number in range(kind.model_count)]
+    theirs = prior.scorer
+    assert isinstance(theirs, PooledModels)
+    ids = featuriser.adopt(Weights(theirs.ids, np.zeros(0)), prior.featuriser).ids
+    return replace(empty, ids=ids, weights=theirs.weights[:, places], biases=theirs.biases[places])
+
+
+def absent_side(prior: Classifier, kind: Kind) -> int | None:
+    side = prior.sentence_rule.absent_side
+    return None if side is None else side ^ (_model_in(prior, kind, 0)[1] < 0)
+
+
+def _model_in(prior: Classifier, kind: Kind, number: int) -> tuple[int, float]:
+    # The original's format does not name its two classes.
+    is_nameless = prior.featuriser == AsGiven() and prior.classes == SIGNS and isinstance(kind, TwoClasses)
+    found = kind.model_in(prior.kind, number) or ((0, 1.0) if is_nameless else None)
+    if found is None:
+        theirs = prior.classes.names
+        raise InputError(f"the prior's classes are {theirs}, but those of the documents are {kind.classes.names}")
+    return found
 
 
 def _is_same_encoder(first: Any, second: Any) -> bool:

@@ -1,4 +1,4 @@
-"""One run of training: features from some examples, and then each model round by round."""
+"""One run of training: features from some examples, and then their models round by round."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from svmsle.engine.training import loop
 from svmsle.engine.training.solver import Certificate
 from svmsle.features.featuriser import Featuriser
 from svmsle.model.rule import Rule
+from svmsle.model.scorers import LatentModels, PooledModels, Scorer
 from svmsle.model.scores import ModelScores
 from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Mask, Vector
@@ -36,46 +37,38 @@ _PSEUDO_WEIGHT = 0.3
 
 
 class Keep(Enum):
-    """Which rounds' models are wanted. They take much memory."""
+    """Which rounds' weights are wanted. They take much memory."""
 
     NONE = auto()
     LAST = auto()
     ALL = auto()
 
 
-class ModelRound(NamedTuple):
-    """One engine model after one round, and its scores on the training and on the held-out documents."""
+class TrainedRound(NamedTuple):
+    """All the models after one round, and their scores on the training and on the held-out documents."""
 
-    model: Model | None
-    certificate: Certificate
+    scorer: Scorer | None
+    certificates: list[Certificate]
     changed: int
-    training: Scores
-    held_out: Scores | None
+    training: ModelScores
+    held_out: ModelScores | None
 
 
 class Run(NamedTuple):
-    """`rounds_by_model` may differ in length. `has_evidence` is for the held-out documents."""
+    """`has_evidence` is for the held-out documents."""
 
     featuriser: Featuriser
     examples: Examples
-    rounds_by_model: list[list[ModelRound]]
+    rounds: list[TrainedRound]
     has_evidence: Mask
 
-    @property
-    def rounds(self) -> int:
-        return max(map(len, self.rounds_by_model))
-
-    def at(self, number: int) -> list[ModelRound]:
-        return [at_round(rounds, number) for rounds in self.rounds_by_model]
-
-    def models(self, number: int) -> tuple[Model, ...]:
-        return tuple(result.model for result in self.at(number) if result.model)
-
-    def training_scores(self, number: int) -> ModelScores:
-        return ModelScores.of([result.training for result in self.at(number)])
+    def at(self, number: int) -> TrainedRound:
+        return at_round(self.rounds, number)
 
     def held_out_scores(self, number: int) -> ModelScores:
-        return ModelScores.of([result.held_out for result in self.at(number) if result.held_out])
+        scores = self.at(number).held_out
+        assert scores is not None
+        return scores
 
 
 def run(plan: Plan, examples: Examples, held_out: Documents | None, keep: Keep, on_pass: OnPass = None) -> Run:
@@ -83,33 +76,96 @@ def run(plan: Plan, examples: Examples, held_out: Documents | None, keep: Keep, 
         examples = _with_pseudo_labels(plan, examples, on_pass)
     featuriser, corpus = plan.featuriser.fit(examples)
     unseen = None if held_out is None else featuriser.transform(held_out)
+    train = _pooled_rounds if plan.preset.pooling else _latent_rounds
+    rounds = train(plan, examples, featuriser, corpus, unseen.corpus if unseen else None, keep, on_pass)
+    return Run(featuriser, examples, rounds, unseen.familiarity.has_evidence if unseen else np.zeros(0, np.bool_))
 
-    def train(number: int) -> list[ModelRound]:
+
+def _pooled_rounds(
+    plan: Plan,
+    examples: Examples,
+    featuriser: Featuriser,
+    corpus: Corpus,
+    unseen: Corpus | None,
+    keep: Keep,
+    on_pass: OnPass,
+) -> list[TrainedRound]:
+    """There is one, since a soft maximum needs no alternation."""
+    from svmsle.training import pooled  # The commands on feature files need not load its kernels.
+
+    assert plan.preset.pooling is not None
+    pooling = plan.preset.pooling
+    count = plan.kind.model_count
+    start = PooledModels(
+        settings=plan.settings,
+        ids=np.zeros(0, np.int64),
+        weights=np.zeros((0, count), np.float32),
+        biases=np.zeros(count, np.float32),
+        document_share={Mode.FLAT: 1.0, Mode.SENTENCES: 0.0}.get(plan.settings.mode, pooling.document_share),
+        sign=-1.0 if plan.absent_side == 1 else 1.0,
+    )
+    if plan.prior:
+        start = priors.pooled_start(plan.prior, plan.kind, featuriser, start)
+    is_present = plan.kind.presence(examples.targets) ^ (start.sign < 0)
+    marks = examples.rationales
+    if marks is not None and marks.ndim == 1:
+        marks = marks[:, None] & is_present.repeat(np.diff(corpus.offsets), axis=0)
+    labels = pooled.Labels(is_present, np.broadcast_to(examples.relative_weights()[:, None], is_present.shape), marks)
+    C_per_document = plan.C_for(len(corpus)) / len(corpus)
+    strength = pooled.Strength(C_per_document, pooling.ratio_power, pooling.evenness, plan.recipe.epsilon)
+    scorer, certificates = pooled.train_pooled(start, corpus, labels, strength, on_pass)
+    held_out = None if unseen is None else scorer.score(unseen)
+    return [TrainedRound(None if keep is Keep.NONE else scorer, certificates, 0, scorer.score(corpus), held_out)]
+
+
+class _ModelRound(NamedTuple):
+    model: Model | None
+    certificate: Certificate
+    changed: int
+    training: Scores
+    held_out: Scores | None
+
+
+def _latent_rounds(
+    plan: Plan,
+    examples: Examples,
+    featuriser: Featuriser,
+    corpus: Corpus,
+    unseen: Corpus | None,
+    keep: Keep,
+    on_pass: OnPass,
+) -> list[TrainedRound]:
+    def train(number: int) -> list[_ModelRound]:
         labelled = corpus.labelled(plan.kind.signs(examples.targets, number))
         costs = _costs(plan, examples, labelled.labels)
         prior = priors.model_for(plan.prior, plan.kind, number, featuriser) if plan.prior else None
         if plan.recipe.prior == "flat":
-            prior = next(_rounds(plan.flat(), examples, labelled, None, costs, on_pass)).model
-        rounds: list[ModelRound] = []
-        for result in _rounds(plan, examples, labelled, prior, costs, on_pass):
+            prior = next(_loop(plan.flat(), examples, labelled, None, costs, on_pass)).model
+        rounds: list[_ModelRound] = []
+        for result in _loop(plan, examples, labelled, prior, costs, on_pass):
             if rounds and keep is Keep.LAST:
                 rounds[-1] = rounds[-1]._replace(model=None)
-            rounds.append(
-                ModelRound(
-                    model=None if keep is Keep.NONE else result.model,
-                    certificate=result.certificate,
-                    changed=result.changed,
-                    training=result.scores,
-                    held_out=result.model.score(unseen.corpus) if unseen else None,
-                )
-            )
+            model = None if keep is Keep.NONE else result.model
+            held_out = None if unseen is None else result.model.score(unseen)
+            rounds.append(_ModelRound(model, result.certificate, result.changed, result.scores, held_out))
         return rounds
 
-    has_evidence = unseen.familiarity.has_evidence if unseen else np.zeros(0, np.bool_)
-    return Run(featuriser, examples, parallel.map(train, range(plan.kind.model_count)), has_evidence)
+    def together(results: list[_ModelRound]) -> TrainedRound:
+        models, certificates, changes, training, held_out = zip(*results, strict=True)
+        return TrainedRound(
+            scorer=LatentModels(models) if all(models) else None,
+            certificates=list(certificates),
+            changed=sum(changes),
+            training=ModelScores.of(training),
+            held_out=None if unseen is None else ModelScores.of(held_out),
+        )
+
+    by_model = parallel.map(train, range(plan.kind.model_count))
+    numbers = range(1, max(map(len, by_model)) + 1)
+    return [together([at_round(rounds, number) for rounds in by_model]) for number in numbers]
 
 
-def _rounds(
+def _loop(
     plan: Plan, examples: Examples, corpus: Corpus, prior: Model | None, costs: Vector, on_pass: OnPass
 ) -> islice[loop.Round]:
     settings = plan.settings
@@ -136,16 +192,17 @@ def _with_pseudo_labels(plan: Plan, examples: Examples, on_pass: OnPass) -> Exam
     labelled = examples.labelled()
     unlabelled = np.flatnonzero(~examples.is_labelled)
     teacher = run(plan, labelled, examples.documents[unlabelled], Keep.NONE, on_pass)
-    margins = teacher.held_out_scores(teacher.rounds).margins[teacher.has_evidence]
+    margins = teacher.held_out_scores(len(teacher.rounds)).margins[teacher.has_evidence]
     unlabelled = unlabelled[teacher.has_evidence]
     targets = examples.targets.copy()
     if len(unlabelled):
-        offsets = plan.kind.offsets_for_shares(margins, np.bincount(labelled.targets) / len(labelled))
+        offsets = plan.kind.offsets_for_shares(margins, labelled.classes.counts(labelled.targets) / len(labelled))
         predictions = replace(Rule.plain(plan.kind), offsets=offsets).apply(margins)
-        leads = predictions.leads(predictions.labels)
-        for target in range(len(examples.classes)):
-            members = np.flatnonzero(predictions.labels == target)
-            surest = members[np.argsort(-leads[members], kind="stable")[: round(_PSEUDO_SHARE * len(members))]]
-            targets[unlabelled[surest]] = target
+        strata = examples.classes.strata(predictions.labels)
+        sureness = np.abs(predictions.margins)
+        for stratum in np.unique(strata).tolist():
+            members = np.flatnonzero(strata == stratum)
+            surest = members[np.argsort(-sureness[members], kind="stable")[: round(_PSEUDO_SHARE * len(members))]]
+            targets[unlabelled[surest]] = predictions.labels[surest]
     weights = examples.relative_weights() * np.where(examples.is_labelled, 1.0, _PSEUDO_WEIGHT)
     return replace(examples, targets=targets, weights=weights).labelled()

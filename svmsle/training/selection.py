@@ -5,11 +5,15 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from svmsle.data.classes import Targets
+from svmsle.data.classes import Targets, are_right
 from svmsle.model.rule import Predictions
-from svmsle.runtime.arrays import Vector
+from svmsle.runtime.arrays import Offsets, Vector
+from svmsle.runtime.ranges import maximum_of_ranges
 
 Item = TypeVar("Item")
+
+# Where both classes have sentences of their own, the weaker has well over this share of the stronger's skill.
+_LOPSIDED = 0.5
 
 
 class RoundSummary(NamedTuple):
@@ -36,7 +40,7 @@ def at_round(rounds: Sequence[Item], number: int) -> Item:
 
 
 def accuracy(predictions: Predictions, targets: Targets, weights: Vector | None = None) -> float:
-    return float(np.average(predictions.labels == targets, weights=weights))
+    return float(np.average(are_right(predictions.labels, targets), weights=weights))
 
 
 def choose(
@@ -47,6 +51,8 @@ def choose(
     With `favours_later`, it is the last one whose mean credit is within a standard error, or one document, of the
     best. Explanations improve from round to round, so an early one has to be measurably more accurate to win.
     """
+    if len(candidates) == 1:
+        return 0
     shares = np.ones(len(targets)) if weights is None else weights
     shares = shares / shares.sum()
     credits = np.array([_credits(predictions.leads(targets)) for predictions in candidates])
@@ -63,3 +69,24 @@ def _credits(leads: Vector) -> Vector:
     """1 if right and 0 if wrong, but in between near the boundary, so that a flip there counts for little."""
     width = 0.5 * np.mean(np.abs(leads))
     return 0.5 + 0.5 * np.tanh(leads / (width or 1))
+
+
+def absent_side(support: Vector, offsets: Offsets, targets: Targets) -> int | None:
+    """Of two classes, one that no sentence seems to show, by the held-out support for each.
+
+    A class that is shown has a best sentence that tells its documents from the others. The mere lack of the other
+    class has none.
+    """
+    from scipy.stats import rankdata
+
+    counts = np.bincount(targets, minlength=2)
+    if not counts.all():
+        return None
+    ranks = rankdata(maximum_of_ranges(support, offsets), axis=0)
+    # The area under the curve, less a half.
+    skills = np.array(
+        [(ranks[targets == side, side].mean() - (len(targets) + 1) / 2) / counts[1 - side] for side in (0, 1)]
+    )
+    error = np.sqrt(len(targets) / (12 * counts.prod()))
+    is_lopsided = skills.min() < _LOPSIDED * skills.max() and np.ptp(skills) > 3 * error
+    return int(skills.argmin()) if is_lopsided else None

@@ -11,7 +11,7 @@ NEVER_HELD_OUT = -1
 
 def units_by_class(targets: Targets, units: Ids) -> Ids:
     """How many units have each class."""
-    return np.array([len(np.unique(units[targets == target])) for target in range(targets.max() + 1)])
+    return np.array([len(np.unique(units[targets == target])) for target in range(max(targets.max(), 1) + 1)])
 
 
 def assign_folds(targets: Targets, units: Ids, count: int, seed: int) -> Ids:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from svmsle.runtime import parallel
-from svmsle.runtime.jit import Floats, FloatsOut, Integers, Matrix, tight_kernel, tight_summing_kernel
+from svmsle.runtime.jit import Floats, FloatsOut, Integers, Matrix64, tight_kernel, tight_summing_kernel
 
 # Columns in a piece of work: few enough that the vector's share of them stays in the L2 cache.
 _PIECE = 24_000
@@ -20,7 +20,7 @@ def dot(first: Floats, second: Floats) -> float:
 
 
 @tight_summing_kernel
-def _products(matrix: Matrix, rows: Integers, vector: Floats, start: int, products: FloatsOut) -> None:
+def _products(matrix: Matrix64, rows: Integers, vector: Floats, start: int, products: FloatsOut) -> None:
     for place in range(len(rows)):
         row = matrix[rows[place]]
         total = 0.0
@@ -30,7 +30,7 @@ def _products(matrix: Matrix, rows: Integers, vector: Floats, start: int, produc
 
 
 @tight_kernel
-def _mix(matrix: Matrix, rows: Integers, factors: Floats, start: int, mixture: FloatsOut) -> None:
+def _mix(matrix: Matrix64, rows: Integers, factors: Floats, start: int, mixture: FloatsOut) -> None:
     for column in range(len(mixture)):
         mixture[column] = 0.0
     for place in range(len(rows)):
@@ -53,7 +53,7 @@ def _pieces(columns: int) -> list[slice]:
     return [slice(columns * piece // count, columns * (piece + 1) // count) for piece in range(count)]
 
 
-def products(matrix: Matrix, rows: Integers, start: int, vector: Floats) -> Floats:
+def products(matrix: Matrix64, rows: Integers, start: int, vector: Floats) -> Floats:
     """matrix[rows, start : start + len(vector)] @ vector."""
     pieces = _pieces(len(vector))
     sums = np.empty((len(pieces), len(rows)))
@@ -65,7 +65,7 @@ def products(matrix: Matrix, rows: Integers, start: int, vector: Floats) -> Floa
     return np.add.reduce(sums)
 
 
-def mix(matrix: Matrix, rows: Integers, factors: Floats) -> Floats:
+def mix(matrix: Matrix64, rows: Integers, factors: Floats) -> Floats:
     """factors @ matrix[rows]."""
     mixture = np.empty(matrix.shape[1])
     tasks = [partial(_mix, matrix, rows, factors, piece.start, mixture[piece]) for piece in _pieces(len(mixture))]

@@ -49,7 +49,7 @@ def label_of(cell: Any, class_names: Sequence[str] | None = None) -> Any:
         distinct = {name_key(label) if isinstance(label, str) else label: label for label in labels}
         distinct.pop(None, None)
         if len(distinct) > 1:
-            raise CellError(f"is a list of {len(cell)} ({abridged(labels, 3)}), but a document has one label")
+            raise CellError(f"is a list of {len(cell)} ({abridged(labels, 3)}), which needs --multi-label")
         return next(iter(distinct.values()), None)
     if isinstance(cell, dict):
         raise CellError(f"has parts ({abridged(list(cell), 5)}); choose one with a dotted name, as in ratings.overall")
@@ -58,6 +58,11 @@ def label_of(cell: Any, class_names: Sequence[str] | None = None) -> Any:
             raise CellError(f"is {cell}, but the file names only {len(class_names)} classes")
         return None if cell == -1 else class_names[cell]
     return None if is_blank(cell) else cell
+
+
+def labels_of(cell: Any, class_names: Sequence[str] | None = None) -> Any:
+    """The same, where a list may have several."""
+    return [label_of(item, class_names) for item in cell] if isinstance(cell, list) else label_of(cell, class_names)
 
 
 def are_integers(ids: Iterable[Any]) -> bool:

@@ -31,7 +31,10 @@ class ColumnNames:
     id_column: str | None = None
     encoding: str | None = None
     group_column: str | None = None
-    rationale_column: str | None = None
+    rationale_columns: tuple[str, ...] = ()
+    # With several labels for a document, a label cell is a dict from each of these columns, and the first, to its cell.
+    is_multi_label: bool = False
+    more_label_columns: tuple[str, ...] = ()
     other_columns: tuple[str, ...] = ()
     optional_columns: tuple[str, ...] = ()
     keep_all_columns: bool = False
@@ -57,7 +60,7 @@ class ColumnNames:
     @property
     def wanted(self) -> Wanted:
         named_id = [self.id_column] if self.id_column else []
-        others = [*self.label_choices, *named_id, *self.other_columns, *self.optional_columns]
+        others = [*self.label_choices, *self.more_label_columns, *named_id, *self.other_columns, *self.optional_columns]
         return Wanted(self.text_choices, others, self.keep_all_columns)
 
 
@@ -69,10 +72,11 @@ class ColumnPlaces(NamedTuple):
     answer: int | None
     id: int | None
     others: dict[str, int]
+    codes: list[int]
 
     @property
     def places(self) -> list[int]:
-        every = [*self.texts, self.label, self.answer, self.id, *self.others.values()]
+        every = [*self.texts, self.label, self.answer, self.id, *self.others.values(), *self.codes]
         return sorted({place for place in every if place is not None})
 
 
@@ -108,7 +112,10 @@ def choose_columns(path: FilePath, table: Table, column_names: ColumnNames, labe
     others.update((name, require(name)) for name in column_names.optional_columns if find(name) is not None)
     has_answers = _ANSWER in table.header and label is not None and table.header.index(_ANSWER) not in [label, *texts]
     answer = table.header.index(_ANSWER) if has_answers else None
-    return ColumnPlaces(texts=texts, label=label, answer=answer, id=id_place, others=others)
+    codes = []
+    if column_names.is_multi_label and label is not None:
+        codes = [label, *(require(name, "--label-column") for name in column_names.more_label_columns)]
+    return ColumnPlaces(texts=texts, label=label, answer=answer, id=id_place, others=others, codes=codes)
 
 
 def _place(path: FilePath, table: Table, name: str) -> int | None:

@@ -16,7 +16,7 @@ const mistakeWeight = (one) => (one.outcome === "mistake" ? 1 + one.percent : 0)
 // Users' text is escaped in `markup`.
 const documents = Array.from(document.querySelectorAll("noscript"), (element) => ({
   label: element.dataset.label,
-  percent: element.dataset.label === "none" ? 0 : Number(element.dataset.percent),
+  percent: Number(element.dataset.percent),
   outcome: element.dataset.outcome,
   markup: element.textContent,
 }));
@@ -67,7 +67,7 @@ function filter() {
   const least = Number(byId("least").value || 0);
   const most = Number(byId("most").value || 100);
   matches = documents
-    .filter((one) => !label || one.label === label)
+    .filter((one) => !label || one.label.split(" ").includes(label))
     .filter((one) => !outcome || one.outcome === outcome)
     .filter((one) => least <= Math.round(one.percent) && Math.round(one.percent) <= most)
     .filter((one) => words.every((word) => searchable(one).includes(word)))
