@@ -1,4 +1,5 @@
 import os
+import shutil
 from importlib import import_module
 from pathlib import Path
 
@@ -66,3 +67,26 @@ def text_model(tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "model.npz"
     assert run(["train", str(SAMPLE / "reviews.csv"), str(path), "-v", "0"]) == 0
     return path
+
+
+@pytest.fixture
+def vector_cache(tmp_path, monkeypatch):
+    """The folder of an empty cache, with encoders on the processor."""
+    monkeypatch.setenv("SVMSLE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("SVMSLE_DEVICE", "cpu")
+    monkeypatch.delenv("SVMSLE_CACHE_MB", raising=False)
+    return tmp_path / "cache" / "vectors"
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The folder of a small encoder."""
+    import tiny_encoder
+
+    return tiny_encoder.build(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture
+def copy(tiny, tmp_path):
+    """One that a test may change."""
+    return shutil.copytree(tiny, tmp_path / "copy")

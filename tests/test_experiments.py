@@ -312,7 +312,7 @@ def test_an_encoder_runs_before_the_trials_and_its_weights_are_in_their_key(run,
     monkeypatch.setenv("SVMSLE_CACHE", str(tmp_path / "cache"))
     events, fit, load = [], trials.fit, pretrained.loaded_network
     monkeypatch.setattr(trials, "fit", lambda *given, **named: events.append("fit") or fit(*given, **named))
-    monkeypatch.setattr(pretrained, "loaded_network", lambda identity: events.append("encode") or load(identity))
+    monkeypatch.setattr(pretrained, "loaded_network", lambda *given: events.append("encode") or load(*given))
     monkeypatch.setattr(Serial, "spread", lambda _, *work: events.append("spread") or map(*work))
     tiny_encoder.build(tmp_path / "tiny")
     own = "+experiment=custom", f"data.path={table('a.csv', range(60))}", "protocol.folds=3", "grid.mode=3"

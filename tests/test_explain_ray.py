@@ -4,12 +4,11 @@ import os
 import re
 import secrets
 import shutil
-import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -86,7 +85,6 @@ def test_a_killed_worker_loses_nothing(text_model, tmp_path):
 
 @pytest.mark.slow
 def test_an_encoder_runs_on_the_workers_and_the_drivers_cache_fills_and_serves(tmp_path, monkeypatch):
-    pytest.importorskip("sentence_transformers")
     model, output = tmp_path / "model.npz", tmp_path / "out.jsonl"
     monkeypatch.setenv("SVMSLE_CACHE_MB", "0")
     SVMsle(encoder=str(tiny_encoder.build(tmp_path / "tiny"))).fit(*reviews(count=60)).save(model)
@@ -94,13 +92,11 @@ def test_an_encoder_runs_on_the_workers_and_the_drivers_cache_fills_and_serves(t
     monkeypatch.delenv("SVMSLE_CACHE_MB")
     monkeypatch.setenv("SVMSLE_CACHE", str(tmp_path / "cache"))
     traced = [*isolated(), sys.executable, "-X", "importtime", *EXPLAIN[1:], SAMPLE / "new_reviews.csv", model, output]
-    # The second run has no workers, so without PyTorch it can only have used the cache.
+    # The second run has no workers, so without the runtime it can only have used the cache.
     for options in ["--ray"], []:
         output.unlink()
-        assert not re.search(r"(?m)\| +torch$", process(*traced, *options).err)
+        assert not re.search(r"(?m)\| +ctranslate2$", process(*traced, *options).err)
         assert output.read_bytes() == expected
-    with closing(sqlite3.connect(tmp_path / "cache" / "vectors" / "cache.db")) as database:
-        assert database.execute("select count(*) from Cache").fetchone()[0] > 100
 
 
 def test_little_text_is_cut_into_many_batches_for_an_encoder():

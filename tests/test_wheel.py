@@ -3,11 +3,12 @@ import shutil
 import sys
 
 import pytest
+import tiny_encoder
 from helpers import ROOT, SAMPLE, isolated, process
 
 
 @pytest.mark.slow
-def test_a_wheel_works_in_an_empty_environment(tmp_path):
+def test_a_wheel_works_in_an_empty_environment(tmp_path, vector_cache):
     """Needs a package index. The paths have spaces and accents, and the commands run far from the source."""
     source, environment, work = (tmp_path / name for name in ("source", "un env", "données"))
     shutil.copytree(ROOT, source, symlinks=True, ignore=shutil.ignore_patterns(".*", "*.egg-info", "build", "outputs"))
@@ -31,5 +32,6 @@ def test_a_wheel_works_in_an_empty_environment(tmp_path):
     run("svmsle", "explain", "new_shop_reviews.csv", "shop.npz", "labels.xlsx")
     run("svmsle", "themes", "shop_reviews.csv", "shop.npz", "themes.html", "--by", "product")
     assert "delivery" in (work / "themes.html").read_text()
-    assert "[encoder]" in run("svmsle", "train", "reviews.csv", "encoded.npz", "--encoder", ok=False).err
+    run("svmsle", "train", "reviews.csv", "encoded.npz", "--encoder", tiny_encoder.build(tmp_path / "tiny"))
+    assert "Accuracy" in run("svmsle", "explain", "new_reviews.csv", "encoded.npz", "encoded.html").out
     assert "mode 3" in run("python", "-m", "svmsle.run", "+experiment=sample", "+sweep=c_by_mode").out

@@ -1,4 +1,4 @@
-"""Turn sentences into vectors with a pretrained model. PyTorch is imported only when a vector has to be computed."""
+"""Turn sentences into vectors with a pretrained model. A runtime is imported only when it is needed."""
 
 from svmsle.features.encoders.encoder import Encoder
 from svmsle.features.encoders.opening import EncoderChoice, open_encoder, reopen_encoder

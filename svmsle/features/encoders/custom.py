@@ -33,7 +33,7 @@ class CustomEncoder(Encoder):
             "pickle the model, or save the encoder in a folder and name that folder"
         )
 
-    def _compute(self, batches: list[list[str]], spread: Spread) -> Iterator[Vectors]:
+    def _compute(self, batches: list[list[str]], spread: Spread | None) -> Iterator[Vectors]:
         # The object may be large or impossible to pickle, so it stays in this process.
         for batch in batches:
             yield self._checked(self._model.encode(batch), len(batch))

@@ -11,11 +11,10 @@ Vectors = NDArray[np.floating]
 Progress = Callable[[int, int], None]
 Spread = Callable[[Callable[[list[str]], Vectors], list[list[str]]], Iterable[Vectors]]
 
-# A few seconds of work: little to lose to an interruption, and enough to be worth sending to a worker.
+# A second or two of one thread: little to lose to an interruption, and enough to be worth sending to a worker.
 BATCH_CHARACTERS = 64_000
 BATCH_SENTENCES = 1024
-# Less text is cut finer, so that it still occupies many workers. The cuts follow from the text alone,
-# since a vector's last bits depend on the other sentences of its batch.
+# Less text is cut finer, so that it still occupies many workers.
 WANTED_BATCHES = 128
 SMALLEST_BATCH_CHARACTERS = 4000
 # Folds and classes ask for the same sentences again, so an encoder keeps this much of them between calls.
@@ -45,14 +44,16 @@ class Encoder(ABC):
         rows.update(self._recall(unseen))
         missing = [sentence for sentence in unseen if sentence not in rows]
         if missing:
-            rows.update(self._compute_rows(missing, on_progress, spread or map))
+            rows.update(self._compute_rows(missing, on_progress, spread))
         if len(rows) * len(rows[sentences[0]]) > REMEMBERED_BYTES:
             self._remembered = {}
         joined = np.frombuffer(b"".join([rows[sentence] for sentence in sentences]), self.stored_type)
         return joined.reshape(len(sentences), -1).astype(np.float32)
 
-    def _compute_rows(self, sentences: list[str], on_progress: Progress | None, spread: Spread) -> dict[str, bytes]:
-        batches = list(_batches(sentences))
+    def _compute_rows(
+        self, sentences: list[str], on_progress: Progress | None, spread: Spread | None
+    ) -> dict[str, bytes]:
+        batches = list(_batches(sentences, self._threads(spread)))
         readable = [[_without_surrogates(sentence) for sentence in batch] for batch in batches]
         rows: dict[str, bytes] = {}
         if on_progress:
@@ -70,8 +71,12 @@ class Encoder(ABC):
         """What a saved model records, as JSON, for `reopen_encoder`."""
 
     @abstractmethod
-    def _compute(self, batches: list[list[str]], spread: Spread) -> Iterable[Vectors]:
+    def _compute(self, batches: list[list[str]], spread: Spread | None) -> Iterable[Vectors]:
         """The vectors of each batch, of `stored_type`."""
+
+    def _threads(self, spread: Spread | None) -> int | None:
+        """How many threads share each batch, if the batches run in turn and may be cut to suit them."""
+        return None
 
     def _recall(self, sentences: list[str]) -> dict[str, bytes]:
         """The rows that earlier runs kept."""
@@ -81,13 +86,16 @@ class Encoder(ABC):
         """Keep rows for later runs, if this encoder can."""
 
 
-def _batches(sentences: list[str]) -> Iterator[list[str]]:
-    """Put sentences of like length together, so that they need little padding."""
+def _batches(sentences: list[str], threads: int | None = None) -> Iterator[list[str]]:
+    """Put sentences of like length together, so that many can share a pass through the model."""
     batch: list[str] = []
     characters = 0
-    enough = min(max(sum(map(len, sentences)) // WANTED_BATCHES, SMALLEST_BATCH_CHARACTERS), BATCH_CHARACTERS)
+    if threads:
+        enough = BATCH_CHARACTERS * threads
+    else:
+        enough = min(max(sum(map(len, sentences)) // WANTED_BATCHES, SMALLEST_BATCH_CHARACTERS), BATCH_CHARACTERS)
     for sentence in sorted(sentences, key=len, reverse=True):
-        if characters >= enough or len(batch) == BATCH_SENTENCES:
+        if characters >= enough or len(batch) == BATCH_SENTENCES * (threads or 1):
             yield batch
             batch, characters = [], 0
         batch.append(sentence)

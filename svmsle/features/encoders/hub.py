@@ -8,8 +8,14 @@ from pathlib import Path
 
 from svmsle.errors import InputError
 from svmsle.features.encoders.folder import SETTINGS, TOKENISER, VOCABULARIES, WEIGHTS, matching
+from svmsle.formats.files import damage_in
 
 PATIENCE_SECONDS = 5
+REFUSALS = {
+    401: "the hub wants a valid token (401): renew HF_TOKEN or your login, drop both for a public model",
+    403: "access is forbidden (403): let HF_TOKEN read the model, allow the hub in your proxy or firewall",
+    429: "the hub is limiting your requests (429): wait a few minutes, set HF_TOKEN for a higher limit",
+}
 
 _NAMES = (*WEIGHTS, *SETTINGS, TOKENISER, *VOCABULARIES)
 # Modules have folders such as 1_Pooling. Other folders hold the same model for other runtimes.
@@ -39,11 +45,20 @@ def snapshot(name: str, revision: str | None = None) -> Path:
             "check the name, and set HF_TOKEN if the model is private"
         ) from error
     except Exception as error:  # The hub's client lets through the errors of whichever HTTP library it uses.
-        cause = str(error).strip().partition("\n")[0][:120] or type(error).__name__
         raise InputError(
-            f"the encoder {name!r} is not on this machine and could not be downloaded ({cause}): "
-            "check the name and run once with a network, or name a folder that holds the model"
+            f"the encoder {name!r} is not on this machine and could not be downloaded{_cause_and_remedy(error)}, "
+            "or name a folder that holds the model"
         ) from error
+
+
+def _cause_and_remedy(error: Exception) -> str:
+    from huggingface_hub.errors import HfHubHTTPError
+
+    # A refusal of one of the files is wrapped in an error that blames the connection.
+    for failure in error, error.__cause__:
+        if isinstance(failure, HfHubHTTPError) and failure.response.status_code in REFUSALS:
+            return f", as {REFUSALS[failure.response.status_code]}"
+    return f" ({damage_in(error)[:120]}): check the name and run once with a network"
 
 
 def _on_disk(name: str, revision: str | None) -> Path | None:
@@ -65,7 +80,7 @@ def _on_disk(name: str, revision: str | None) -> Path | None:
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import model_info
 
-    with _quiet():
+    with _quiet(), _without_telemetry():
         # A download retries, with time limits that the environment can lift. This one request does neither.
         model_info(name, revision=revision, timeout=PATIENCE_SECONDS)
         logging.getLogger("svmsle.downloads").warning("downloading the encoder %s, on this first use only", name)
@@ -79,6 +94,19 @@ def _fetch(name: str, revision: str | None, local_files_only: bool) -> Path:
         name, revision=revision, allow_patterns=WANTED, ignore_patterns=UNWANTED, local_files_only=local_files_only
     )
     return Path(folder)
+
+
+@contextmanager
+def _without_telemetry() -> Iterator[None]:
+    """By default the client reports its transfers and its surroundings. Its variable is read only on import."""
+    from huggingface_hub import constants
+
+    before = constants.HF_HUB_DISABLE_TELEMETRY
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = before
 
 
 @contextmanager

@@ -4,18 +4,20 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from svmsle.errors import FileError, InputError
 from svmsle.features.encoders import hub
-from svmsle.features.encoders.cache import Cache
+from svmsle.features.encoders.cached_rows import CachedRows
 from svmsle.features.encoders.folder import deciding_files
-from svmsle.features.encoders.prefixes import prefix_for
 from svmsle.features.encoders.safety import check_folder
 
 LARGE_FILE_BYTES = 2**24
+
+INT8 = "int8"
+# Float32, or bfloat16 where PyTorch runs the model on a processor with instructions for it.
+FLOAT = "float"
 
 
 class Identity(NamedTuple):
@@ -23,29 +25,29 @@ class Identity(NamedTuple):
     revision: str | None  # The hub's commit. A folder has none.
     fingerprint: str  # Of the weights, the tokeniser and the settings.
     prefix: str
+    precision: str  # INT8 or FLOAT.
+    depth: int | None  # The layers that are run. None is all that the model has.
 
     @classmethod
     def from_description(cls, description: Mapping[str, Any]) -> Self:
-        match description:
-            case {"name": str(name), "revision": revision, "fingerprint": str(fingerprint), "prefix": str(prefix)}:
-                if revision is None or re.fullmatch("[0-9a-f]{40}", str(revision)):
-                    return cls(name, revision, fingerprint, prefix)
+        # Version 0.2.0 recorded neither of these.
+        match {"precision": FLOAT, "depth": None, **description} if isinstance(description, Mapping) else None:
+            case {
+                "name": str(name),
+                "revision": revision,
+                "fingerprint": str(fingerprint),
+                "prefix": str(prefix),
+                "precision": precision,
+                "depth": int() | None as depth,
+            }:
+                is_commit = revision is None or re.fullmatch("[0-9a-f]{40}", str(revision))
+                if is_commit and precision in (INT8, FLOAT) and (depth is None or depth > 0):
+                    return cls(name, revision, fingerprint, prefix, precision, depth)
         raise InputError("the model's record of its encoder is damaged: train the model again")
 
 
-def require_extra() -> None:
-    if find_spec("sentence_transformers") is None:
-        raise InputError('an encoder needs sentence-transformers: in svmsle\'s folder, run pip install ".[encoder]"')
-
-
-def identify(name: str, revision: str | None, folder: Path, cache: Cache) -> Identity:
-    check_folder(folder)
-    return Identity(name, revision, _fingerprint(folder, cache), prefix_for(name, folder))
-
-
-def locate(identity: Identity, cache: Cache | None) -> Path:
+def locate(identity: Identity) -> Path:
     """The folder that holds this very model."""
-    require_extra()
     if identity.revision is not None:
         folder = hub.snapshot(identity.name, identity.revision)
     elif os.path.isdir(identity.name):
@@ -53,7 +55,7 @@ def locate(identity: Identity, cache: Cache | None) -> Path:
     else:
         raise InputError(f"the model's encoder was in the folder {identity.name!r}, which is missing: put it there")
     check_folder(folder)
-    if _fingerprint(folder, cache) != identity.fingerprint:
+    if fingerprint_of(folder) != identity.fingerprint:
         raise InputError(
             f"the encoder {identity.name!r} has other weights or settings than the model was trained with: "
             "restore that encoder, or train the model again"
@@ -61,29 +63,28 @@ def locate(identity: Identity, cache: Cache | None) -> Path:
     return folder
 
 
-def _fingerprint(folder: Path, cache: Cache | None) -> str:
+def fingerprint_of(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in deciding_files(folder):
         digest.update(os.fsencode(path.relative_to(folder)))
         try:
-            digest.update(_digest(path) if cache is None else _cached_digest(path, cache))
+            digest.update(_cached_digest(path))
         except OSError as error:
             raise FileError(path, f"the encoder's file cannot be read ({error.strerror})") from error
     return digest.hexdigest()
 
 
-def _cached_digest(path: Path, cache: Cache) -> bytes:
+def _cached_digest(path: Path) -> bytes:
     """Read large weights only when they may have changed. No program can put a file's ctime back."""
     status = path.stat()
     if status.st_size < LARGE_FILE_BYTES:
         return _digest(path)
-    stamp = (path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    key = hashlib.sha256(ascii(stamp).encode()).digest()
-    for digest in cache.read([key]):
-        if digest is not None:
-            return digest
-    digest = _digest(path)
-    cache.write({key: digest})
+    stamp = ascii((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    digests = CachedRows("digests")
+    digest = digests.read([stamp]).get(stamp)
+    if digest is None:
+        digest = _digest(path)
+        digests.write({stamp: digest})
     return digest
 
 

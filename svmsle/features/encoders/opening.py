@@ -7,11 +7,13 @@ from typing import Any
 
 from svmsle.errors import InputError
 from svmsle.features.encoders import hub
-from svmsle.features.encoders.cache import Cache
 from svmsle.features.encoders.custom import CustomEncoder, Encodes
 from svmsle.features.encoders.encoder import Encoder
-from svmsle.features.encoders.identity import Identity, identify, require_extra
+from svmsle.features.encoders.identity import Identity, fingerprint_of
+from svmsle.features.encoders.networks.choosing import precision_and_depth
+from svmsle.features.encoders.prefixes import prefix_for
 from svmsle.features.encoders.pretrained import PretrainedEncoder
+from svmsle.features.encoders.safety import check_folder
 
 EncoderChoice = bool | str | os.PathLike[str] | Encodes
 
@@ -42,7 +44,6 @@ def reopen_encoder(description: Mapping[str, Any]) -> Encoder:
 
 
 def _open_pretrained(choice: str | os.PathLike[str]) -> Encoder:
-    require_extra()
     path = os.path.expanduser(choice)
     if os.path.isdir(path):
         name = os.path.abspath(path)
@@ -53,4 +54,8 @@ def _open_pretrained(choice: str | os.PathLike[str]) -> Encoder:
         revision = folder.name
     else:
         raise InputError(f"the encoder {path!r} is neither a folder nor a model's name such as {ENGLISH_MODEL}")
-    return PretrainedEncoder(identify(name, revision, folder, Cache()))
+    check_folder(folder)
+    precision, depth = precision_and_depth(folder)
+    return PretrainedEncoder(
+        Identity(name, revision, fingerprint_of(folder), prefix_for(name, folder), precision, depth)
+    )

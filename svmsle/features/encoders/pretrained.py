@@ -1,22 +1,22 @@
 """An encoder around a model from the hub or a folder, with its vectors cached on disk."""
 
-import hashlib
 from collections.abc import Iterable
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from svmsle.errors import InputError
-from svmsle.features.encoders.cache import Cache
+from svmsle.features.encoders.cached_rows import CachedRows
 from svmsle.features.encoders.encoder import Encoder, Spread, Vectors
 from svmsle.features.encoders.identity import Identity, locate
-
-if TYPE_CHECKING:
-    from svmsle.features.encoders.network import Network
+from svmsle.features.encoders.networks.choosing import device_for, load_network
+from svmsle.features.encoders.networks.network import PROCESSOR, Network
+from svmsle.runtime.parallel import thread_count
 
 # Change this whenever the same model would give other vectors, as with another way to pool windows.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 
 class PretrainedEncoder(Encoder):
@@ -25,9 +25,10 @@ class PretrainedEncoder(Encoder):
     def __init__(self, identity: Identity) -> None:
         super().__init__()
         self._identity = identity
-        self._cache = Cache()
-        self._is_located = False
-        self._key_start = hashlib.sha256(ascii((METHOD_VERSION, identity.fingerprint, identity.prefix)).encode())
+        self._cached = CachedRows(
+            METHOD_VERSION, identity.fingerprint, identity.prefix, identity.precision, identity.depth
+        )
+        self._folder: Path | None = None
 
     def __reduce__(self) -> tuple[type, tuple[Identity]]:
         return PretrainedEncoder, (self._identity,)
@@ -35,39 +36,37 @@ class PretrainedEncoder(Encoder):
     def describe(self) -> dict[str, Any]:
         return self._identity._asdict()
 
-    def _compute(self, batches: list[list[str]], spread: Spread) -> Iterable[Vectors]:
-        return spread(partial(_encode_batch, self._identity), batches)
+    def _compute(self, batches: list[list[str]], spread: Spread | None) -> Iterable[Vectors]:
+        device = device_for(self._located(), self._identity.precision)
+        encode = partial(_encode_batch, self._identity, device)
+        # Only this process takes a GPU. Ray shows every card to every worker, and each would load the model on it.
+        return spread(encode, batches) if spread and device == PROCESSOR else map(encode, batches)
+
+    def _threads(self, spread: Spread | None) -> int | None:
+        return None if spread else thread_count()
 
     def _recall(self, sentences: list[str]) -> dict[str, bytes]:
         # Whether a changed model is noticed must not depend on which sentences happen to be cached.
-        if not self._is_located:
-            locate(self._identity, self._cache)
-            self._is_located = True
-        found = self._cache.read(map(self._key, sentences))
-        return {sentence: row for sentence, row in zip(sentences, found, strict=False) if row is not None}
+        self._located()
+        return self._cached.read(sentences) if sentences else {}
 
     def _keep(self, rows: dict[str, bytes]) -> None:
-        self._cache.write({self._key(sentence): row for sentence, row in rows.items()})
+        self._cached.write(rows)
 
-    def _key(self, sentence: str) -> bytes:
-        digest = self._key_start.copy()
-        digest.update(sentence.encode(errors="surrogatepass"))
-        return digest.digest()[:16]
+    def _located(self) -> Path:
+        self._folder = self._folder or locate(self._identity)
+        return self._folder
 
 
-def _encode_batch(identity: Identity, sentences: list[str]) -> Vectors:
+def _encode_batch(identity: Identity, device: str, sentences: list[str]) -> Vectors:
     """Round as the cache does, so that a vector is the same wherever it comes from."""
-    vectors = loaded_network(identity).encode(sentences).astype(PretrainedEncoder.stored_type)
+    vectors = loaded_network(identity, device).encode(sentences).astype(PretrainedEncoder.stored_type)
     if not np.isfinite(vectors).all():
         raise InputError(f"the encoder {identity.name} gave NaN or infinity: its weights may be damaged")
     return vectors
 
 
 @lru_cache(maxsize=2)
-def loaded_network(identity: Identity) -> "Network":
+def loaded_network(identity: Identity, device: str) -> Network:
     """Load a model once in each process. A worker may be on another machine, so it finds its own copy."""
-    folder = locate(identity, cache=None)
-
-    from svmsle.features.encoders.network import Network
-
-    return Network(folder, identity.prefix)
+    return load_network(locate(identity), identity, device)

@@ -10,20 +10,20 @@ from numpy.typing import NDArray
 class Window(NamedTuple):
     sentence: int
     text: str
-    tokens: int
+    ids: list[int]
 
 
 def cut_into_windows(
-    sentences: list[str], count_tokens: Callable[[list[str]], list[int]], longest: int
+    sentences: list[str], tokenise: Callable[[list[str]], list[list[int]]], longest: int
 ) -> list[Window]:
     """Halve each sentence until its pieces have at most `longest` tokens."""
     windows = []
     waiting = list(enumerate(sentences))
     while waiting:
         too_long = []
-        for (sentence, text), tokens in zip(waiting, count_tokens([text for _, text in waiting]), strict=True):
-            if tokens <= longest or len(text) < 2:
-                windows.append(Window(sentence, text, tokens))
+        for (sentence, text), ids in zip(waiting, tokenise([text for _, text in waiting]), strict=True):
+            if len(ids) <= longest or len(text) < 2:
+                windows.append(Window(sentence, text, ids[:longest]))
             else:
                 too_long += [(sentence, half) for half in _halves(text)]
         waiting = too_long
@@ -52,7 +52,7 @@ def pool_windows(windows: list[Window], vectors: NDArray[np.float32]) -> NDArray
         if len(rows) == 1:
             pooled[sentence] = vectors[rows[0]]
             continue
-        weights = [windows[row].tokens for row in rows]
+        weights = [len(windows[row].ids) for row in rows]
         mean = np.average(vectors[rows], axis=0, weights=weights)
         length = np.average(np.linalg.norm(vectors[rows], axis=1), weights=weights)
         pooled[sentence] = mean * length / (np.linalg.norm(mean) or 1)
