@@ -34,7 +34,7 @@ def library_vectors(folder, sentences=SENTENCES, **options):
 def assert_built_in_is_the_library(folder):
     description = open_encoder(folder, "en").describe()
     assert description["precision"] == "int8"
-    vectors = reopen_encoder(description | {"precision": "float"}).encode(SENTENCES)
+    vectors = reopen_encoder(description | {"precision": "float32"}).encode(SENTENCES)
     np.testing.assert_allclose(vectors, library_vectors(folder), **STORED)
 
 
@@ -75,7 +75,7 @@ def save_transformer(folder, model_type, dtype="float32", **options):
 
 @pytest.fixture
 def without_bfloat16(monkeypatch):
-    monkeypatch.setattr("svmsle.features.encoders.networks.pytorch.has_bfloat16", lambda: False)
+    monkeypatch.setattr("svmsle.features.encoders.hardware.has_bfloat16", lambda: False)
 
 
 @pytest.mark.parametrize("model_type", ["bert", "distilbert", "roberta", "xlm-roberta"])
@@ -86,6 +86,13 @@ def test_each_built_in_architecture(tmp_path, model_type):
 @pytest.mark.parametrize("options", [{"dtype": "bfloat16"}, {"dtype": "float16"}, {"max_shard_size": "20KB"}])
 def test_weights_in_half_precision_or_in_shards(tmp_path, options):
     assert_built_in_is_the_library(save_transformer(tmp_path / "model", "bert", **options))
+
+
+def test_bfloat16_rounds_the_weights_as_pytorch_does(tmp_path):
+    description = open_encoder(save_transformer(tmp_path / "whole", "bert"), "en").describe()
+    vectors = reopen_encoder(description | {"precision": "bfloat16"}).encode(SENTENCES)
+    rounded = save_transformer(tmp_path / "rounded", "bert", dtype="bfloat16")
+    np.testing.assert_allclose(vectors, library_vectors(rounded), **STORED)
 
 
 @pytest.mark.parametrize("model_type", ["bert", "roberta"])
@@ -151,9 +158,9 @@ def test_a_static_model_that_the_library_saved(tmp_path):
 
 @pytest.mark.parametrize("has_bfloat16", [True, False])
 def test_another_architecture_runs_on_pytorch(copy, monkeypatch, has_bfloat16):
-    monkeypatch.setattr("svmsle.features.encoders.networks.pytorch.has_bfloat16", lambda: has_bfloat16)
+    monkeypatch.setattr("svmsle.features.encoders.hardware.has_bfloat16", lambda: has_bfloat16)
     encoder = open_encoder(save_transformer(copy, "mpnet"), "en")
-    assert encoder.describe()["precision"] == "float"
+    assert encoder.describe()["precision"] == ("bfloat16" if has_bfloat16 else "float32")
     np.testing.assert_allclose(encoder.encode(SENTENCES), library_vectors(copy), atol=0.02 if has_bfloat16 else 0.0005)
 
 
@@ -192,7 +199,7 @@ def test_a_model_saved_with_a_chat_template(tmp_path):
 @pytest.mark.usefixtures("without_bfloat16")
 def test_pytorch_stands_in_where_there_is_no_ctranslate2(copy, monkeypatch):
     monkeypatch.setenv("SVMSLE_CACHE_MB", "0")
-    shallow = open_encoder(copy, "en").describe() | {"precision": "float", "depth": 1}
+    shallow = open_encoder(copy, "en").describe() | {"precision": "float32", "depth": 1}
     expected = reopen_encoder(shallow).encode(SENTENCES)
     monkeypatch.setattr(choosing, "_has_ctranslate2", lambda: False)
     pretrained.loaded_network.cache_clear()
@@ -208,7 +215,7 @@ def devices(monkeypatch):
     try_device = devices.try_device
     try_device.cache_clear()
     monkeypatch.delenv("SVMSLE_DEVICE")
-    monkeypatch.setattr(choosing, "_has_cuda", lambda: True)
+    monkeypatch.setattr("svmsle.features.encoders.hardware.has_cuda", lambda: True)
     yield devices
     try_device.cache_clear()
 
@@ -245,7 +252,7 @@ def test_with_a_gpu_a_model_is_in_floats_and_no_worker_encodes(copy, devices, mo
     monkeypatch.setattr(devices, "try_device", lambda named: ("cpu:0", None))
     encoder = open_encoder(copy, "en")
     vectors = encoder.encode(SENTENCES, spread=lambda function, batches: pytest.fail("the work was spread"))
-    assert encoder.describe()["precision"] == "float"
+    assert encoder.describe()["precision"] == "float32"
     np.testing.assert_allclose(vectors, library_vectors(copy), **STORED)
 
 
@@ -270,5 +277,5 @@ def test_the_default_models(language):
     errors = np.linalg.norm(encoder.encode(sentences) - expected, axis=1)
     assert errors.max() < 0.2 * np.linalg.norm(expected[0] - expected[2])
     np.testing.assert_allclose(
-        reopen_encoder(description | {"precision": "float"}).encode(sentences), expected, **STORED
+        reopen_encoder(description | {"precision": "float32"}).encode(sentences), expected, **STORED
     )

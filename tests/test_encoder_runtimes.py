@@ -65,7 +65,7 @@ def test_a_forked_child_and_its_parent_go_on_encoding(on_either_runtime):
 
 def test_int8_is_close_to_floats(tiny):
     encoder = open_encoder(tiny, "en")
-    exact = reopen_encoder(encoder.describe() | {"precision": "float"})
+    exact = reopen_encoder(encoder.describe() | {"precision": "float32"})
     np.testing.assert_allclose(encoder.encode(SENTENCES), exact.encode(SENTENCES), atol=0.05)
 
 

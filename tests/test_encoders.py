@@ -14,7 +14,7 @@ from tiny_encoder import SENTENCES, HashingEncoder, computed, edit
 
 from svmsle.errors import InputError
 from svmsle.features.encoders import encoder as batching
-from svmsle.features.encoders import hub, identity, open_encoder, pretrained, reopen_encoder
+from svmsle.features.encoders import hardware, hub, identity, open_encoder, pretrained, reopen_encoder
 from svmsle.features.encoders.networks.windows import Window, cut_into_windows, pool_windows
 from svmsle.features.encoders.prefixes import prefix_for
 
@@ -220,17 +220,21 @@ def test_a_damaged_description(change):
 def test_precision_and_depth_are_recorded_and_have_their_own_vectors(tiny):
     description = open_encoder(tiny, "en").describe()
     assert (description["precision"], description["depth"]) == ("int8", tiny_encoder.LAYERS)
-    variants = [reopen_encoder(description | change) for change in ({}, {"precision": "float"}, {"depth": 1})]
+    variants = [reopen_encoder(description | change) for change in ({}, {"precision": "float32"}, {"depth": 1})]
     assert [computed(encoder, SENTENCES) for encoder in variants] == [4, 4, 4]
     assert len({encoder.encode(SENTENCES).tobytes() for encoder in variants}) == 3
 
 
-def test_a_description_without_precision_or_depth_gets_floats_and_every_layer(tiny):
+@pytest.mark.parametrize(("has_bfloat16", "precision"), [(True, "bfloat16"), (False, "float32")])
+def test_a_description_without_precision_or_depth_gets_floats_and_every_layer(
+    tiny, monkeypatch, has_bfloat16, precision
+):
+    monkeypatch.setattr(hardware, "has_bfloat16", lambda: has_bfloat16)
+    monkeypatch.setattr(hardware, "has_cuda", lambda: False)
     description = open_encoder(tiny, "en").describe()
     earlier = reopen_encoder({key: description[key] for key in ("name", "revision", "fingerprint", "prefix")})
-    exact = reopen_encoder(description | {"precision": "float"})
-    np.testing.assert_array_equal(earlier.encode(SENTENCES), exact.encode(SENTENCES))
-    assert earlier.describe()["precision"] == "float"
+    stated = reopen_encoder(description | {"precision": precision})
+    np.testing.assert_array_equal(earlier.encode(SENTENCES), stated.encode(SENTENCES))
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json", "1_Pooling/config.json"])

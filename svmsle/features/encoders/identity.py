@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from svmsle.errors import FileError, InputError
-from svmsle.features.encoders import hub
+from svmsle.features.encoders import hardware, hub
 from svmsle.features.encoders.cached_rows import CachedRows
 from svmsle.features.encoders.folder import deciding_files
 from svmsle.features.encoders.safety import check_folder
@@ -16,8 +16,10 @@ from svmsle.features.encoders.safety import check_folder
 LARGE_FILE_BYTES = 2**24
 
 INT8 = "int8"
-# Float32, or bfloat16 where PyTorch runs the model on a processor with instructions for it.
-FLOAT = "float"
+FLOAT32 = "float32"
+# The weights are rounded to it. Only PyTorch also computes in it, on a processor with instructions for it.
+BFLOAT16 = "bfloat16"
+PRECISIONS = (INT8, FLOAT32, BFLOAT16)
 
 
 class Identity(NamedTuple):
@@ -25,13 +27,17 @@ class Identity(NamedTuple):
     revision: str | None  # The hub's commit. A folder has none.
     fingerprint: str  # Of the weights, the tokeniser and the settings.
     prefix: str
-    precision: str  # INT8 or FLOAT.
+    precision: str  # One of PRECISIONS.
     depth: int | None  # The layers that are run. None is all that the model has.
 
     @classmethod
     def from_description(cls, description: Mapping[str, Any]) -> Self:
-        # Version 0.2.0 recorded neither of these.
-        match {"precision": FLOAT, "depth": None, **description} if isinstance(description, Mapping) else None:
+        # Version 0.2.0 recorded neither of these, and took bfloat16 wherever the machine had it.
+        unrecorded = {
+            "precision": BFLOAT16 if hardware.has_bfloat16() or hardware.has_cuda() else FLOAT32,
+            "depth": None,
+        }
+        match {**unrecorded, **description} if isinstance(description, Mapping) else None:
             case {
                 "name": str(name),
                 "revision": revision,
@@ -41,7 +47,7 @@ class Identity(NamedTuple):
                 "depth": int() | None as depth,
             }:
                 is_commit = revision is None or re.fullmatch("[0-9a-f]{40}", str(revision))
-                if is_commit and precision in (INT8, FLOAT) and (depth is None or depth > 0):
+                if is_commit and precision in PRECISIONS and (depth is None or depth > 0):
                     return cls(name, revision, fingerprint, prefix, precision, depth)
         raise InputError("the model's record of its encoder is damaged: train the model again")
 

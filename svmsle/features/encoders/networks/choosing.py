@@ -6,8 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from svmsle.errors import FileError, InputError
+from svmsle.features.encoders import hardware
 from svmsle.features.encoders.folder import modules, read_json
-from svmsle.features.encoders.identity import FLOAT, INT8, Identity
+from svmsle.features.encoders.identity import BFLOAT16, FLOAT32, INT8, Identity
 from svmsle.features.encoders.networks import architectures, head, tokeniser
 from svmsle.features.encoders.networks.network import PROCESSOR, Network
 from svmsle.features.encoders.safety import ADVICE
@@ -15,16 +16,16 @@ from svmsle.formats.files import damage_in
 
 INSTALL_EXTRA = 'in svmsle\'s folder, run pip install ".[encoder]"'
 NO_CTRANSLATE2 = "CTranslate2 is not installed (it is built for x86-64 and 64-bit Arm only)"
-# On Linux, and under WSL.
-CUDA_DRIVER_FILES = ("/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1")
 
 
 def precision_and_depth(folder: Path) -> tuple[str, int | None]:
-    """What a new model records. It gets int8 unless PyTorch has to run it, or will do so on a GPU."""
-    if _runs_on_pytorch(folder, FLOAT) or _is_static(folder):
-        return FLOAT, None
-    precision = INT8 if device_for(folder, FLOAT) == PROCESSOR else FLOAT
-    return precision, architectures.layout_of(read_json(modules(folder)[0].place / "config.json")).layers
+    """What a new model records: the quickest precision for the runtime and the device that it gets here."""
+    if _is_static(folder):
+        return FLOAT32, None
+    if _runs_on_pytorch(folder, FLOAT32):
+        return BFLOAT16 if hardware.has_bfloat16() else FLOAT32, None
+    layers = architectures.layout_of(read_json(modules(folder)[0].place / "config.json")).layers
+    return INT8 if device_for(folder, FLOAT32) == PROCESSOR else FLOAT32, layers
 
 
 def device_for(folder: Path, precision: str) -> str:
@@ -33,7 +34,8 @@ def device_for(folder: Path, precision: str) -> str:
     if named == PROCESSOR or _is_static(folder):
         return PROCESSOR
     # Importing PyTorch takes seconds, so it is not asked unless a GPU is likely or it is needed anyway.
-    if not (named or _runs_on_pytorch(folder, precision) or (precision == FLOAT and _has_extra() and _has_cuda())):
+    could_use_cuda = precision != INT8 and hardware.has_cuda() and _has_extra()
+    if not (named or could_use_cuda or _runs_on_pytorch(folder, precision)):
         return PROCESSOR
     if precision == INT8:
         return _processor_because(named, "this model's encoder is in int8, which is for processors")
@@ -107,8 +109,3 @@ def _has_extra() -> bool:
 
 def _has_ctranslate2() -> bool:
     return find_spec("ctranslate2") is not None
-
-
-def _has_cuda() -> bool:
-    """Asking the driver for its cards would leave CUDA unusable in a forked child."""
-    return os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1") and any(map(os.path.exists, CUDA_DRIVER_FILES))

@@ -11,7 +11,7 @@ from ctranslate2 import specs
 from numpy.typing import NDArray
 
 from svmsle.errors import InputError
-from svmsle.features.encoders.identity import INT8
+from svmsle.features.encoders.identity import BFLOAT16, INT8
 from svmsle.features.encoders.networks.architectures import Layout
 from svmsle.features.encoders.networks.network import Floats
 
@@ -23,7 +23,7 @@ def convert(layout: Layout, weights: Mapping[str, NDArray[Any]], precision: str)
     encoder = specs.TransformerEncoderSpec(
         layout.layers, layout.heads, pre_norm=False, activation=specs.Activation[activation], layernorm_embedding=True
     )
-    source = _Source(weights, layout)
+    source = _Source(weights, layout, precision)
     source.fill_embeddings(encoder)
     for number, layer in enumerate(encoder.layer):
         source.fill_layer(layer, f"{layout.names.layer}.{number}")
@@ -42,9 +42,10 @@ def convert(layout: Layout, weights: Mapping[str, NDArray[Any]], precision: str)
 class _Source:
     """Checks each array, since CTranslate2 trusts their shapes, and copies it, since quantising changes it."""
 
-    def __init__(self, weights: Mapping[str, NDArray[Any]], layout: Layout) -> None:
+    def __init__(self, weights: Mapping[str, NDArray[Any]], layout: Layout, precision: str) -> None:
         self._weights = {_plain_name(name): array for name, array in weights.items()}
         self._layout = layout
+        self._precision = precision
 
     def fill_embeddings(self, encoder: Any) -> None:
         layout = self._layout
@@ -83,7 +84,13 @@ class _Source:
             raise InputError(f"the encoder's {name} has the shape {array.shape}, but its config.json calls for {shape}")
         if not np.isfinite(array).all():  # Rounding to int8 would hide it.
             raise InputError(f"the encoder's {name} has NaN or infinity: its weights may be damaged")
-        return array
+        return _rounded_to_bfloat16(array) if self._precision == BFLOAT16 else array
+
+
+def _rounded_to_bfloat16(array: Floats) -> Floats:
+    """To the nearest number whose lower 16 bits are zero, with ties to the even one."""
+    bits = array.view(np.uint32)
+    return ((bits + 0x7FFF + ((bits >> 16) & 1)) & 0xFFFF0000).view(np.float32)
 
 
 def _plain_name(name: str) -> str:

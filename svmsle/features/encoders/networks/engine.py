@@ -12,7 +12,7 @@ from typing import Any
 
 import ctranslate2
 
-from svmsle.features.encoders import cache
+from svmsle.features.encoders import cache, hardware
 from svmsle.features.encoders.identity import Identity
 from svmsle.features.encoders.networks.architectures import Layout
 from svmsle.features.encoders.networks.weights import read_weights
@@ -47,11 +47,8 @@ def _converted(place: Path, identity: Identity, layout: Layout) -> dict[str, byt
         CONVERSION_VERSION, ctranslate2.__version__, identity.fingerprint, identity.precision, layout.layers
     )
     for entry in cache.entries(name):
-        # An archive's checksums catch damage, which could crash the engine. Then it is converted again.
-        with (
-            suppress(OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile),
-            zipfile.ZipFile(entry.path) as archive,
-        ):
+        # Damage could crash the engine. It makes the archive fail first, in one of many ways, and is converted anew.
+        with suppress(Exception), zipfile.ZipFile(entry.path) as archive:
             files = {member: archive.read(member) for member in FILES}
             cache.renew(entry)
             return files
@@ -70,8 +67,7 @@ def _converted(place: Path, identity: Identity, layout: Layout) -> dict[str, byt
 @contextmanager
 def _widest_instructions() -> Iterator[None]:
     """CTranslate2's own kernels use AVX-512 only when told to. With VNNI, its products use it anyway."""
-    cpu_info = Path("/proc/cpuinfo")
-    if _INSTRUCTIONS in os.environ or not cpu_info.exists() or " avx512_vnni" not in cpu_info.read_text():
+    if _INSTRUCTIONS in os.environ or not hardware.has_avx512_vnni():
         yield
         return
     os.environ[_INSTRUCTIONS] = "AVX512"

@@ -15,8 +15,9 @@ from transformers import CONFIG_MAPPING
 from transformers.utils import logging as transformers_logging
 
 from svmsle.errors import FileError, InputError, abridged
+from svmsle.features.encoders import hardware
 from svmsle.features.encoders.folder import modules, read_json
-from svmsle.features.encoders.identity import Identity
+from svmsle.features.encoders.identity import BFLOAT16, Identity
 from svmsle.features.encoders.networks.network import LONGEST_WINDOW, PROCESSOR, Floats, TransformerNetwork
 from svmsle.features.encoders.networks.windows import Window
 from svmsle.features.encoders.safety import ADVICE
@@ -52,9 +53,11 @@ class PyTorchNetwork(TransformerNetwork):
                 )
             if self._model.tokenizer.pad_token is None:
                 raise FileError(folder, "the model's tokeniser cannot pad, so it is not a sentence encoder")
-            # A GPU picks its kernels by the size of the pass, which in bfloat16 would show in the margins.
-            if device == PROCESSOR and has_bfloat16():
+            if identity.precision == BFLOAT16:
                 self._model[0].to(torch.bfloat16)
+                # A GPU picks its kernels by the size of the pass, which in bfloat16 would show in the margins.
+                if device != PROCESSOR or not hardware.has_bfloat16():
+                    self._model[0].to(torch.float32)
             # A chat template puts tokens of its own around each text.
             template_tokens = self._preprocess([""])["input_ids"].shape[-1] - len(self._tokenise([""])[0])
         self.longest = min(self._model.max_seq_length or LONGEST_WINDOW, LONGEST_WINDOW) - template_tokens
@@ -81,13 +84,6 @@ class PyTorchNetwork(TransformerNetwork):
         for module in later_modules:
             features = module(features)
         return features["sentence_embedding"][:, : self._model.truncate_dim].cpu().numpy()
-
-
-def has_bfloat16() -> bool:
-    """Whether the processor has instructions for bfloat16. Emulating them is slower than float32."""
-    capabilities = torch.cpu.get_capabilities()
-    has_instructions = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
-    return bool(has_instructions and torch.backends.mkldnn.is_available())
 
 
 def _absent_weights(architecture: Any, place: Path) -> list[str]:
