@@ -11,6 +11,7 @@ from typing import Any
 
 # The variable that names a function of the `time` module.
 CLOCK = "BENCHMARK_CLOCK"
+COMPARED_SENTENCES = 200
 
 
 @contextmanager
@@ -26,14 +27,17 @@ def sentences_in(folder: Path) -> list[str]:
     return [sentence for line in lines for sentence in json.loads(line)["text"]]
 
 
-def time_loaded(function: Callable[[list[str]], Any], folder: Path, name: str) -> None:
-    import numpy as np
-
+def time_loaded(function: Callable[[list[str]], Any], folder: Path) -> None:
     sentences = sentences_in(folder)
     function(["Loading the model is left out of the time."])
     with timed():
-        vectors = function(sentences)
-    np.save(folder / f"{name}.npy", vectors)
+        function(sentences)
+
+
+def save_sample(function: Callable[[list[str]], Any], folder: Path, name: str) -> None:
+    import numpy as np
+
+    np.save(folder / f"{name}.npy", function(sentences_in(folder)[:COMPARED_SENTENCES]))
 
 
 def library(encoder: str, folder: Path) -> None:
@@ -44,13 +48,17 @@ def library(encoder: str, folder: Path) -> None:
     description = open_encoder(encoder, "en").describe()
     place = hub.snapshot(encoder, description["revision"]) if description["revision"] else encoder
     model = SentenceTransformer(str(place), device="cpu")
-    time_loaded(lambda sentences: model.encode(sentences, prompt=description["prefix"]), folder, "library")
+    # Its defaults have no prefix, so it reads fewer tokens than svmsle does.
+    time_loaded(model.encode, folder)
+    save_sample(lambda sentences: model.encode(sentences, prompt=description["prefix"]), folder, "library")
 
 
 def encode(encoder: str, folder: Path) -> None:
     from svmsle.features.encoders import open_encoder
 
-    time_loaded(open_encoder(encoder, "en").encode, folder, "encode")
+    opened = open_encoder(encoder, "en")
+    time_loaded(opened.encode, folder)
+    save_sample(opened.encode, folder, "encode")
 
 
 def start(encoder: str, folder: Path) -> None:

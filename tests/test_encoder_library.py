@@ -273,7 +273,8 @@ def test_the_default_models(language):
     sentences = ["A wonderful film.", "I loved this movie.", "The invoice is due on Monday.", "Schöne  Grüße, 世界 😀"]
     encoder = open_encoder(True, language)
     description = encoder.describe()
-    expected = library_vectors(hub.snapshot(description["name"], description["revision"]), sentences)
+    folder = hub.snapshot(description["name"], description["revision"])
+    expected = library_vectors(folder, sentences, prompt=description["prefix"])
     errors = np.linalg.norm(encoder.encode(sentences) - expected, axis=1)
     assert errors.max() < 0.2 * np.linalg.norm(expected[0] - expected[2])
     np.testing.assert_allclose(

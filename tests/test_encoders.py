@@ -122,7 +122,7 @@ def test_windows_are_weighed_by_tokens_and_keep_their_length():
 @pytest.mark.parametrize(
     ("name", "prefix"),
     [
-        ("intfloat/e5-small-v2", ""),
+        ("intfloat/e5-small-v2", "query "),
         ("intfloat/e5-base-v2", "query: "),
         ("/models/Multilingual_E5_base", "query: "),
         (f"/hub/models--intfloat--e5-base/snapshots/{COMMIT}", "query: "),

@@ -8,8 +8,8 @@ from svmsle.features.encoders.folder import read_json
 # What each family's card asks for when vectors are features for a classifier. The first match counts.
 # BGE, GTE and the sentence-transformers models ask for none.
 FAMILIES = {
-    # Measured to classify as well without its prefix, which is two tokens more for every sentence.
-    r"(^|--)e5-small-v2$": "",
+    # The colon is a token of every sentence, and this model was measured to classify as well without it.
+    r"(^|--)e5-small-v2$": "query ",
     r"\be5\b.*\binstruct\b": "Instruct: Classify the given text\nQuery: ",
     r"\be5\b": "query: ",
     r"\bnomic-embed-text-v1\b": "classification: ",
