@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.encoding_workloads import CLOCK
-from benchmarks.measure import measure
+from benchmarks.measure import Measured, measure
 from benchmarks.tables import print_header, print_row
 from svmsle.experiments import corpora
 from svmsle.features.encoders import open_encoder
@@ -50,11 +50,11 @@ class Runs:
         lines = [json.dumps({"text": sentences[start : start + SENTENCES_IN_A_DOCUMENT]}) for start in starts]
         (self._folder / "documents.jsonl").write_text("\n".join(lines))
 
-    def seconds(self, workload: str, variables: dict[str, str], cache: str | None = None) -> float:
+    def run(self, workload: str, variables: dict[str, str], cache: str | None = None) -> Measured:
         """With an empty cache, unless one is named."""
         variables = self._with_cache(cache or tempfile.mkdtemp(dir=self._folder)) | variables
         command = sys.executable, "-m", "benchmarks.encoding_workloads", workload, self._encoder, self._folder
-        return measure(*command, repeats=1, patience=0, **variables).seconds
+        return measure(*command, repeats=1, patience=0, **variables)
 
     def vectors(self, workload: str) -> Vectors:
         return np.load(self._folder / f"{workload}.npy")
@@ -73,11 +73,19 @@ def centred_cosine(expected: Vectors, found: Vectors) -> float:
 
 def compare(runs: Runs, title: str, sentences: list[str], variables: dict[str, str]) -> None:
     runs.write(sentences)
-    library, *ours = (
-        len(sentences) / runs.seconds(workload, variables) for workload in ("library", "encode", "explain")
+    library, encode, explain = (runs.run(workload, variables) for workload in ("library", "encode", "explain"))
+
+    def beside_library(ours: Measured) -> str:
+        return f"{len(sentences) / ours.seconds:.0f}, {library.seconds / ours.seconds:.1f} times"
+
+    print_row(
+        title,
+        f"{len(sentences) / library.seconds:.0f}",
+        beside_library(encode),
+        beside_library(explain),
+        f"{(library.number('starting:') + library.seconds) / explain.seconds:.1f} times",
+        f"{centred_cosine(runs.vectors('library'), runs.vectors('encode')):.4f}",
     )
-    cosine = centred_cosine(runs.vectors("library"), runs.vectors("encode"))
-    print_row(title, f"{library:.0f}", *(f"{rate:.0f}, {rate / library:.1f} times" for rate in ours), f"{cosine:.4f}")
 
 
 def main() -> None:
@@ -94,7 +102,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         runs = Runs(Path(folder), encoder, options.cpu_time)
         print(f"{encoder}, in sentences a second from an empty cache. The target is {TARGET} times.")
-        print_header("Sentences", "`SentenceTransformer.encode`", "svmsle", "All of `svmsle explain`", "Centred cosine")
+        print_header(
+            "Sentences",
+            "`SentenceTransformer.encode`",
+            "svmsle",
+            "All of `svmsle explain`",
+            "That, with the library's start counted too",
+            "Centred cosine",
+        )
         for length, words in WORDS.items():
             fitting = [sentence for sentence in distinct if len(sentence.split()) in words]
             sentences = random.Random(0).sample(fitting, min(options.sentences, len(fitting)))
@@ -104,7 +119,7 @@ def main() -> None:
         print_header("A second run, with one new sentence", "Seconds")
         for workload, title in ("start", "From the import to its vector"), ("explain", "All of `svmsle explain`"):
             runs.write([f"No cache has this sentence about {workload}."])
-            print_row(title, f"{runs.seconds(workload, variables, cache='warm'):.2f}")
+            print_row(title, f"{runs.run(workload, variables, cache='warm').seconds:.2f}")
 
 
 if __name__ == "__main__":

@@ -15,11 +15,11 @@ COMPARED_SENTENCES = 200
 
 
 @contextmanager
-def timed() -> Iterator[None]:
+def timed(title: str = "seconds") -> Iterator[None]:
     clock = getattr(time, os.environ.get(CLOCK, "perf_counter"))
     began = clock()
     yield
-    print(f"seconds: {clock() - began}")
+    print(f"{title}: {clock() - began}")
 
 
 def sentences_in(folder: Path) -> list[str]:
@@ -41,13 +41,14 @@ def save_sample(function: Callable[[list[str]], Any], folder: Path, name: str) -
 
 
 def library(encoder: str, folder: Path) -> None:
-    from sentence_transformers import SentenceTransformer
-
     from svmsle.features.encoders import hub, open_encoder
 
     description = open_encoder(encoder, "en").describe()
     place = hub.snapshot(encoder, description["revision"]) if description["revision"] else encoder
-    model = SentenceTransformer(str(place), device="cpu")
+    with timed("starting"):
+        from sentence_transformers import SentenceTransformer
+
+        model = SentenceTransformer(str(place), device="cpu")
     # Its defaults have no prefix, so it reads fewer tokens than svmsle does.
     time_loaded(model.encode, folder)
     save_sample(lambda sentences: model.encode(sentences, prompt=description["prefix"]), folder, "library")
