@@ -305,7 +305,6 @@ def test_a_lexicon_that_no_setting_uses_and_a_trials_warning_are_said(run):
 
 
 def test_an_encoder_runs_before_the_trials_and_its_weights_are_in_their_key(run, monkeypatch, tmp_path):
-    pytest.importorskip("sentence_transformers")
     from svmsle.features.encoders import pretrained
     from svmsle.runtime.executors import Serial
 

@@ -24,7 +24,7 @@ pytest.importorskip("ray")
 DATA = SAMPLE / "reviews.csv"
 IN_SMALL_BATCHES = """
 from svmsle.cli import explain_batches
-explain_batches.BATCH_BYTES = explaining.SMALL_BATCH_BYTES = 8000
+explain_batches.BATCH_BYTES = explain_batches.SMALL_BATCH_BYTES = 8000
 from svmsle.cli.main import main
 main()
 """

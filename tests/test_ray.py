@@ -108,18 +108,17 @@ def test_a_multirun_shares_one_ray_and_survives_a_failed_trial(serial, tmp_path)
     assert tables(tmp_path / "1") == serial
 
 
-# Stands in for PyTorch, in every process of a run that must not need it.
-NO_TORCH = "raise ImportError('PyTorch was imported')"
+# Stands in for the encoder's runtime, in every process of a run that must not need it.
+NO_RUNTIME = "raise ImportError('the runtime was imported')"
 
 
 @pytest.mark.slow
-def test_workers_encode_once_and_trials_need_no_pytorch(tmp_path):
-    pytest.importorskip("sentence_transformers")
+def test_workers_encode_once_and_trials_need_no_runtime(tmp_path):
     own = "+experiment=sample", "grid.mode=3", "grid.C=50", f"features.encoder={tiny_encoder.build(tmp_path / 'tiny')}"
     environment = os.environ | {"SVMSLE_CACHE": str(tmp_path / "cache")}
     first = process(*isolated(), *RUN, *own, f"hydra.run.dir={tmp_path / 'ray'}", env=environment)
     assert "sentences encoded" in first.err
-    (tmp_path / "torch.py").write_text(NO_TORCH)
+    (tmp_path / "ctranslate2.py").write_text(NO_RUNTIME)
     environment["PYTHONPATH"] = os.pathsep.join([str(tmp_path), str(ROOT)])
     second = process(*RUN, *own, "executor=serial", f"hydra.run.dir={tmp_path / 'serial'}", env=environment)
     assert "sentences encoded" not in second.err

@@ -144,7 +144,6 @@ def test_a_grouping_of_labels_is_kept(cli, tmp_path):
 
 @pytest.mark.slow
 def test_a_model_with_an_encoder_comes_back_whole(tmp_path, monkeypatch):
-    pytest.importorskip("sentence_transformers")
     monkeypatch.setenv("SVMSLE_CACHE_MB", "0")
     model = SVMsle(encoder=str(tiny_encoder.build(tmp_path / "encoder"))).fit(*tasks.task("three"))
     again = reopened(model, tmp_path / "model")

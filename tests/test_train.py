@@ -170,8 +170,6 @@ def test_kept_predictions_are_those_of_the_kept_model(cli):
 
 
 def test_a_download_is_announced_before_it_starts(capfd, monkeypatch, tmp_path):
-    pytest.importorskip("sentence_transformers")
-
     def fetch(*_, **__):
         raise ConnectionError("cut off")
 
@@ -184,7 +182,6 @@ def test_a_download_is_announced_before_it_starts(capfd, monkeypatch, tmp_path):
 
 @pytest.mark.slow
 def test_a_model_with_an_encoder_works_in_every_command(cli, monkeypatch, tmp_path):
-    pytest.importorskip("sentence_transformers")
     monkeypatch.setenv("SVMSLE_CACHE", str(tmp_path / "cache"))
     cli("train", "--encoder", tiny_encoder.build(tmp_path / "tiny"), NEW, "model")
     assert re.search("encoder .*tiny\n.*only part of the score", cli("inspect", "model").out)
