@@ -169,9 +169,12 @@ def test_spread_gets_a_small_function_that_loads_once_and_keeps_no_vectors(copy,
     np.testing.assert_array_equal(vectors, open_encoder(copy, "en").encode(SENTENCES))
 
 
-@pytest.mark.parametrize(("cached", "unused"), [(SENTENCES, "ctranslate2"), (["another"], "ctranslate2.specs")])
-def test_a_second_run_has_the_same_bits_and_imports_only_what_it_needs(copy, tmp_path, monkeypatch, cached, unused):
-    open_encoder(copy, "en").encode(cached)
+@pytest.mark.parametrize(
+    ("cached", "unused"), [(SENTENCES, "ctranslate2"), (["another"], "safetensors"), ([], "sentence_transformers")]
+)
+def test_another_process_has_the_same_bits_and_imports_only_what_it_needs(copy, tmp_path, monkeypatch, cached, unused):
+    if cached:
+        open_encoder(copy, "en").encode(cached)
     program = (
         "import sys; from svmsle.features.encoders import open_encoder\n"
         "open_encoder(sys.argv[1], 'en').encode(sys.argv[3:]).tofile(sys.argv[2])\n"

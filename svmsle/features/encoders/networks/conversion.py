@@ -1,13 +1,15 @@
 """From the weights of a BERT, DistilBERT or RoBERTa to the files of a CTranslate2 model."""
 
 import re
+import sys
 import tempfile
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
-from ctranslate2 import specs
 from numpy.typing import NDArray
 
 from svmsle.errors import InputError
@@ -18,6 +20,7 @@ from svmsle.features.encoders.networks.network import Floats
 
 def convert(layout: Layout, weights: Mapping[str, NDArray[Any]], precision: str) -> dict[str, bytes]:
     """The content of each file, for the first `layout.layers` layers. The weights have transformers' names."""
+    specs = _import_specs()
     # This form is quicker, and differs by far less than int8's rounding.
     activation = "GELUTanh" if precision == INT8 and layout.activation == "GELU" else layout.activation
     encoder = specs.TransformerEncoderSpec(
@@ -37,6 +40,18 @@ def convert(layout: Layout, weights: Mapping[str, NDArray[Any]], precision: str)
     with tempfile.TemporaryDirectory() as folder:
         model.save(folder)
         return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def _import_specs() -> ModuleType:
+    """They import PyTorch if they can, which takes longer than converting, only to accept its tensors."""
+    is_hidden = "torch" not in sys.modules
+    if is_hidden:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+    try:
+        return import_module("ctranslate2.specs")
+    finally:
+        if is_hidden:
+            del sys.modules["torch"]
 
 
 class _Source:
