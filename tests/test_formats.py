@@ -148,7 +148,7 @@ def test_a_model_cut_anywhere_is_refused(path):
 def check_model(path):
     classifier = answer(storage.load, path)
     if not isinstance(classifier, str):
-        assert np.isfinite(classifier.models[0].predict(random_corpus(0)).margins).all()
+        assert np.isfinite(classifier.scorer.models[0].predict(random_corpus(0)).margins).all()
 
 
 @given(mutated((REFERENCE / "smoothed.model").read_bytes(), FRAGMENTS))

@@ -90,7 +90,7 @@ def test_a_models_features_give_its_margins(cli, text_model):
         cli("featurize", NEW, "out", "--vocabulary", path)
         classifier = storage.load(path)
         expected = classifier.judge(classifier.featuriser.read(TEXTS)).scores.margins[:, 0]
-        found = classifier.models[0].predict(read_corpus("out/new_reviews.txt")).margins
+        found = classifier.scorer.models[0].predict(read_corpus("out/new_reviews.txt")).margins
         assert found == pytest.approx(expected, abs=1e-4)
         assert len(read_csv("out/new_reviews.features.csv")) == classifier.featuriser.largest_id
 

@@ -215,7 +215,7 @@ def _resampled(facts: Any, outcome_of: Ids, units: Ids | None) -> Vector:
         (np.ones(len(members)), (members, outcome_of[~is_alone])), (len(larger), facts.shape[0])
     )
     facts = sparse.vstack([facts, contents @ facts], "csr")
-    counts = np.append(np.bincount(outcome_of[is_alone], minlength=contents.shape[1]), np.ones(len(larger)))
+    counts: Vector = np.append(np.bincount(outcome_of[is_alone], minlength=contents.shape[1]), np.ones(len(larger)))
     random = np.random.default_rng(0)
     draws = (
         random.multinomial(len(sizes), counts / len(sizes), _RESAMPLES_AT_ONCE)

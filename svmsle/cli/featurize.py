@@ -138,7 +138,7 @@ def _signs(targets: Targets, classes: Classes) -> Labels:
     targets = classes.strata(targets)
     signs = np.where(targets >= 0, labels_of(targets > 0), np.int8(0))
     if (len(classes) > 2 or classes.are_codes) and signs.any():
-        reason = f"the model has {len(classes)} {'labels that can go together' if classes.are_codes else 'classes'}, and the original's files hold two"
+        reason = f"the model has {len(classes)} classes, and the original's files hold one of two"
     elif signs.min() == 0 and signs.max() == 1:
         reason = "with only the labels 1 and 0, 0 would mean -1"
     else:

@@ -46,9 +46,9 @@ def print_settings(classifier: Classifier) -> None:
     if featuriser.is_text:
         settings |= {"style": origin.style, "language": featuriser.language, "features": featuriser.largest_id}
     lines = [", ".join(f"{name} {value}" for name, value in settings.items()), _classes(classifier), _rule(classifier)]
-    if classifier.sentence_rule.absent_side is not None:
+    if (absent := classifier.sentence_rule.absent_side) is not None:
         lines.append(
-            f"No sentence shows {classifier.classes.names[classifier.sentence_rule.absent_side]}, which is only the lack of the other class."
+            f"No sentence shows {classifier.classes.names[absent]}, which is only the lack of the other class."
         )
     if classifier.sentence_rule.thresholds is not None:
         lines.append("The size is that of training. An explanation has as many sentences as its document has reasons.")
