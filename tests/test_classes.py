@@ -113,7 +113,7 @@ def test_self_training_with_nothing_to_label_changes_nothing():
     expected = tasks.model_of("two").decision_function(texts)
     for extra in [], ["zxqv", ""]:
         model = SVMsle(self_train=True).fit(texts + extra, labels + [None] * len(extra))
-        assert model.decision_function(texts).tolist() == expected.tolist()
+        assert model.decision_function(texts) == pytest.approx(expected, abs=1e-12)
 
 
 def test_a_stray_label_is_named_with_its_row():

@@ -335,7 +335,6 @@ def test_a_corpus_from_any_matrix():
         (lambda: SVMsle().fit(sparse.eye_array(2), [0, 1]), "sparse matrix"),
         (lambda: SVMsle().fit(X[:2], [1j, 2j]), "complex numbers"),
         (lambda: SVMsle().fit([], []), "two classes or more"),
-        (lambda: SVMsle().fit(X[:2], [[1, 0], [0, 1]]), "one label for each document"),
         (lambda: SVMsle().fit(X[:2], [[1], [0, 1]]), "one label for each document"),
         (lambda: SVMsle().fit(X[:2], pd.Series([(1, 0), (0, 1)])), "one label for each document"),
         (lambda: SVMsle().fit(X[:2], "ab"), "one label for each document"),

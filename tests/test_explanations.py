@@ -189,3 +189,31 @@ def test_a_pickled_explanation_holds_neither_the_model_nor_other_documents(kind)
     assert len(content) < 3000
     assert b"secret" not in content
     assert json.loads(json.dumps(pickle.loads(content).to_dict()))["sentences"][0]["text"] == MIXED[0]
+
+
+def planted(count, verdicts, others, seed, cues=("bad", "good")):
+    """Verdicts among sentences of random words, which unlike a few fillers can seem to tell the label."""
+    random = np.random.default_rng(seed)
+    words = [f"w{number}" for number in range(2000)]
+    chances = 1 / np.arange(1, 2001) / np.sum(1 / np.arange(1, 2001))
+    labels = [cues[row % len(cues)] for row in range(count)]
+    fillers = random.choice(words, (count, others, 10), p=chances).tolist()
+    texts = [
+        [tasks.reason(random, label) for _ in range(verdicts)] + list(map(" ".join, filler))
+        for label, filler in zip(labels, fillers, strict=True)
+    ]
+    return [random.permutation(text).tolist() for text in texts], labels
+
+
+@pytest.mark.parametrize(("verdicts", "others"), [(1, 39), (5, 0), (3, 9)])
+@pytest.mark.parametrize("cues", [("bad", "good"), ("bad", "good", "lost")])
+def test_the_number_of_sentences_follows_the_data(verdicts, others, cues):
+    model = SVMsle().fit(*planted(300, verdicts, others, 0, cues))
+    explanations = model.explain(planted(60, verdicts, others, 1, cues)[0])
+    assert np.mean([len(one.sentences) for one in explanations]) == pytest.approx(verdicts, abs=0.35)
+    assert np.mean([len(one.against) for one in explanations]) < 0.3
+
+
+def test_a_sentence_has_one_score_in_every_document():
+    alone, among = tasks.model_of("two").explain([MIXED[:1], MIXED], label="good")
+    assert alone.scores[0] == among.scores[0]

@@ -94,7 +94,7 @@ def test_slips_are_told_from_rare_classes(counts, ordinal, strays):
 
 
 def test_rows_with_no_text_or_label_are_skipped_aloud(tmp_path):
-    rows = [["Good", "pos"], ["Bad", "neg"], [" ", "pos"], ["No label", ""], [], ["Spaces", "  "], ["Short"]]
+    rows = [["Good", "pos"], ["Bad", "neg"], [" ", "pos"], ["No label", ""], [], ["Spaces", "  "], ["Short", ""]]
     with pytest.warns(DataWarning) as caught:
         data = read_training(write_csv(tmp_path / "a.csv", [["text", "label"], *rows]), ColumnNames(), Recipe())
     assert (data.table.texts, data.examples.targets.tolist()) == (["Good", "Bad"], [1, 0])
@@ -168,6 +168,7 @@ def test_equal_texts_with_different_labels_are_named(tmp_path):
     assert str(caught[-1].message).endswith("equal texts have different labels in 2 rows (2, 4)")
 
 
-def test_a_repeated_column_option_is_refused(cli):
+def test_a_repeated_column_option_is_refused(cli, text_model):
     repeated = "--label-column", "label", "--label-column", "text"
-    assert "more than once" in cli("train", LABELS / "dotted_codes.csv", "model", *repeated, ok=False).err
+    assert "need --multi-label" in cli("train", LABELS / "dotted_codes.csv", "model", *repeated, ok=False).err
+    assert "more than once" in cli("evaluate", LABELS / "dotted_codes.csv", text_model, *repeated, ok=False).err
