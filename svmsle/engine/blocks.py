@@ -194,9 +194,12 @@ class Factored(Part):
         indices, indptr = selection.of_entries(self.indices, self.indptr), selection.of_indptr(self.indptr)
         return replace(self, indices=indices, indptr=indptr, row_scales=selection.of_array(self.row_scales))
 
+    def scaled_pattern(self) -> Any:
+        """diag(row_scales) · P, as a SciPy CSR array."""
+        return _csr(np.repeat(self.row_scales, np.diff(self.indptr)), self.indices, self.indptr, self.pieces.columns)
+
     def to_matrix(self) -> Any:
-        scales = np.repeat(self.row_scales, np.diff(self.indptr))
-        matrix = _csr(scales, self.indices, self.indptr, self.pieces.columns) @ self.terms.to_matrix()
+        matrix = self.scaled_pattern() @ self.terms.to_matrix()
         matrix.sort_indices()
         return matrix.astype(np.float32)
 

@@ -9,12 +9,10 @@ import numpy as np
 
 from svmsle.errors import InputError
 from svmsle.features import kernels
+from svmsle.features.styles import Style
 from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Embeddings
 
-AXES = 128
-# Each axis is divided by its variance to this power. At 0.5, noise would count as much as the main axes.
-WHITENING = 0.2
 _MOST_SAMPLES = 20_000
 _BATCH = 4096
 
@@ -30,7 +28,7 @@ class Projection:
             raise InputError("the centre and axes of the encoder's vectors do not fit together")
 
     @classmethod
-    def fit(cls, vectors: Embeddings) -> Projection:
+    def fit(cls, vectors: Embeddings, style: Style) -> Projection:
         """The projected training sentences have a mean squared length of 1."""
         from threadpoolctl import threadpool_limits
 
@@ -39,10 +37,12 @@ class Projection:
         sample -= centre
         with threadpool_limits(1, "blas"):  # Its sums vary with the number of threads.
             variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
-        kept = np.flatnonzero(variances > 1e-8 * variances[-1])[::-1][:AXES]
+        kept = np.flatnonzero(variances > 1e-8 * variances[-1])[::-1][: style.axes or None]
         if not len(kept):
             raise InputError("the encoder gives every training sentence the same vector")
-        factors = variances[kept] ** -WHITENING
+        if not style.axes:
+            return cls(centre.astype(np.float32), (np.eye(len(centre)) / variances.sum() ** 0.5).astype(np.float32))
+        factors = variances[kept] ** -style.whitening
         factors /= np.sqrt(np.sum(variances[kept] * factors**2))
         return cls(centre.astype(np.float32), np.ascontiguousarray(axes[:, kept] * factors, np.float32))
 

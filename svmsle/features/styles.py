@@ -22,9 +22,15 @@ class Style:
     # The English lexicon, in the polarity and document features and in the subjectivity features.
     valence: float = 0.0
     intensity: float = 0.0
+    # Whether the lexicon weighs by how much of its variance the classes explain, with `valence` at the most.
+    tests_valence: bool = False
     # An encoder's vectors, likewise. They tell an opinion from a fact better than words do.
     polar_vectors: float = 0.3
     subjective_vectors: float = 1.0
+    # How many of the vectors' main axes are kept, and the power of its variance that each is divided by. At 0.5,
+    # noise would count as much as the main axes. With 0 axes, the vectors are only centred.
+    axes: int = 128
+    whitening: float = 0.2
     # The factors on the two sentence blocks, which say how much the extraction weighs beside the whole document.
     polarity: float = 1.0
     subjectivity: float = 1.0
@@ -49,7 +55,10 @@ BROAD = Style(
 FOCUSED = Style(bigrams=True, ratio_power=0.5, idf_power=0.3, letters=0.55, constant=0.5, valence=0.02, intensity=0.3)
 # Training scales each term for each label, so the features are the same for all.
 POOLED = Style(bigrams=True, letters=0.55)
+FLAT = Style(bigrams=True, ratio_power=0.35, idf_power=0.8, letters=1.0, constant=0.5, valence=0.5, tests_valence=True)
 
+# A few documents span few axes, and a class's name lies off them.
+FLAT_ENCODED = replace(FLAT, valence=0.3, polar_vectors=0.75, axes=0)
 POOLED_ENCODED = replace(POOLED, polar_vectors=0.6)
 BROAD_ENCODED = replace(BROAD, polar_vectors=0.35, polarity=0.3, subjectivity=0.3)
 FOCUSED_ENCODED = replace(FOCUSED, letters=0.0, valence=0.0, subjective_vectors=1.25)

@@ -21,7 +21,7 @@ from svmsle.features.projection import Projection
 from svmsle.features.styles import WORDS, Style
 from svmsle.features.terms import HIDDEN, Terms
 from svmsle.features.text_blocks import ExtraIds, TextBlocks
-from svmsle.features.valence import word_valences
+from svmsle.features.valence import tested_weight, word_valences
 from svmsle.features.vocabulary import Found, Vocabulary
 from svmsle.formats.npz import Arrays
 from svmsle.runtime.arrays import Vector
@@ -60,13 +60,17 @@ class TextFeaturiser(Featuriser):
         tokens = len(documents.texts.tokens)
         # A small corpus needs its rare terms. In a large one they cost time and add little.
         least = min_count or (4 if tokens >= 2_000_000 else 2 if tokens >= 300_000 else 1)
-        projection = self.projection
-        if projection is None and documents.vectors is not None and len(documents.vectors):
-            projection = Projection.fit(documents.vectors)
-        return replace(self, least=least, projection=projection)
+        return replace(self, least=least)
 
-    def in_style(self, style: Style) -> Self:
-        return replace(self, style=style if self.language == "en" else replace(style, valence=0.0, intensity=0.0))
+    def in_style(self, style: Style, documents: TextDocuments) -> Self:
+        """The axes of the vectors follow from the training documents too."""
+        projection = self.projection
+        is_stale = projection is None or (style.axes, style.whitening) != (self.style.axes, self.style.whitening)
+        if is_stale and documents.vectors is not None and len(documents.vectors):
+            projection = Projection.fit(documents.vectors, style)
+        if self.language != "en":
+            style = replace(style, valence=0.0, intensity=0.0)
+        return replace(self, style=style, projection=projection)
 
     def fit(self, examples: Examples) -> tuple[Self, Corpus]:
         documents = examples.documents
@@ -84,6 +88,10 @@ class TextFeaturiser(Featuriser):
             vocabulary = self.vocabulary.extended(vocabulary)
             found = Found.of(vocabulary.terms, texts)
         fitted = replace(self, vocabulary=vocabulary)
+        if self.style.tests_valence and self.style.valence:
+            valences = fitted._blocks(TextDocuments(texts), found).document_valences()
+            weight = self.style.valence * tested_weight(valences, examples.targets)
+            fitted = replace(fitted, style=replace(self.style, valence=weight, tests_valence=False))
         return fitted, fitted._blocks(documents, found).corpus()
 
     def transform(self, documents: TextDocuments) -> Featurised:

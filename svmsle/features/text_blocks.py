@@ -112,7 +112,13 @@ class TextBlocks:
             parts.append(Dense(self._vectors, self._ids.vectors, style.subjectivity * style.subjective_vectors))
         return Block(*parts)
 
-    def _document(self) -> Block:
+    def document_valences(self) -> Vector:
+        assert self._valences is not None
+        sums = _sum_ranges(self._valences.signed[:, None].astype(np.float32), self._texts.offsets)[:, 0]
+        return sums * self._document_terms[1]
+
+    @cached_property
+    def _document_terms(self) -> tuple[list[Factored | Dense], Vector]:
         style = self._style
         offsets = self._texts.offsets
         words = self._found.words.merged(offsets)
@@ -121,12 +127,16 @@ class TextBlocks:
             words = words.distinct()
             pairs = pairs.distinct()
         terms = [(words, self._words), (pairs, self._vocabulary.pairs)]
-        parts, scales = _normed(terms, 1.0, style.softness, style.repeats)
+        return _normed(terms, 1.0, style.softness, style.repeats)
+
+    def _document(self) -> Block:
+        style = self._style
+        offsets = self._texts.offsets
+        parts = list(self._document_terms[0])
         if self._valences and style.valence:
-            sums = _sum_ranges(self._valences.signed[:, None].astype(np.float32), offsets)[:, 0]
-            parts.append(_column(sums * scales, self._ids.lexicon, style.valence))
+            parts.append(_column(self.document_valences(), self._ids.lexicon, style.valence))
         if style.constant:
-            parts.append(_column(np.ones(len(scales)), self._ids.constant, style.constant))
+            parts.append(_column(np.ones(len(self._texts)), self._ids.constant, style.constant))
         if self._vectors is not None:
             sums = _sum_ranges(self._vectors, offsets)
             sums /= np.sqrt(np.maximum(np.diff(offsets), 1))[:, None]

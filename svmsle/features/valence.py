@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from svmsle.features import kernels
-from svmsle.runtime.arrays import Vector
+from svmsle.runtime.arrays import Ids, Vector
 from svmsle.text.lexicon import english_lexicon
 from svmsle.text.tokens import Texts
 
+_LEAST_WEIGHT = 0.05
 _NEGATED_VERBS = "ai are ca could did do does had has have is should was were wo would"
 _NEGATIONS = "not no never nor neither cannot nothing without hardly barely n't"
 _CLAUSE_ENDS = ", . ; : ! ? ( ) - but and"
@@ -44,3 +45,17 @@ def valences_of(texts: Texts, each_token: Vector | None = None) -> Valences:
         texts.tokens, texts.spans, words, roles, np.empty(0) if each_token is None else each_token, sums.ravel()
     )
     return Valences(words, sums[0], sums[1])
+
+
+def tested_weight(valences: Vector, targets: Ids) -> float:
+    """A factor that gives documents' valences a spread of the share of their variance that the classes explain.
+
+    It is never 0, which would take the lexicon's feature away.
+    """
+    sizes = np.bincount(targets)
+    means = np.bincount(targets, valences) / np.maximum(sizes, 1)
+    freedom = len(targets) - np.count_nonzero(sizes)
+    if not freedom or not np.ptp(valences):
+        return _LEAST_WEIGHT
+    explained = 1 - np.sum((valences - means[targets]) ** 2) / freedom / valences.var(ddof=1)
+    return float(max(explained / valences.std(), _LEAST_WEIGHT))

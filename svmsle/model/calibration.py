@@ -11,9 +11,7 @@ from svmsle.runtime.arrays import Mask, Vector
 
 # A typical slope on real text. The fit starts from it, and leans on it where documents are few.
 USUAL_SHARPNESS = 3.0
-# The standard deviation of the prior on an intercept, which keeps it finite when the classes are separable.
-_INTERCEPT_SPREAD = 2.0
-# The same for the log of a code's slope beside the others', and for its intercept beside its base rate.
+# The prior's standard deviations: of a code's log slope beside the others', and its intercept beside its base rate.
 _SLOPE_SPREAD = 0.5
 _RATE_SPREAD = 5.0
 
@@ -25,12 +23,15 @@ class Calibration(NamedTuple):
     intercepts: Vector
 
     @classmethod
-    def fit(cls, scores: Vector, targets: Targets, weights: Vector, shares: Vector) -> Calibration:
-        """A class that none of the documents has keeps its training share beside the others."""
+    def fit(cls, scores: Vector, targets: Targets, weights: Vector, shares: Vector, spread: float) -> Calibration:
+        """An intercept is a shared multiple of its class's log share, give or take the `spread`.
+
+        A class that none of the documents has keeps its training share beside the others.
+        """
         is_present = np.bincount(targets, minlength=len(shares)) > 0
         among_present = (np.cumsum(is_present) - 1)[targets]
-        sharpness, fitted = _most_likely(scores[:, is_present], among_present, weights)
         intercepts = np.log(shares)
+        sharpness, fitted = _most_likely(scores[:, is_present], among_present, weights, intercepts[is_present], spread)
         intercepts += np.mean(fitted - intercepts[is_present])
         intercepts[is_present] = fitted
         return cls(sharpness, intercepts - intercepts[0])
@@ -79,15 +80,17 @@ def softmax(logits: Vector) -> Vector:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
-def _most_likely(scores: Vector, targets: Targets, weights: Vector) -> tuple[float, Vector]:
+def _most_likely(
+    scores: Vector, targets: Targets, weights: Vector, log_shares: Vector, spread: float
+) -> tuple[float, Vector]:
     from scipy.optimize import minimize
 
     count, classes = scores.shape
     rows = np.arange(count)
-    prior_variances = np.append(1.0, np.full(classes, _INTERCEPT_SPREAD**2))
+    prior_variances = np.append([1.0, 1.0], np.full(classes, spread**2))
 
     def unpacked(parameters: Vector) -> tuple[float, Vector]:
-        return float(USUAL_SHARPNESS * np.exp(parameters[0])), parameters[1:]
+        return float(USUAL_SHARPNESS * np.exp(parameters[0])), parameters[1] * log_shares + parameters[2:]
 
     def cost_and_gradient(parameters: Vector) -> tuple[float, Vector]:
         sharpness, intercepts = unpacked(parameters)
@@ -95,9 +98,10 @@ def _most_likely(scores: Vector, targets: Targets, weights: Vector) -> tuple[flo
         misfit = -np.sum(weights * np.log(errors[rows, targets] + 1e-300))
         errors[rows, targets] -= 1
         errors *= weights[:, None]
-        slopes = np.append(sharpness * np.sum(errors * scores), errors.sum(axis=0))
+        by_class = errors.sum(axis=0)
+        slopes = np.append([sharpness * np.sum(errors * scores), by_class @ log_shares], by_class)
         pulls = parameters / prior_variances
         return (misfit + np.sum(pulls * parameters) / 2) / count, (slopes + pulls) / count
 
-    start = np.zeros(classes + 1)
+    start = np.zeros(classes + 2)
     return unpacked(minimize(cost_and_gradient, start, jac=True, method="L-BFGS-B", bounds=[(-20, 20)] * len(start)).x)

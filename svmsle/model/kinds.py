@@ -44,6 +44,8 @@ class Kind(ABC):
     is_rating: ClassVar[bool] = False
     # Whether a sentence speaks for one of two opposite sides, as a verdict does.
     is_two_sided: ClassVar[bool] = False
+    # The standard deviation of the prior on an intercept, which keeps it finite when the classes are separable.
+    intercept_spread: ClassVar[float] = 2.0
 
     @property
     @abstractmethod
@@ -119,7 +121,9 @@ class Kind(ABC):
 
     def calibration(self, held_out: HeldOutMargins) -> Calibration:
         scores = self.class_scores(held_out.margins)
-        return Calibration.fit(scores, held_out.targets, held_out.weights, held_out.training_shares)
+        return Calibration.fit(
+            scores, held_out.targets, held_out.weights, held_out.training_shares, self.intercept_spread
+        )
 
     def learnt_offsets(self, held_out: HeldOutMargins, calibration: Calibration) -> Vector:
         costs = held_out.importance
@@ -128,6 +132,9 @@ class Kind(ABC):
 
 class ManyClasses(Kind):
     """A model for each class, against the rest."""
+
+    # The classes' scores are alike already, and each has too few held-out documents to say much more.
+    intercept_spread = 0.2
 
     @property
     def model_count(self) -> int:

@@ -66,6 +66,10 @@ class PooledModels(Scorer):
     document_share: float
     sign: float = 1.0
 
+    @classmethod
+    def zeros(cls, settings: Settings, ids: Ids, count: int, document_share: float) -> PooledModels:
+        return cls(settings, ids, np.zeros((len(ids), count), np.float32), np.zeros(count, np.float32), document_share)
+
     def score(self, corpus: Corpus) -> ModelScores:
         from svmsle.engine.columns import ColumnProducts  # The commands on feature files need not load its kernels.
 
@@ -90,13 +94,26 @@ class PooledModels(Scorer):
 
 
 def in_steps(weights: Matrix) -> tuple[NDArray[np.int8], Matrix]:
-    """Each feature's weights as whole steps, and the size of its step, which keeps the file of many labels small.
+    """Each feature's weights as whole steps, and the size of its step, which keeps the file of many labels small."""
+    steps = _steps(weights)
+    counts = np.empty(weights.shape, np.int8)
+    np.divide(weights, steps[:, None], out=counts, casting="unsafe")
+    return counts, steps
 
-    A step is a power of two, so weights that have been rounded come back the same.
-    """
-    _, exponents = np.frexp(np.abs(weights).max(axis=1, initial=0) * np.float32(128 / 127.4))
-    steps = np.ldexp(np.float32(1), np.maximum(exponents - 7, -100))
-    return np.rint(weights / steps[:, None]).astype(np.int8), steps
+
+def round_to_steps(weights: Matrix) -> None:
+    """Round in place, so that a saved model scores exactly as this one does."""
+    steps = _steps(weights)[:, None]
+    weights /= steps
+    np.rint(weights, out=weights)
+    weights *= steps
+
+
+def _steps(weights: Matrix) -> Matrix:
+    """A step is a power of two, so weights that have been rounded come back the same."""
+    largest = np.maximum(weights.max(axis=1, initial=0), -weights.min(axis=1, initial=0))
+    _, exponents = np.frexp(largest * np.float32(128 / 127.4))
+    return np.ldexp(np.float32(1), np.maximum(exponents - 7, -100))
 
 
 def soft_maximum(sentences: Matrix, offsets: Offsets) -> tuple[Matrix, Matrix]:

@@ -16,7 +16,7 @@ from svmsle.errors import InputError
 from svmsle.explaining.boilerplate import boilerplate_among
 from svmsle.features.featuriser import Featuriser
 from svmsle.model.classifier import Classifier, Origin
-from svmsle.model.kinds import HeldOutMargins, TwoClasses
+from svmsle.model.kinds import HeldOutMargins
 from svmsle.model.recipe import Recipe
 from svmsle.model.rule import Predictions, Rule
 from svmsle.model.scores import ModelScores
@@ -26,7 +26,7 @@ from svmsle.runtime.arrays import Ids
 from svmsle.training import holding_out, selection
 from svmsle.training.first_guess import with_lexicon_polarity
 from svmsle.training.folds import OutOfFold
-from svmsle.training.plans import Plan, plans_for, pooled_plan, smoothed_shares
+from svmsle.training.plans import Plan, can_pool, plans_for, pooled_plan, smoothed_shares
 from svmsle.training.runs import Keep, Run, run
 from svmsle.training.selection import RoundSummary
 from svmsle.training.sentence_rule import fit_sentence_rule
@@ -181,11 +181,11 @@ class _Fitting:
         """
         candidates = candidates_of(self.plans)
         best = self._choose(candidates, favours_later)
-        kind = best.plan.kind
-        if isinstance(kind, TwoClasses) and pooled_plan(best.plan, 0):
-            absent = selection.absent_side(kind.support(best.scores.polar), best.scores.offsets, best.held_out.targets)
-            if absent is not None and (plan := pooled_plan(best.plan, absent)):
-                candidates += candidates_of([plan])
+        if can_pool(best.plan):
+            support = best.plan.kind.support(best.scores.polar)
+            absent = selection.absent_side(support, best.scores.offsets, best.held_out.targets)
+            if absent is not None:
+                candidates += candidates_of([pooled_plan(best.plan, absent, self.examples.documents)])
                 best = self._choose([best, candidates[-1]], favours_later=True)
         return best, candidates
 

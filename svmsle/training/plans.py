@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from svmsle.data.documents import TextDocuments
+from svmsle.data.documents import Documents, TextDocuments
 from svmsle.data.examples import Examples
 from svmsle.engine.corpus import Corpus
 from svmsle.engine.settings import Mode, Settings
@@ -15,18 +15,23 @@ from svmsle.errors import InputError
 from svmsle.features.featuriser import AsGiven, Featuriser
 from svmsle.features.styles import Style
 from svmsle.model.classifier import Classifier
-from svmsle.model.kinds import Kind, kind_of
+from svmsle.model.kinds import Kind, TwoClasses, kind_of
 from svmsle.model.recipe import Recipe
 from svmsle.runtime.arrays import Vector
 from svmsle.runtime.executors import OnProgress, Spread
 from svmsle.training import presets, priors
-from svmsle.training.presets import Preset
+from svmsle.training.class_names import names_as_texts
+from svmsle.training.presets import Learner, Preset
 
 if TYPE_CHECKING:
     from svmsle.features.text import TextFeaturiser
 
 # Documents of this many sentences, on average, may do better in the focused style.
 _LONG_DOCUMENT = 15
+# Under this many sentences, on average, there is nothing to choose from.
+_SHORT_DOCUMENT = 2
+# With fewer labels for each class, no model can learn which sentences matter.
+_FEW_LABELS = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,8 @@ class Plan:
     prior: Classifier | None
     # Of two classes, one that is only the lack of the other.
     absent_side: int | None = None
+    # The classes' names, as the featuriser has read them, if they are evidence.
+    class_names: TextDocuments | None = None
 
     @property
     def settings(self) -> Settings:
@@ -52,9 +59,9 @@ class Plan:
 
     @property
     def rounds(self) -> int:
-        return (
-            1 if self.recipe.mode == Mode.FLAT or self.preset.pooling else self.recipe.rounds or self.preset.most_rounds
-        )
+        if self.recipe.mode == Mode.FLAT or self.preset.learner is not Learner.LATENT:
+            return 1
+        return self.recipe.rounds or self.preset.most_rounds
 
     @property
     def moves_thresholds(self) -> bool:
@@ -100,7 +107,9 @@ def featuriser_for(recipe: Recipe, examples: Examples) -> Featuriser:
     from svmsle.features.text import TextFeaturiser
 
     encoder = open_encoder(recipe.encoder, recipe.language_code) if recipe.has_encoder else None
-    return TextFeaturiser(recipe.language_code, encoder)
+    featuriser = TextFeaturiser(recipe.language_code, encoder)
+    prior = priors.load(recipe.prior, featuriser)
+    return priors.reading_alike(prior, featuriser) if prior else featuriser
 
 
 def read_by(
@@ -116,23 +125,37 @@ def plans_for(recipe: Recipe, featuriser: Any, examples: Examples) -> list[Plan]
     prior = priors.load(recipe.prior, featuriser)
     if kind.classes.are_codes:
         recipe.refuse_latent_options()
-    choices = [(presets.POOLED_AS_GIVEN if kind.classes.are_codes else presets.AS_GIVEN, featuriser)]
-    if isinstance(examples.documents, TextDocuments):
-        choices = _text_choices(recipe, kind, featuriser, examples.documents, prior)
-    labelled = int(np.count_nonzero(examples.is_labelled))
-    absent_side = priors.absent_side(prior, kind) if prior else None
-    return [Plan(recipe, kind, preset, styled, labelled, prior, absent_side) for preset, styled in choices]
+    plan = Plan(
+        recipe=recipe,
+        kind=kind,
+        preset=presets.POOLED_AS_GIVEN if kind.classes.are_codes else presets.AS_GIVEN,
+        featuriser=featuriser,
+        labelled=int(np.count_nonzero(examples.is_labelled)),
+        prior=prior,
+        absent_side=priors.absent_side(prior, kind) if prior else None,
+    )
+    documents = examples.documents
+    if not isinstance(documents, TextDocuments):
+        return [plan]
+    featuriser = featuriser.suited_to(documents, recipe.min_count)
+    if prior is not None:
+        preset = _balanced(_preset_of(prior), plan)
+        return [replace(plan, preset=preset, featuriser=priors.extending(prior, featuriser))]
+    plans = [replace(plan, featuriser=featuriser)]
+    for preset in _presets(plan, documents):  # Each takes over the axes of the one before, if they suit it.
+        plans.append(_in_preset(plans[-1], preset, documents))
+    return plans[1:]
 
 
-def pooled_plan(plan: Plan, absent_side: int) -> Plan | None:
-    """The same for two classes of which one is only the lack of the other, unless the recipe asks for the paper's."""
-    if plan.prior or plan.preset.pooling or plan.recipe.features != "auto" or plan.recipe.latent_options():
-        return None
-    if plan.recipe.mode != Mode.SMOOTHED or plan.has_fixed_size or plan.recipe.C or plan.recipe.C_per_document:
-        return None
+def can_pool(plan: Plan) -> bool:
+    """Whether one of two classes may be taken as only the lack of the other."""
+    is_latent = plan.preset.learner is Learner.LATENT
+    return is_latent and isinstance(plan.kind, TwoClasses) and not plan.prior and _leaves_learner_open(plan)
+
+
+def pooled_plan(plan: Plan, absent_side: int, documents: Documents) -> Plan:
     preset = presets.POOLED_ENCODED if plan.recipe.has_encoder else presets.POOLED
-    featuriser = cast("TextFeaturiser", plan.featuriser).in_style(cast(Style, preset.style))
-    return replace(plan, preset=preset, featuriser=featuriser, absent_side=absent_side)
+    return replace(_in_preset(plan, preset, cast(TextDocuments, documents)), absent_side=absent_side)
 
 
 def smoothed_shares(examples: Examples) -> Vector:
@@ -142,19 +165,17 @@ def smoothed_shares(examples: Examples) -> Vector:
     return np.where(shares <= 0, half, np.where(shares >= 1, 1 - half, shares))
 
 
-def _text_choices(
-    recipe: Recipe, kind: Kind, featuriser: TextFeaturiser, documents: TextDocuments, prior: Classifier | None
-) -> list[tuple[Preset, Any]]:
-    if prior is not None:
-        featuriser = priors.extending(prior, featuriser)
-    featuriser = featuriser.suited_to(documents, recipe.min_count)
-    if prior is not None:
-        return [(_preset_of(prior), featuriser)]
-    return [(preset, featuriser.in_style(preset.style)) for preset in _presets(recipe, kind, documents) if preset.style]
+def _leaves_learner_open(plan: Plan) -> bool:
+    """Options that belong to the paper's model ask for it."""
+    recipe = plan.recipe
+    if recipe.features != "auto" or recipe.mode != Mode.SMOOTHED or recipe.C or recipe.C_per_document:
+        return False
+    return not (plan.has_fixed_size or recipe.latent_options())
 
 
-def _presets(recipe: Recipe, kind: Kind, documents: TextDocuments) -> list[Preset]:
-    if kind.classes.are_codes:
+def _presets(plan: Plan, documents: TextDocuments) -> list[Preset]:
+    recipe = plan.recipe
+    if plan.kind.classes.are_codes:
         pooled = presets.POOLED_ENCODED if recipe.has_encoder else presets.POOLED
         return [pooled if recipe.features == "auto" else pooled._replace(style=Style(recipe.features == "bigrams"))]
     if recipe.features != "auto":
@@ -163,13 +184,30 @@ def _presets(recipe: Recipe, kind: Kind, documents: TextDocuments) -> list[Prese
     focused = presets.FOCUSED_ENCODED if recipe.has_encoder else presets.FOCUSED
     if recipe.mode == Mode.SENTENCES:  # With no document block, only the extraction can decide.
         return [focused]
+    sentences = np.mean(np.diff(documents.offsets))
+    classes = len(plan.kind.classes)
+    # The paper's model is trained once for each class, which takes too long for many.
+    is_flat = sentences < _SHORT_DOCUMENT or plan.labelled < _FEW_LABELS * classes or classes > presets.MANY_CLASSES
+    if is_flat and not plan.kind.is_rating and _leaves_learner_open(replace(plan, preset=broad)):
+        return [presets.FLAT_ENCODED if recipe.has_encoder else presets.FLAT]
     # The focused style starts from the last sentences, where verdicts stand but topics do not.
-    is_long = np.mean(np.diff(documents.offsets)) >= _LONG_DOCUMENT
-    return [broad, focused] if is_long and kind.is_two_sided else [broad]
+    return [broad, focused] if sentences >= _LONG_DOCUMENT and plan.kind.is_two_sided else [broad]
+
+
+def _in_preset(plan: Plan, preset: Preset, documents: TextDocuments) -> Plan:
+    preset = _balanced(preset, plan)
+    featuriser = cast("TextFeaturiser", plan.featuriser).in_style(cast(Style, preset.style), documents)
+    names = names_as_texts(plan.kind.classes) if preset.learner is Learner.FLAT else None
+    return replace(plan, preset=preset, featuriser=featuriser, class_names=featuriser.read(names) if names else None)
+
+
+def _balanced(preset: Preset, plan: Plan) -> Preset:
+    classes = 2 if plan.kind.is_two_sided else len(plan.kind.classes)
+    return presets.balanced(preset, plan.labelled, classes, plan.recipe.has_encoder)
 
 
 def _preset_of(prior: Classifier) -> Preset:
-    known = [presets.WORDS, presets.BROAD, presets.FOCUSED, presets.POOLED]
+    known = [presets.WORDS, presets.BROAD, presets.FOCUSED, presets.POOLED, presets.FLAT]
     if prior.recipe.has_encoder:
-        known += [presets.BROAD_ENCODED, presets.FOCUSED_ENCODED, presets.POOLED_ENCODED]
+        known += [presets.BROAD_ENCODED, presets.FOCUSED_ENCODED, presets.POOLED_ENCODED, presets.FLAT_ENCODED]
     return {preset.name: preset for preset in known}.get(prior.origin.style, presets.BIGRAMS)

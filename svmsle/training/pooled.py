@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +13,15 @@ from svmsle.engine.columns import ColumnProducts
 from svmsle.engine.corpus import Corpus
 from svmsle.engine.space import union
 from svmsle.engine.training.solver import Certificate
-from svmsle.model.scorers import SOFTNESS, PooledModels, in_steps, soft_maximum
+from svmsle.model.scorers import SOFTNESS, PooledModels, round_to_steps, soft_maximum
 from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Mask, Matrix, Vector
 from svmsle.training import lbfgs
 
+# The document's own score steadies a margin that one sentence would decide.
+DOCUMENT_SHARE = 0.5
+# The whole log-count ratio would overfit the terms that few documents have.
+_RATIO_POWER = 0.5
 # Labels are trained this many at a time, which fills the processor's vector registers and bounds the memory.
 _LABELS_AT_ONCE = 16
 # Documents added to each term's counts, so that a term that one document has is not taken for a sure sign.
@@ -39,22 +43,12 @@ class Labels(NamedTuple):
     rationales: Mask | None
 
 
-@dataclass(frozen=True)
-class Strength:
-    """`C_per_document` weighs the loss, and the log-count ratio to `ratio_power` scales each term for each label."""
-
-    C_per_document: float
-    ratio_power: float
-    # At 1 a label's two sides weigh the same, and at 0 each document does.
-    evenness: float
-    epsilon: float
-
-
 def train_pooled(
     start: PooledModels,
     corpus: Corpus,
     labels: Labels,
-    strength: Strength,
+    C_per_document: float,
+    epsilon: float,
     on_pass: Callable[[Certificate], None] | None,
 ) -> tuple[PooledModels, list[Certificate]]:
     """Learn what to add to the `start`, which is a prior or has no weights. Each batch of labels has a certificate."""
@@ -67,12 +61,13 @@ def train_pooled(
     def train(columns: slice) -> Certificate:
         marks = None if labels.rationales is None else labels.rationales[:, columns]
         batch = Labels(labels.is_present[:, columns], labels.weights[:, columns], marks)
-        loss = _Loss(replace(models, weights=weights[:, columns], biases=biases[columns]), corpus, batch, strength)
+        prior = replace(models, weights=weights[:, columns], biases=biases[columns])
+        loss = _Loss(prior, corpus, batch, C_per_document)
         totals: list[float] = []
         for point, values in lbfgs.descend(loss, loss.origin()):  # noqa: B007
             totals.append(float(values.sum()))
             gain = totals[-3] - totals[-1] if len(totals) > 3 else np.inf
-            certificate = Certificate(totals[-1], gain, _ENOUGH_GAIN * strength.epsilon * totals[-1], len(totals))
+            certificate = Certificate(totals[-1], gain, _ENOUGH_GAIN * epsilon * totals[-1], len(totals))
             if on_pass:
                 on_pass(certificate)
             if certificate.converged or len(totals) > _MOST_STEPS:
@@ -84,15 +79,14 @@ def train_pooled(
     count = len(biases)
     edges = np.linspace(0, count, 1 + -(-count // _LABELS_AT_ONCE)).astype(int).tolist()
     certificates = parallel.map(train, map(slice, edges[:-1], edges[1:]))
-    counts, steps = in_steps(weights)  # So that a saved model scores exactly as this one does.
-    np.multiply(counts, steps[:, None], out=weights)
+    round_to_steps(weights)
     return models, certificates
 
 
 class _Loss:
     """½ ‖x‖² + the weighted logistic loss, where the weights are the prior's + scales × x. The last row is the bias."""
 
-    def __init__(self, prior: PooledModels, corpus: Corpus, labels: Labels, strength: Strength) -> None:
+    def __init__(self, prior: PooledModels, corpus: Corpus, labels: Labels, C_per_document: float) -> None:
         self._prior = prior
         self._offsets = corpus.offsets
         self._lengths = np.diff(corpus.offsets)
@@ -104,14 +98,14 @@ class _Loss:
 
         positive = (labels.weights * labels.is_present).sum(axis=0)
         rates = (positive + 0.5) / (labels.weights.sum(axis=0) + 1)
-        evening = (0.5 / np.where(labels.is_present, rates, 1 - rates)) ** strength.evenness
+        evening = 0.5 / np.where(labels.is_present, rates, 1 - rates)
         self._costs = (labels.weights * evening).astype(np.float32)
-        self._scales = np.float32(np.sqrt(strength.C_per_document)) * _term_scales(corpus, prior, labels, strength)
+        self._scales = np.float32(np.sqrt(C_per_document)) * _term_scales(corpus, prior, labels)
         self._has_prior = bool(prior.weights.any())
         self._biases = prior.biases
-        if not self._has_prior:  # Start at each label's rate, less what the soft maximum of equal scores gives.
+        if not self._has_prior:  # Start at even odds, less what the soft maximum of equal scores gives.
             level = (1 - prior.document_share) * SOFTNESS * np.log(np.maximum(self._lengths, 1)).mean()
-            self._biases = ((1 - strength.evenness) * np.log(rates / (1 - rates)) - level).astype(np.float32)
+            self._biases = np.full(len(rates), -level, np.float32)
 
         self._marks = None
         if labels.rationales is not None and self._scores_sentences and labels.rationales.any():
@@ -156,11 +150,11 @@ class _Loss:
         return values, gradient
 
 
-def _term_scales(corpus: Corpus, prior: PooledModels, labels: Labels, strength: Strength) -> Matrix:
+def _term_scales(corpus: Corpus, prior: PooledModels, labels: Labels) -> Matrix:
     """Each term's absolute log-count ratio for each label (Wang and Manning, 2012), to a power. Others get 1."""
     scales = np.ones(prior.weights.shape, np.float32)
     patterns = [_as_counts(part) for part in corpus.document.parts if isinstance(part, Factored)]
-    if not patterns or not strength.ratio_power:
+    if not patterns:
         return scales
     block = Block(*patterns)
     sides = [labels.weights * labels.is_present, labels.weights * ~labels.is_present]
@@ -170,9 +164,7 @@ def _term_scales(corpus: Corpus, prior: PooledModels, labels: Labels, strength: 
     rates = ((sides[0].sum(axis=0) + 0.5) / (labels.weights.sum(axis=0) + 1)).astype(np.float32)
     inside = counts[0] + _SMOOTHING * rates
     outside = counts[1] + _SMOOTHING * (1 - rates)
-    ratios = np.abs(np.log(inside / outside * (outside.sum(axis=0) / inside.sum(axis=0)))) ** np.float32(
-        strength.ratio_power
-    )
+    ratios = np.abs(np.log(inside / outside * (outside.sum(axis=0) / inside.sum(axis=0)))) ** np.float32(_RATIO_POWER)
     typical = np.sqrt(lbfgs.dots(ratios * ratios, uses) / np.maximum(uses.sum(axis=0), 1))
     scales[prior.ids.searchsorted(block.ids)] = np.where(typical > 0, ratios / np.maximum(typical, 1e-9), 1)
     return scales

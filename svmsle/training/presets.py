@@ -1,19 +1,21 @@
 """The ways to train, for whatever a recipe leaves open."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from enum import Enum, auto
+from typing import NamedTuple, cast
 
 from svmsle.features import styles
 from svmsle.features.styles import Style
 from svmsle.model.recipe import MOST_ROUNDS
 
 
-class Pooling(NamedTuple):
-    """For `PooledModels`. The document's own score steadies a margin that one sentence would decide."""
-
-    document_share: float = 0.5
-    # The whole log-count ratio would overfit the terms that few documents have.
-    ratio_power: float = 0.5
-    evenness: float = 1.0
+class Learner(Enum):
+    # The paper's models: extractions and weights in turn, by cutting planes.
+    LATENT = auto()
+    # A soft maximum of the sentences, for labels that some sentence shows or none does.
+    POOLED = auto()
+    # Whole documents alone. The same weights then score the sentences.
+    FLAT = auto()
 
 
 class Preset(NamedTuple):
@@ -28,8 +30,9 @@ class Preset(NamedTuple):
     evens_classes: bool = False
     # How much a late place adds to a sentence's score.
     late_bonus: float = 0.0
-    # None for the paper's models.
-    pooling: Pooling | None = None
+    learner: Learner = Learner.LATENT
+    # Where labels are few, vectors weigh more by this power of how few they are.
+    fewness_power: float = 0.0
 
 
 # The paper's C for rows of unit length.
@@ -51,10 +54,10 @@ BROAD = Preset(
 FOCUSED = Preset("focused", styles.FOCUSED, C_per_document=0.15, evens_classes=True, late_bonus=0.6)
 
 # Vectors lengthen the rows, so C is smaller.
-BROAD_ENCODED = BROAD._replace(style=styles.BROAD_ENCODED, C_per_document=0.6, most_rounds=2)
+BROAD_ENCODED = BROAD._replace(style=styles.BROAD_ENCODED, C_per_document=0.6, most_rounds=2, fewness_power=0.3)
 FOCUSED_ENCODED = FOCUSED._replace(style=styles.FOCUSED_ENCODED, C_per_document=0.035, late_bonus=0.3)
 
-# For labels that some sentence shows, or none does. A logistic loss needs a far larger C than a hinge.
+# A logistic loss needs a far larger C than a hinge.
 POOLED = Preset(
     "pooled",
     styles.POOLED,
@@ -62,7 +65,30 @@ POOLED = Preset(
     flat_C_per_document=25.0,
     most_rounds=1,
     evens_classes=True,
-    pooling=Pooling(),
+    learner=Learner.POOLED,
 )
 POOLED_ENCODED = POOLED._replace(style=styles.POOLED_ENCODED)
 POOLED_AS_GIVEN = POOLED._replace(style=None)
+
+
+FLAT = Preset("flat", styles.FLAT, C_per_document=0.6, most_rounds=1, evens_classes=True, learner=Learner.FLAT)
+FLAT_ENCODED = FLAT._replace(style=styles.FLAT_ENCODED, C_per_document=0.35, fewness_power=0.15)
+
+# The styles give vectors their weight at this many labels for each class. With fewer, n-grams say less.
+_AMPLE_LABELS = 500
+MANY_CLASSES = 20
+
+
+def balanced(preset: Preset, labels: int, classes: int, has_vectors: bool) -> Preset:
+    """With the weights of the features, and C, that suit so many labelled documents of so many classes."""
+    style = cast(Style, preset.style)
+    C = preset.C_per_document
+    if preset.learner is Learner.FLAT:
+        C *= classes**0.5  # A document has more rivals to push away.
+        if classes > MANY_CLASSES:  # Nearly every term is rare in one of so many classes.
+            style = replace(style, ratio_power=0.0)
+    if has_vectors:
+        boost = max(_AMPLE_LABELS * classes / labels, 1) ** preset.fewness_power
+        style = replace(style, polar_vectors=boost * style.polar_vectors)
+        C /= boost
+    return preset._replace(style=style, C_per_document=C)

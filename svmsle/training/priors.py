@@ -32,10 +32,16 @@ def load(choice: Any, featuriser: Featuriser) -> Classifier | None:
     return prior
 
 
+def reading_alike(prior: Classifier, featuriser: TextFeaturiser) -> TextFeaturiser:
+    """Read texts as the prior did, whose encoder may have another precision or prefix than a new one would get."""
+    theirs = prior.text_featuriser("a prior")
+    if not _is_same_encoder(featuriser.encoder, theirs.encoder):
+        raise InputError("the prior and the new model must have the same encoder, or both have none")
+    return replace(featuriser, encoder=theirs.encoder, has_shapes=theirs.has_shapes)
+
+
 def extending(prior: Classifier, featuriser: TextFeaturiser) -> TextFeaturiser:
     """A prior's weights mean what they do only under its own features, so those are kept and extended."""
-    if not _is_same_encoder(featuriser.encoder, prior.featuriser.encoder):
-        raise InputError("the prior and the new model must have the same encoder, or both have none")
     theirs = prior.text_featuriser("a prior")
     return replace(featuriser, style=theirs.style, projection=theirs.projection, vocabulary=theirs.vocabulary)
 
@@ -61,6 +67,14 @@ def pooled_start(prior: Classifier, kind: Kind, featuriser: Featuriser, empty: P
     assert isinstance(theirs, PooledModels)
     ids = featuriser.adopt(Weights(theirs.ids, np.zeros(0)), prior.featuriser).ids
     return replace(empty, ids=ids, weights=theirs.weights[:, places], biases=theirs.biases[places])
+
+
+def add_to_flat(prior: Classifier, kind: Kind, featuriser: Featuriser, start: PooledModels) -> None:
+    """The same for a flat model, whose `start` has a column for each class, even of two."""
+    theirs = pooled_start(prior, kind, featuriser, start)
+    factors = np.array([-0.5, 0.5]) * _model_in(prior, kind, 0)[1] if isinstance(kind, TwoClasses) else 1.0
+    start.weights[start.ids.searchsorted(theirs.ids)] += theirs.weights * factors
+    start.biases[:] += theirs.biases * factors
 
 
 def absent_side(prior: Classifier, kind: Kind) -> int | None:

@@ -26,6 +26,7 @@ from svmsle.runtime.arrays import Mask, Vector
 from svmsle.training import priors
 from svmsle.training.first_guess import first_guess
 from svmsle.training.plans import Plan
+from svmsle.training.presets import Learner
 from svmsle.training.selection import at_round
 
 OnPass = Callable[[Certificate], None] | None
@@ -76,34 +77,24 @@ def run(plan: Plan, examples: Examples, held_out: Documents | None, keep: Keep, 
         examples = _with_pseudo_labels(plan, examples, on_pass)
     featuriser, corpus = plan.featuriser.fit(examples)
     unseen = None if held_out is None else featuriser.transform(held_out)
-    train = _pooled_rounds if plan.preset.pooling else _latent_rounds
-    rounds = train(plan, examples, featuriser, corpus, unseen.corpus if unseen else None, keep, on_pass)
+    if plan.preset.learner is Learner.LATENT:
+        rounds = _latent_rounds(plan, examples, featuriser, corpus, unseen.corpus if unseen else None, keep, on_pass)
+    else:  # Neither needs to alternate, so there is one round.
+        train = _pooled if plan.preset.learner is Learner.POOLED else _flat
+        scorer, certificates = train(plan, examples, featuriser, corpus, on_pass)
+        scores = scorer.score(corpus), scorer.score(unseen.corpus) if unseen else None
+        rounds = [TrainedRound(None if keep is Keep.NONE else scorer, certificates, 0, *scores)]
     return Run(featuriser, examples, rounds, unseen.familiarity.has_evidence if unseen else np.zeros(0, np.bool_))
 
 
-def _pooled_rounds(
-    plan: Plan,
-    examples: Examples,
-    featuriser: Featuriser,
-    corpus: Corpus,
-    unseen: Corpus | None,
-    keep: Keep,
-    on_pass: OnPass,
-) -> list[TrainedRound]:
-    """There is one, since a soft maximum needs no alternation."""
+def _pooled(
+    plan: Plan, examples: Examples, featuriser: Featuriser, corpus: Corpus, on_pass: OnPass
+) -> tuple[PooledModels, list[Certificate]]:
     from svmsle.training import pooled  # The commands on feature files need not load its kernels.
 
-    assert plan.preset.pooling is not None
-    pooling = plan.preset.pooling
-    count = plan.kind.model_count
-    start = PooledModels(
-        settings=plan.settings,
-        ids=np.zeros(0, np.int64),
-        weights=np.zeros((0, count), np.float32),
-        biases=np.zeros(count, np.float32),
-        document_share={Mode.FLAT: 1.0, Mode.SENTENCES: 0.0}.get(plan.settings.mode, pooling.document_share),
-        sign=-1.0 if plan.absent_side == 1 else 1.0,
-    )
+    share = {Mode.FLAT: 1.0, Mode.SENTENCES: 0.0}.get(plan.settings.mode, pooled.DOCUMENT_SHARE)
+    start = PooledModels.zeros(plan.settings, np.zeros(0, np.int64), plan.kind.model_count, share)
+    start = replace(start, sign=-1.0 if plan.absent_side == 1 else 1.0)
     if plan.prior:
         start = priors.pooled_start(plan.prior, plan.kind, featuriser, start)
     is_present = plan.kind.presence(examples.targets) ^ (start.sign < 0)
@@ -112,10 +103,25 @@ def _pooled_rounds(
         marks = marks[:, None] & is_present.repeat(np.diff(corpus.offsets), axis=0)
     labels = pooled.Labels(is_present, np.broadcast_to(examples.relative_weights()[:, None], is_present.shape), marks)
     C_per_document = plan.C_for(len(corpus)) / len(corpus)
-    strength = pooled.Strength(C_per_document, pooling.ratio_power, pooling.evenness, plan.recipe.epsilon)
-    scorer, certificates = pooled.train_pooled(start, corpus, labels, strength, on_pass)
-    held_out = None if unseen is None else scorer.score(unseen)
-    return [TrainedRound(None if keep is Keep.NONE else scorer, certificates, 0, scorer.score(corpus), held_out)]
+    return pooled.train_pooled(start, corpus, labels, C_per_document, plan.recipe.epsilon, on_pass)
+
+
+def _flat(
+    plan: Plan, examples: Examples, featuriser: Featuriser, corpus: Corpus, on_pass: OnPass
+) -> tuple[PooledModels, list[Certificate]]:
+    from svmsle.training import flat
+
+    class_weights = examples.class_weights()
+    costs = examples.relative_weights() / class_weights[examples.targets] / np.count_nonzero(class_weights)
+    labels = flat.Labels(examples.targets, plan.C_for(len(corpus)) * costs)
+    start = PooledModels.zeros(plan.settings, corpus.document.ids, len(plan.kind.classes), document_share=1.0)
+    if plan.prior:
+        priors.add_to_flat(plan.prior, plan.kind, featuriser, start)
+    if plan.class_names:
+        flat.add_names(start, featuriser.transform(plan.class_names).corpus.document, corpus.document, labels)
+    recipe = plan.recipe
+    scorer, certificate = flat.train_flat(start, corpus.document, labels, recipe.epsilon, recipe.random_state, on_pass)
+    return scorer, [certificate]
 
 
 class _ModelRound(NamedTuple):
