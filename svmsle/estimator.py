@@ -210,28 +210,64 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
                 explanation.margin = explanation.margin and -explanation.margin
         return Explanations(explanations)
 
-    def themes(self, X: Any, by: ArrayLike | None = None) -> Themes:
-        """Group the sentences that speak for each class, in all documents, into the reasons that recur.
+    def themes(
+        self,
+        X: Any,
+        by: ArrayLike | None = None,
+        *,
+        period: str | None = None,
+        topics: int | None = None,
+        encoder: Any = None,
+    ) -> Themes:
+        """Find what the documents are about and, once fitted, the reasons that recur for each class.
 
         Parameters
         ----------
         X : list of str, or list of lists of str
             The documents.
         by : array-like, optional
-            A value for each document, such as its product or month, to compare the themes' shares by.
+            A value for each document, such as its product or date, to compare the themes' shares by.
+        period : str, optional
+            "week", "month" or "year", to group the dates of `by`.
+        topics : int, optional
+            About how many topics to make, from 2 to 200. By default the data decides.
+        encoder : optional
+            The encoder that finds the topics, in place of this estimator's. False is none.
 
         Returns
         -------
         list of Theme
+            Its `topics` are the whole topics, its `sizes` those of the groups, its `sentences` each document's, and
+            its `labels` the names of each document's themes.
         """
-        from svmsle.analysis.themes import ThemeFinder  # Clustering is slow to import.
+        from svmsle.analysis.grouping import Grouping
+        from svmsle.analysis.themes import Sides, find_themes  # Clustering is slow to import.
         from svmsle.reports.themes import Themes
 
-        finder = ThemeFinder(self._classifier())
-        judgement = self._judge(X)
-        values = None if by is None else from_python.column("by", by, len(judgement.documents)).tolist()
-        finder.add(judgement)
-        return Themes(*finder.themes(values))
+        documents = from_python.documents_in(X)
+        if not isinstance(documents, list):
+            raise InputError("themes are found in text, and X is features")
+        if period is not None and by is None:
+            raise InputError("period groups the dates of by, so give by too")
+        grouping = None if by is None else Grouping.of_array(by, len(documents), period)
+        sides = None
+        if hasattr(self, "classifier_"):
+            recipe = self.classifier_.recipe
+            sides = Sides.of(self.classifier_, map(self._judge, [documents]))
+        else:
+            recipe = self._recipe()
+            encoder = recipe.encoder if encoder is None else encoder
+        with ProgressBar() as bar:
+            findings = find_themes(
+                documents,
+                recipe.language_code,
+                sides=sides,
+                encoder=encoder,
+                topics=topics,
+                grouping=grouping,
+                on_progress=bar.counting(ENCODING),
+            )
+        return Themes(findings.themes, findings)
 
     def save(self, path: FilePath) -> None:
         """Write one `.npz` file at exactly this path. The commands read it too."""

@@ -251,17 +251,29 @@ def explain(parser: Parser) -> None:
 
 
 def themes(parser: Parser) -> None:
-    """Group the sentences that speak for each class into the reasons that recur."""
+    """Find what documents are about and, with a model, the reasons that recur for each class."""
     add = parser.add_argument
     add("data", metavar="DATA", help="a table, a folder, a .txt file, or - for standard input")
-    add("model", metavar="MODEL", help="a model trained on text")
+    add("model", metavar="MODEL", nargs="?", help="a model trained on text, which tells each sentence's side")
+    add("third_file", metavar="OUTPUT", nargs="?", help="the same as --output")
     add(
-        "output", metavar="OUTPUT", nargs="?",
+        "--output", action=_Once, metavar="FILE",
         help="a .html, .csv, .xlsx, .parquet or .txt file (default: the terminal)",
     )  # fmt: skip
-    add("--format", choices=THEME_FORMATS, help="use this format, whatever OUTPUT is called")
-    add("--by", action=_Once, metavar="COLUMN", help="compare the values of this column, such as products or months")
-    _reading_options(parser)
+    add("--format", choices=THEME_FORMATS, help="use this format, whatever the output is called")
+    rows = parser.add_mutually_exclusive_group().add_argument
+    rows("--by-sentence", action="store_true", help="give a table one row for each sentence, with its themes")
+    rows("--by-document", action="store_true", help="give a table one row for each document, with its themes")
+    add("--by", action=_Once, metavar="COLUMN", help="compare the values of this column, such as products or dates")
+    add("--period", choices=("week", "month", "year"), help="group the dates of --by")
+    add("--topics", help="make about this many topics (default: the data decides)", **_checked(whole(2, 200)))
+    add(
+        "--encoder", help="find topics with a pretrained encoder: the best for the language, a hub name or a folder",
+        **_checked(OPTIONS["encoder"].domain),
+    )  # fmt: skip
+    add = _reading_options(parser)
+    _id_column(add)
+    _recipe_options(add, ["language"])
 
 
 def featurize(parser: Parser) -> None:

@@ -1,45 +1,108 @@
 """`svmsle themes`."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from svmsle.analysis.themes import ThemeFinder
-from svmsle.cli.arguments import THEME_FORMATS
+from svmsle.analysis.grouping import Grouping
+from svmsle.analysis.themes import Findings, Sides, find_themes
+from svmsle.cli.arguments import TABLE_FORMATS, THEME_FORMATS, UsageError, columns_of, recipe_of, refuse
+from svmsle.cli.doubts import IdCheck
 from svmsle.cli.explain import output_kind
 from svmsle.cli.model_input import judged_batches
+from svmsle.formats.documents import RawDocuments, read_documents
 from svmsle.formats.files import STANDARD_OUTPUT, check_writable, whole_file
 from svmsle.model import storage
-from svmsle.reports.tables import table_writer
-from svmsle.reports.themes import COLUMN_TYPES, Themes, themes_columns, themes_lines, themes_page
+from svmsle.model.classifier import Judgement
+from svmsle.reports.progress import ENCODING, ProgressBar
+from svmsle.reports.tables import Columns, table_writer
+from svmsle.reports.themes_page import themes_page
+from svmsle.reports.themes_tables import COLUMN_TYPES, document_columns, sentence_columns, theme_columns
+from svmsle.reports.themes_terminal import themes_lines
 
 
 def themes(options: Namespace) -> None:
-    output = STANDARD_OUTPUT if options.output in (None, "-") else options.output
+    output = _output_of(options)
     check_writable(output, options.data, options.model)
     kind = output_kind(options, output, THEME_FORMATS)
-    found = _find(options)
+    if (options.by_sentence or options.by_document) and kind not in TABLE_FORMATS:
+        flag = "--by-sentence" if options.by_sentence else "--by-document"
+        raise UsageError(f"{flag} is for tables, not {kind}; write a .csv, .xlsx or .parquet file")
+    if options.by is None:
+        refuse(options, ["period"], "groups the dates of a column; name it with --by")
+
+    tables, found = _find(options)
     if kind == "html":
         title = f"Themes in {'standard input' if options.data == '-' else Path(options.data).resolve().name}"
-        _write(output, themes_page(found, f"{title}, by {options.by}" if options.by else title))
+        title += f", by {options.by}" if options.by else ""
+        _write(output, themes_page(found, title, [given for table in tables for given in table.ids]))
     elif kind == "txt":
         _write(output, "".join(f"{line}\n" for line in themes_lines(found)))
     else:
-        with table_writer(output, kind, COLUMN_TYPES) as table:
-            table.write(themes_columns(found))
+        with table_writer(output, kind, COLUMN_TYPES) as writer:
+            writer.write(_columns(options, kind, tables, found))
 
 
-def _find(options: Namespace) -> Themes:
-    classifier = storage.load(options.model)
-    finder = ThemeFinder(classifier)
-    by = list[Any]()
-    for table, _, judgement in judged_batches(
-        options, classifier, [options.by] if options.by else [], uses_labels=False
-    ):
-        finder.add(judgement)
-        if options.by:
-            by += table.others[options.by]
-    return Themes(*finder.themes(by if options.by else None))
+def _output_of(options: Namespace) -> str:
+    if options.model and Path(options.model).suffix.lower()[1:] in THEME_FORMATS and not Path(options.model).exists():
+        raise UsageError(
+            f"there is no model {options.model}; to write that file with no model, give --output before it"
+        )
+    if options.third_file is not None:
+        refuse(options, ["output"], f"and {options.third_file} both name the output; give one")
+    output = options.output or options.third_file
+    return STANDARD_OUTPUT if output in (None, "-") else output
+
+
+def _find(options: Namespace) -> tuple[list[RawDocuments], Findings]:
+    """The batches of DATA, and their themes."""
+    others = (options.by,) if options.by else ()
+    tables: list[RawDocuments] = []
+    sides = None
+    if options.model is None:
+        recipe = recipe_of(options)
+        tables.append(read_documents(options.data, replace(columns_of(options), other_columns=others)))
+    else:
+        refuse(options, ["language"], "is the model's to say; leave it out")
+        classifier = storage.load(options.model)
+        recipe = classifier.recipe
+
+        def judgements() -> Iterator[Judgement]:
+            for table, _, judgement in judged_batches(options, classifier, others, uses_labels=False):
+                tables.append(table)
+                yield judgement
+
+        sides = Sides.of(classifier, judgements())
+
+    grouping = None
+    if options.by:
+        cells = [cell for table in tables for cell in table.others[options.by]]
+        grouping = Grouping.of(cells, options.period, f"the column {options.by!r}")
+    with ProgressBar() as bar:
+        findings = find_themes(
+            [text for table in tables for text in table.texts],
+            recipe.language_code,
+            sides=sides,
+            encoder=options.encoder,
+            topics=options.topics,
+            grouping=grouping,
+            on_progress=bar.counting(ENCODING),
+        )
+    return tables, findings
+
+
+def _columns(options: Namespace, kind: str, tables: list[RawDocuments], found: Findings) -> Columns:
+    if not (options.by_sentence or options.by_document):
+        return theme_columns(found)
+    check = IdCheck(options.data, writes_csv=kind == "csv")
+    for table in tables:
+        check.note(table)
+    check.warn()
+    ids = [given for table in tables for given in table.ids]
+    if options.by_sentence:
+        return sentence_columns(found, ids)
+    return document_columns(found, ids, [text for table in tables for text in table.texts])
 
 
 def _write(output: str, text: str) -> None:

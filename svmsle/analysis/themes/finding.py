@@ -1,0 +1,187 @@
+"""From texts, and what a model says of them if there is one, to their themes."""
+
+from collections.abc import Iterable
+from itertools import chain
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from svmsle.analysis.grouping import Grouping
+from svmsle.analysis.themes.clusters import BROAD, FINE
+from svmsle.analysis.themes.encoder_choice import topic_encoder
+from svmsle.analysis.themes.languages import languages_of
+from svmsle.analysis.themes.names import Namer
+from svmsle.analysis.themes.records import Findings, Labelling, Theme
+from svmsle.analysis.themes.shares import intervals_of
+from svmsle.analysis.themes.sides import Sides
+from svmsle.analysis.themes.stock import stock_answers
+from svmsle.analysis.themes.terms import Terms
+from svmsle.analysis.themes.topics import topic_sentences
+from svmsle.errors import InputError
+from svmsle.runtime.arrays import Ids
+from svmsle.runtime.executors import OnProgress
+from svmsle.runtime.ranges import gather, places
+from svmsle.text.tokens import Text, Texts
+
+# Beyond these, the work grows with their square, and nobody reads the result.
+_MOST_TOPICS = 200
+_MOST_GROUPS = 2000
+# A theme is in at least two documents, and in this share of them.
+_LEAST_SHARE = 0.005
+# A side with less of a topic's sentences is mostly the model's mistakes.
+_LEAST_SIDE_SHARE = 0.1
+_EXAMPLES = 3
+_EXAMPLE_CANDIDATES = 500
+_LONGEST_EXAMPLE = 200  # Characters.
+
+
+def find_themes(
+    documents: Iterable[Text],
+    language: str = "en",
+    *,
+    sides: Sides | None = None,
+    encoder: Any = None,
+    topics: int | None = None,
+    grouping: Grouping | None = None,
+    on_progress: OnProgress | None = None,
+) -> Findings:
+    """`encoder` is a user's choice of one, and None leaves it to the model. `topics` asks for about so many."""
+    if topics is not None and not (isinstance(topics, Integral) and 2 <= int(topics) <= _MOST_TOPICS):
+        raise InputError(f"topics must be a whole number from 2 to {_MOST_TOPICS}, not {topics!r}")
+    if grouping and len(grouping.values) > _MOST_GROUPS:
+        raise InputError(
+            f"there are {len(grouping.values):,} groups to compare, and the most is {_MOST_GROUPS:,}; "
+            "choose a column with fewer values, or a period for dates"
+        )
+    texts = Texts.of(documents, language)
+    languages = languages_of(texts, language)
+    terms = Terms.of(texts, languages)
+    maker = _ThemeMaker(terms, sides, grouping)
+
+    stock = [gather(texts.offsets, givers)[0] for givers in stock_answers(terms)]
+    says_something = np.diff(terms.presence.indptr) > 0
+    for rows in stock:
+        says_something[rows] = False
+    opened = topic_encoder(encoder, languages.main, sides.classifier if sides else None)
+    grain = FINE if sides else BROAD
+    found = topic_sentences(terms, maker.sentences, np.flatnonzero(says_something), grain, topics, opened, on_progress)
+
+    wholes = maker.topics(found)
+    whole_topics = _largest_first(topic for topic, _ in wholes)
+    themes = maker.sided(wholes) if sides else whole_topics
+    answers = _largest_first(map(maker.stock_answer, stock))
+    labelling = None
+    if sides:
+        overall = maker.predicted(np.arange(len(texts)))
+        labelling = Labelling(sides.classifier.kind, sides.classifier.origin.label_column, overall)
+    return Findings(themes + answers, whole_topics, maker.sizes, texts, languages, labelling)
+
+
+def _largest_first(themes: Iterable[Theme]) -> list[Theme]:
+    return sorted(themes, key=lambda theme: (-theme.count, theme.name))
+
+
+class _ThemeMaker:
+    """Names and counts sets of sentences, which are given as rows, the most typical first."""
+
+    def __init__(self, terms: Terms, sides: Sides | None, grouping: Grouping | None) -> None:
+        texts = terms.texts
+        self.sentences = list(chain.from_iterable(texts.sentences))
+        self.sizes = dict(zip(grouping.values, grouping.sizes.tolist(), strict=True)) if grouping else {}
+        self._terms = terms
+        self._sides = sides
+        self._grouping = grouping
+        self._owners = np.repeat(np.arange(len(texts)), np.diff(texts.offsets))
+        self._places = places(texts.offsets)
+        self._namer = Namer(terms, self.sentences, terms.among(sides.label_words if sides else []))
+
+    def topics(self, found: list[Ids]) -> list[tuple[Theme, Ids]]:
+        """Those that recur and have a name, with their rows."""
+        named: dict[str, tuple[Theme, Ids]] = {}
+        for rows in sorted(found, key=len, reverse=True):
+            if self._recurs(rows) and (phrases := self._namer.phrases(rows, rows, named)):
+                named[phrases[0].casefold()] = self._theme(rows, phrases, phrases[0], self._side_counts(rows)), rows
+        return list(named.values())
+
+    def sided(self, topics: list[tuple[Theme, Ids]]) -> list[Theme]:
+        """The part of each topic that speaks for each side, side by side."""
+        assert self._sides
+        themes = []
+        for side, speaks_for in enumerate(self._sides.names):
+            named: dict[str, Theme] = {}
+            for topic, topic_rows in topics:
+                rows = topic_rows[self._sides.of_sentences[topic_rows] == side]
+                is_worth_naming = len(rows) >= _LEAST_SIDE_SHARE * len(topic_rows) and self._recurs(rows)
+                if is_worth_naming and (phrases := self._namer.phrases(rows, topic_rows, named)):
+                    named[phrases[0].casefold()] = self._theme(rows, phrases, topic.name, topic.sides, speaks_for)
+            themes += _largest_first(named.values())
+        return themes
+
+    def stock_answer(self, rows: Ids) -> Theme:
+        answer = " ".join(self._terms.texts.sentences[self._owners[rows[0]]])
+        return self._theme(rows, [answer], answer, self._side_counts(rows), is_stock=True)
+
+    def predicted(self, documents: Ids) -> dict[Any, float]:
+        if self._sides is None or not len(documents):
+            return {}
+        means = self._sides.probabilities[documents].mean(axis=0)
+        return dict(zip(self._sides.classifier.classes.names, means.tolist(), strict=True))
+
+    def _recurs(self, rows: Ids) -> bool:
+        return len(self._documents(rows)) >= max(2, _LEAST_SHARE * len(self._terms.texts))
+
+    def _documents(self, rows: Ids) -> Ids:
+        return np.unique(self._owners[rows])
+
+    def _side_counts(self, rows: Ids) -> dict[Any, int]:
+        if self._sides is None:
+            return {}
+        of_rows = self._sides.of_sentences[rows]
+        return {name: len(self._documents(rows[of_rows == side])) for side, name in enumerate(self._sides.names)}
+
+    def _theme(
+        self,
+        rows: Ids,
+        phrases: list[str],
+        topic: str,
+        sides: dict[Any, int],
+        speaks_for: Any = None,
+        is_stock: bool = False,
+    ) -> Theme:
+        documents = self._documents(rows)
+        total = len(self._terms.texts)
+        counts = np.bincount(self._grouping.numbers[documents], minlength=len(self.sizes)) if self._grouping else []
+        count_of = dict(zip(self.sizes, map(int, counts), strict=True))
+        return Theme(
+            speaks_for=speaks_for,
+            name=phrases[0],
+            count=len(documents),
+            share=len(documents) / total,
+            examples=phrases if is_stock else self._examples(rows),
+            shares={value: count_of[value] / size for value, size in self.sizes.items()},
+            documents=documents.tolist(),
+            sentences=list(zip(self._owners[rows].tolist(), self._places[rows].tolist(), strict=True)),
+            keywords=phrases[1:],
+            topic=topic,
+            is_stock=is_stock,
+            interval=intervals_of([len(documents)], [total])[0],
+            counts=count_of,
+            intervals=dict(zip(self.sizes, intervals_of(counts, list(self.sizes.values())), strict=True)),
+            sides=sides,
+            predicted=self.predicted(documents),
+        )
+
+    def _examples(self, rows: Ids) -> list[str]:
+        """Typical sentences that differ. One that is terse or long is a last resort."""
+        presence = self._terms.presence
+        candidates = rows[:_EXAMPLE_CANDIDATES].tolist()
+        said = {row: set(presence.indices[presence.indptr[row] : presence.indptr[row + 1]]) for row in candidates}
+        candidates.sort(key=lambda row: len(said[row]) < 2 or len(self.sentences[row]) > _LONGEST_EXAMPLE)
+        chosen: list[int] = []
+        for row in candidates:
+            if all(len(said[row] & said[other]) <= len(said[row] | said[other]) / 2 for other in chosen):
+                chosen.append(row)
+            if len(chosen) == _EXAMPLES:
+                break
+        return [self.sentences[row] for row in chosen]
