@@ -29,8 +29,6 @@ _MOST_TOPICS = 200
 _MOST_GROUPS = 2000
 # A theme is in at least two documents, and in this share of them.
 _LEAST_SHARE = 0.005
-# A side with less of a topic's sentences is mostly the model's mistakes.
-_LEAST_SIDE_SHARE = 0.1
 _EXAMPLES = 3
 _EXAMPLE_CANDIDATES = 500
 _LONGEST_EXAMPLE = 200  # Characters.
@@ -100,7 +98,8 @@ class _ThemeMaker:
         """Those that recur and have a name, with their rows."""
         named: dict[str, tuple[Theme, Ids]] = {}
         for rows in sorted(found, key=len, reverse=True):
-            if self._recurs(rows) and (phrases := self._namer.phrases(rows, rows, named)):
+            is_topic = self._recurs(rows) and not self._terms.languages.are_mostly_foreign(self._owners[rows])
+            if is_topic and (phrases := self._namer.phrases(rows, rows, named)):
                 named[phrases[0].casefold()] = self._theme(rows, phrases, phrases[0], self._side_counts(rows)), rows
         return list(named.values())
 
@@ -111,9 +110,8 @@ class _ThemeMaker:
         for side, speaks_for in enumerate(self._sides.names):
             named: dict[str, Theme] = {}
             for topic, topic_rows in topics:
-                rows = topic_rows[self._sides.of_sentences[topic_rows] == side]
-                is_worth_naming = len(rows) >= _LEAST_SIDE_SHARE * len(topic_rows) and self._recurs(rows)
-                if is_worth_naming and (phrases := self._namer.phrases(rows, topic_rows, named)):
+                rows = self._sides.reason_among(topic_rows, side)
+                if self._recurs(rows) and (phrases := self._namer.phrases(rows, topic_rows, named, is_reason=True)):
                     named[phrases[0].casefold()] = self._theme(rows, phrases, topic.name, topic.sides, speaks_for)
             themes += _largest_first(named.values())
         return themes

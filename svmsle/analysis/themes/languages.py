@@ -12,6 +12,8 @@ from svmsle.text.tokens import Texts
 # Short words are shared by chance, so another language needs this many times the function words, and these more.
 _LEAD_FACTOR = 1.5
 _LEAD_WORDS = 3
+# Documents in rarer languages cluster by their language, and not by what they say.
+_LEAST_LANGUAGE_SHARE = 0.1
 
 
 class Languages(NamedTuple):
@@ -26,6 +28,11 @@ class Languages(NamedTuple):
 
     def of_document(self, document: int) -> str:
         return self.codes[self.numbers[document]]
+
+    def are_mostly_foreign(self, documents: Ids) -> bool:
+        """Whether most of these documents are in languages that are rare in the corpus."""
+        is_rare = np.bincount(self.numbers) < _LEAST_LANGUAGE_SHARE * len(self.numbers)
+        return 2 * np.count_nonzero(is_rare[self.numbers[documents]]) > len(documents)
 
 
 def languages_of(texts: Texts, stated: str) -> Languages:

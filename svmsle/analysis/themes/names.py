@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Container
+from statistics import mode
 
 import numpy as np
 
 from svmsle.analysis.themes.terms import NO_TERM, Role, Terms
+from svmsle.engine.corpus import merge_rows
 from svmsle.runtime.arrays import Ids, Mask, Vector
 from svmsle.runtime.ranges import gather
 from svmsle.text.tokens import word_places
@@ -14,13 +16,19 @@ from svmsle.text.tokens import word_places
 _LEAST_TOPIC_SHARE = 0.2
 # Sentences that share no term even this often have too little in common.
 _LEAST_COVERAGE = 0.08
+_LEAST_KEYWORD_COVERAGE = 0.04
 _KEYWORDS = 5
 # These uses of a term are enough to find its usual phrase.
 _MOST_USES = 300
 # A phrase reaches this many tokens from its leading term, and a negation this many beyond the phrase.
 _REACH = 3
 # A second term joins a name if it is beside this share of the first one's uses.
-_USUAL_SHARE = 0.2
+_USUAL_SHARE = 0.3
+# One that is mostly used elsewhere needs this share, which makes a fixed phrase such as "side effects".
+_FIXED_SHARE = 0.7
+# Few uses of a word are negated by chance, and some negations are out of reach, so this share of them is most.
+_NEGATED_SHARE = 0.4
+_SPELLINGS = 9  # These are enough to tell the usual one.
 
 # The first token of a phrase, and the one after its last.
 Span = tuple[int, int]
@@ -34,49 +42,62 @@ class Namer:
         self._sentences = sentences
         self._is_barred = is_barred
         self._totals = np.maximum(terms.presence.sum(axis=0), 1)
+        in_documents = merge_rows(terms.presence, terms.texts.offsets) > 0
+        self._document_shares = in_documents.sum(axis=0) / max(len(terms.texts), 1)
 
-    def phrases(self, rows: Ids, topic_rows: Ids, taken: Container[str]) -> list[str]:
+    def phrases(self, rows: Ids, topic_rows: Ids, taken: Container[str], is_reason: bool = False) -> list[str]:
         """A name for some of a topic's sentences, and then other words that are typical of them.
 
         It is empty if nothing names them.
         """
+        at = self._terms.at
         counts = self._terms.presence[rows].sum(axis=0)
         topic_shares = self._terms.presence[topic_rows].sum(axis=0) / self._totals
-        can_name = (counts >= 2) & (topic_shares >= _LEAST_TOPIC_SHARE) & ~self._is_barred
-        merits = counts * np.sqrt(topic_shares) * can_name
+        can_name = (counts >= max(2, _LEAST_KEYWORD_COVERAGE * len(rows))) & (topic_shares >= _LEAST_TOPIC_SHARE)
+        merits = counts * np.sqrt(topic_shares) * can_name * ~self._is_barred
         ranked = np.argsort(-merits, kind="stable")[: min(np.count_nonzero(merits), 2 * _KEYWORDS)].tolist()
         tokens = gather(self._terms.texts.spans, rows)[0]
-        terms_at = self._terms.at[tokens]
-        uses = {term: tokens[terms_at == term][:_MOST_USES].tolist() for term in ranked}
+        uses = {term: _spread_over(tokens[at[tokens] == term]) for term in ranked}
         # A second term says which of the topic's themes this is, as "rude" does for the staff.
-        can_follow = (counts / self._totals >= _LEAST_TOPIC_SHARE) & ~self._is_barred
+        theme_shares = counts / self._totals
 
         for term in ranked:
             if counts[term] < _LEAST_COVERAGE * len(rows):
                 continue
-            start, stop = self._usual(
-                self._negated(self._with_companion(uses[term], can_follow * counts / self._totals))
-            )
-            name = self._spelling((start, stop))
+            spans = self._usual(self._negated(self._with_companion(uses[term], theme_shares)))
+            start, stop = spans[0]
+            # A word that is all over the corpus, such as "hotel" or "worried", can name a topic but is no reason.
+            is_subject = self._document_shares[term] > topic_shares[term] and (start, stop) == self._span_at(start)
+            if is_reason and is_subject:
+                return []
+            name = self._usual_spelling(spans)
             if name.casefold() not in taken:
-                others = [other for other in ranked if other not in self._terms.at[start:stop]][:_KEYWORDS]
-                return [name, *(self._spelling(self._usual(list(map(self._span_at, uses[other])))) for other in others)]
+                others = [other for other in ranked if other not in at[start:stop]][:_KEYWORDS]
+                return [name, *(self._keyword(uses[other]) for other in others)]
         return []
 
-    def _with_companion(self, places: list[int], weights: Vector) -> list[Span]:
+    def _keyword(self, places: list[int]) -> str:
+        return self._usual_spelling(self._usual(self._negated(list(map(self._span_at, places)))))
+
+    def _with_companion(self, places: list[int], theme_shares: Vector) -> list[Span]:
         """The uses of a term, or those beside its usual companion if it has one."""
         at = self._terms.at
         beside: dict[int, dict[int, Span]] = {}
         for place in places:
             start, stop = self._span_at(place)
             for other in self._within_reach(start - 1, -1) + self._within_reach(stop, 1):
-                if at[other] not in (NO_TERM, at[place]) and weights[at[other]]:
+                if at[other] not in (NO_TERM, at[place]) and not self._is_barred[at[other]]:
                     span = min(start, other), max(stop, self._span_at(other)[1])
                     beside.setdefault(int(at[other]), {}).setdefault(place, span)
-        usual = [term for term in sorted(beside) if len(beside[term]) >= max(2, _USUAL_SHARE * len(places))]
+
+        def is_usual(term: int) -> bool:
+            is_telling = theme_shares[term] >= _LEAST_TOPIC_SHARE
+            return len(beside[term]) >= max(2, (_USUAL_SHARE if is_telling else _FIXED_SHARE) * len(places))
+
+        usual = list(filter(is_usual, sorted(beside)))
         if not usual:
             return list(map(self._span_at, places))
-        return list(beside[max(usual, key=lambda term: len(beside[term]) * np.sqrt(weights[term]))].values())
+        return list(beside[max(usual, key=lambda term: len(beside[term]) * np.sqrt(theme_shares[term]))].values())
 
     def _negated(self, spans: list[Span]) -> list[Span]:
         """The uses with their negation if most have one, and else those that have none."""
@@ -95,16 +116,18 @@ class Namer:
                 negated.append((start, after[-1] + 1))
             else:
                 plain.append((start, stop))
-        return negated if len(negated) > len(plain) else plain
+        return negated if len(negated) >= _NEGATED_SHARE * len(spans) else plain
 
-    def _usual(self, spans: list[Span]) -> Span:
-        """One with the commonest wording, and of those the shortest."""
+    def _usual(self, spans: list[Span]) -> list[Span]:
+        """Those with one wording, which is common and short."""
         texts = self._terms.texts
-        wordings = {span: tuple(texts.words[token] for token in texts.tokens[slice(*span)]) for span in spans}
-        counts = Counter(wordings.values())
-        usual = min(counts, key=lambda words: (-counts[words], len(words), words))
-        # A word keeps its capital only if it is always written with one.
-        return max((span for span in spans if wordings[span] == usual), key=self._spelling)
+        wordings = [tuple(texts.words[token] for token in texts.tokens[start:stop]) for start, stop in spans]
+        counts = Counter(wordings)
+        usual = min(counts, key=lambda words: (-counts[words] / len(words) ** 2, words))
+        return [span for span, words in zip(spans, wordings, strict=True) if words == usual]
+
+    def _usual_spelling(self, spans: list[Span]) -> str:
+        return mode(map(self._spelling, spans[:_SPELLINGS]))
 
     def _within_reach(self, first: int, step: int) -> list[int]:
         """The tokens from one on, short of punctuation, a verdict or the sentence's edge."""
@@ -141,5 +164,10 @@ class Namer:
             gap = "" if self._terms.roles[start] == Role.CHARACTER else " "
             return gap.join(texts.words[token] for token in texts.tokens[start:stop])
         text = " ".join(sentence[places[start - first][0] : places[stop - 1 - first][1]].split())
-        is_capital_by_place = start == first and text[1:2].islower() and self._terms.language != "de"
+        is_capital_by_place = start == first and text[1:2].islower() and self._terms.languages.main != "de"
         return text[0].lower() + text[1:] if is_capital_by_place else text
+
+
+def _spread_over(places: Ids) -> list[int]:
+    """The first uses alone would be those of the most typical sentences, which are all alike."""
+    return places[:: 1 + len(places) // _MOST_USES].tolist()

@@ -16,6 +16,10 @@ from svmsle.runtime.arrays import Ids, Vector
 NO_SIDE = -1
 # Any sentence leans a little by chance. One takes a side if its support is this share of the sentences' mean.
 _LEAST_SUPPORT = 0.3
+# A side with less of a topic's sentences is mostly the model's mistakes.
+_LEAST_TOPIC_SHARE = 0.1
+# Sentences with less support on average are asides that all lean one way, such as "It came in a brown box".
+_LEAST_MEAN_SUPPORT = 2 / 3
 
 
 def sentence_sides(classifier: Classifier, judgement: Judgement) -> tuple[Ids, Vector]:
@@ -27,10 +31,11 @@ def sentence_sides(classifier: Classifier, judgement: Judgement) -> tuple[Ids, V
 
 @dataclass(frozen=True, eq=False)
 class Sides:
-    """Each sentence's side or NO_SIDE, and each document's probability for each class."""
+    """Each sentence's side or NO_SIDE, its support over the mean, and each document's probability for each class."""
 
     classifier: Classifier
     of_sentences: Ids
+    support: Vector
     probabilities: Vector
 
     @classmethod
@@ -41,8 +46,16 @@ class Sides:
             raise InputError("a mode 0 model gives sentences no side; train another mode, or find themes with no model")
         batches = [(*sentence_sides(classifier, batch), batch.predictions.probabilities) for batch in judgements]
         sides, support, probabilities = map(np.concatenate, zip(*batches, strict=True))
-        least = _LEAST_SUPPORT * support.sum() / max(len(support), 1)
-        return cls(classifier, np.where(support > least, sides, NO_SIDE), probabilities)
+        if support.any():
+            support = support / support.mean()
+        return cls(classifier, np.where(support > _LEAST_SUPPORT, sides, NO_SIDE), support, probabilities)
+
+    def reason_among(self, topic_rows: Ids, side: int) -> Ids:
+        """Those of a topic's sentences that speak for a side, or none if they do not amount to a reason."""
+        rows = topic_rows[self.of_sentences[topic_rows] == side]
+        if len(rows) < _LEAST_TOPIC_SHARE * len(topic_rows) or self.support[rows].mean() < _LEAST_MEAN_SUPPORT:
+            return rows[:0]
+        return rows
 
     @property
     def names(self) -> tuple[object, ...]:

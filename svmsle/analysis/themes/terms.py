@@ -41,7 +41,7 @@ class Terms:
     """
 
     texts: Texts
-    language: str
+    languages: Languages
     stems: list[str]
     at: NDArray[np.int32]
     roles: NDArray[np.int8]
@@ -70,12 +70,12 @@ class Terms:
         shape = len(texts.spans) - 1, len(stems)
         uses = sparse.csr_array((np.ones(len(places), np.bool_), at[places], places.searchsorted(texts.spans)), shape)
         uses.sum_duplicates()
-        return cls(texts, languages.main, stems, at, roles, uses.astype(np.float32))
+        return cls(texts, languages, stems, at, roles, uses.astype(np.float32))
 
     def among(self, phrases: Iterable[str]) -> Mask:
         """Which terms these phrases have."""
         words = [word for phrase in phrases for word in words_of(phrase.replace("_", " "))]
-        wanted = {*stems_of(words, self.language), *map(str.__add__, words, words[1:])}
+        wanted = {*stems_of(words, self.languages.main), *map(str.__add__, words, words[1:])}
         return np.array([stem in wanted for stem in self.stems], np.bool_)
 
 

@@ -10,10 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from svmsle.analysis.themes.clusters import Clusters, Grain
 from svmsle.analysis.themes.spaces import EncoderSpace, WordSpace
-from svmsle.analysis.themes.terms import Terms
+from svmsle.analysis.themes.terms import Role, Terms
 from svmsle.features.encoders import Encoder
 from svmsle.runtime.arrays import Ids
 from svmsle.runtime.executors import OnProgress
+from svmsle.runtime.ranges import sum_ranges
 
 # Topics are learnt from this many sentences, in which one of a thousand still has twenty. All are then placed.
 _SAMPLE = 20_000
@@ -41,6 +42,7 @@ def topic_sentences(
     _, firsts, copy_of = np.unique(keys[order], return_index=True, return_inverse=True)
     distinct = rows[firsts]
     sample = distinct[:_SAMPLE]
+    lengths = sum_ranges(terms.roles != Role.PUNCTUATION, terms.texts.spans)
 
     # A sum that threads share can differ in its last bits, and k-means would make that a different answer.
     with threadpool_limits(1, "blas"):
@@ -55,12 +57,12 @@ def topic_sentences(
             return []
         with threadpool_limits(1, "openmp"):
             clusters = Clusters.of(vectors[is_placed], terms.presence[sample[is_placed]], grain, wanted)
-        batches = np.split(distinct, range(_BATCH, len(distinct), _BATCH))
-        closeness = sparse.vstack(
-            [clusters.memberships(space.vectors(batch), terms.presence[batch]) for batch in batches]
-        )
+        closeness = [
+            clusters.memberships(space.vectors(batch), terms.presence[batch], lengths[batch])
+            for batch in np.split(distinct, range(_BATCH, len(distinct), _BATCH))
+        ]
 
-    by_topic = closeness.tocsr()[copy_of].T.tocsr()
+    by_topic = sparse.vstack(closeness).tocsr()[copy_of].T.tocsr()
     topics = []
     for start, stop in pairwise(by_topic.indptr):
         typical_first = np.argsort(-by_topic.data[start:stop], kind="stable")

@@ -49,7 +49,7 @@ _VERDICTS = {
     "zh": "好 差 错 棒 烂 糟 赞 满意 失望 推荐 喜欢 一般 非常 总体 感觉 谢谢 问题 可以 比较 特别",
 }
 _NEGATIONS = {
-    "en": """no not never without nor cannot nobody hardly barely dont didnt doesnt cant wont isnt wasnt couldnt
+    "en": """no not none never without nor cannot nobody hardly barely dont didnt doesnt cant wont isnt wasnt couldnt
         don't didn't doesn't can't won't isn't wasn't aren't weren't couldn't wouldn't haven't hasn't hadn't""",
     "ar": "لا ليس ليست لم لن غير بدون عدم ولا مش",
     "da": "ikke ingen intet aldrig uden",
@@ -75,7 +75,9 @@ _ENGLISH_FILLER = """
     given goes going got know let little look looked looking looks lot lots make makes making need needed needs new said
     say says sure tell thing things think thought time times told took tried try trying use used using want wanted way
     went buy buying bought day days having item place product purchase purchased just highly im ive"""
-_ENGLISH_KEPT = "bill empty fire front full system thick thin"
+_ENGLISH_KEPT = "alone bill call empty fire front full interest side system thick thin"
+# English titles bring these into every language.
+_BORROWED = frozenset({"the", "of", "and"})
 
 _STEMMERS = {
     "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek", "en": "english", "es": "spanish",
@@ -97,6 +99,7 @@ def word_lists(language: str) -> WordLists:
         function_words = ENGLISH_STOP_WORDS.union(_ENGLISH_FILLER.split()).difference(_ENGLISH_KEPT.split())
     else:
         function_words = frozenset(_as_read(word) for word in stopwordsiso.stopwords(language) if " " not in word)
+        function_words |= _BORROWED
     verdicts = list(map(_as_read, _VERDICTS.get(language, "").split()))
     negations = map(_as_read, _NEGATIONS.get(language, "").split())
     return WordLists(function_words, frozenset(stems_of(verdicts, language)), frozenset(negations))
