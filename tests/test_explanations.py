@@ -99,7 +99,7 @@ def test_ratings_are_pulled_up_and_down():
 )
 def test_an_explicit_size_gives_the_engines_extraction(options):
     model, (new, _) = SVMsle(calibrate=False, **options).fit(*tasks.task("two")), tasks.task("two", seed=1)
-    featuriser, (engine,) = model.classifier_.featuriser, model.classifier_.models
+    featuriser, (engine,) = model.classifier_.featuriser, model.classifier_.scorer.models
     corpus = featuriser.transform(featuriser.read(new)).corpus
     chosen = np.split(engine.predict(corpus).extractions.chosen, corpus.offsets[1:-1])
     assert [one.extraction for one in model.explain(new)] == [np.flatnonzero(own).tolist() for own in chosen]
