@@ -10,9 +10,11 @@ import pytest
 from helpers import SAMPLE
 
 from svmsle import SVMsle
+from svmsle.analysis.grouping import Grouping
+from svmsle.analysis.themes import find_themes
 from svmsle.reports.html import documents_html, notebook_html, page_html, templates
 from svmsle.reports.notebook import Explanation
-from svmsle.reports.themes import themes_page
+from svmsle.reports.themes_page import themes_page
 
 HOSTILE = [
     "The lid leaks </script></noscript><script>document.title = 'run'</script> <!-- everywhere.",
@@ -266,12 +268,31 @@ def test_documents_keep_their_styles_in_another_page(visit, reviews):
 
 
 @pytest.mark.slow
-def test_the_themes_page_draws_each_share(visit, model):
+def test_the_themes_page_draws_each_share_on_a_dark_phone(visit):
     texts = shop("shop_reviews.csv")[0][:300]
-    themes = model.themes(texts, by=["</th><i>", "b"] * 150)
-    page = visit(themes_page(themes, "Themes"), viewport={"width": 320, "height": 600})
+    found = find_themes(texts, grouping=Grouping.of(["</th><i>", *"bcdef"] * 50))
+    page = visit(themes_page(found, "Themes", range(300)), viewport={"width": 320, "height": 600}, color_scheme="dark")
+    page.locator("summary").first.click()
+    page.wait_for_selector("article")
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 18, 18)"
     assert page.locator("i").count() == 0
-    widths = page.locator("summary rect").evaluate_all("all => all.map(one => one.getBoundingClientRect().width)")
-    largest = max(theme.share for theme in themes)
-    assert [width / max(widths) for width in widths] == pytest.approx([one.share / largest for one in themes], abs=0.01)
+    assert page.locator("tbody td").count() == 6 * len(found.themes)
+    widths = page.locator("summary rect").evaluate_all("all => all.map(bar => bar.getBoundingClientRect().width)")
+    expected = [theme.share / found.themes[0].share for theme in found.themes]
+    assert [width / max(widths) for width in widths] == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.slow
+def test_a_theme_leads_to_all_its_documents_with_the_sentence_marked(visit):
+    texts = [[f"<i>{number}</i>", HOSTILE[0]] for number in range(30)]
+    page = visit(themes_page(find_themes(texts), "Themes", [f"<i>R{number}" for number in range(30)]))
+    page.locator("summary").first.click()
+    page.wait_for_selector("article")
+    for _ in range(2):
+        page.locator("button").first.click()
+    assert page.locator("button").first.is_hidden()
+    assert sorted(page.locator(".svmsle-id").all_text_contents()) == sorted(f"<i>R{number}" for number in range(30))
+    assert page.locator("article p[lang=en] mark").all_text_contents() == [HOSTILE[0]] * 30
+    assert page.locator("i, article script").count() == 0
+    assert page.title() == "Themes"

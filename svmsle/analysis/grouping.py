@@ -138,7 +138,8 @@ def _dates_among(keys: list[Key], period: str | None, column: str) -> dict[Key, 
     others = [text for text in distinct if text not in certain]
     day_first = _parsed(others, _DAY_FIRST)
     month_first = _parsed(others, _MONTH_FIRST)
-    if day_first.keys() > month_first.keys():
+    is_year_enough = period == "year" and day_first.keys() == month_first.keys()
+    if day_first.keys() > month_first.keys() or is_year_enough:
         dates = certain | day_first
     elif day_first.keys() < month_first.keys() or day_first == month_first:
         dates = certain | month_first

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from svmsle.analysis.themes import Findings, Theme
+from svmsle.data.codes import SEPARATORS
 from svmsle.data.labels import MISSING_MARKS, label_key
 from svmsle.reports.safety import printable
 from svmsle.reports.tables import Columns
@@ -14,7 +15,7 @@ from svmsle.text.tokens import Text
 COLUMN_TYPES = {"theme": str, "documents": int, "share": float, "low": float, "high": float, "themes": str}
 _SEPARATOR = "; "
 # What would cut a label in two, make a cell a JSON list, or get an apostrophe against formulas.
-_UNSAFE_IN_LABEL = re.compile(r'[;|#,\[\]"]|^\W+')
+_UNSAFE_IN_LABEL = re.compile(rf'[{re.escape(SEPARATORS)}\[\]"]|^\W+')
 
 
 def theme_columns(findings: Findings) -> Columns:

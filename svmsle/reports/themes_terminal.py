@@ -1,10 +1,11 @@
 """Themes as lines of text."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from rich.cells import cell_len
 
-from svmsle.analysis.themes import Findings
+from svmsle.analysis.themes import Findings, Theme
 from svmsle.reports import themes_wording as wording
 from svmsle.reports.safety import printable
 from svmsle.reports.themes_wording import Section
@@ -57,17 +58,18 @@ def _comparison_lines(sections: list[Section], findings: Findings) -> Iterator[s
         for section in sections:
             rows.append([section.heading])
             for theme in section.themes:
-                cells = (
-                    f"{theme.counts[value]:,} {theme.shares[value]:>6.1%} {f'({wording.interval_text(theme.intervals[value])})':>12}"
-                    for value in block
-                )
-                rows.append([f"  {printable(theme.name)}", *cells])
+                rows.append([f"  {printable(theme.name)}", *(_cell(theme, value) for value in block)])
         yield from _aligned(rows)
         yield ""
     contrasts = wording.contrasts_of(findings)
     yield "What differs most between the groups" if contrasts else wording.NOTHING_DIFFERS
     yield from (f"  {contrast.name}: {contrast.detail}" for contrast in contrasts)
     yield ""
+
+
+def _cell(theme: Theme, value: Any) -> str:
+    interval = f"({wording.interval_text(theme.intervals[value])})"
+    return f"{theme.counts[value]:,} {theme.shares[value]:>6.1%} {interval:>11}"
 
 
 def _aligned(rows: list[list[str]]) -> Iterator[str]:

@@ -12,7 +12,7 @@ ENGLISH_TOPIC_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def topic_encoder(choice: Any, language: str, classifier: Classifier | None) -> Encoder | None:
-    """The user's `choice` or, if that is None, the model's. Where either names no encoder, it is the best for topics."""
+    """The user's `choice` or, if that is None, the model's. A choice with no name gets the best for topics."""
     if choice is False:
         return None
     if choice is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import chain
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,12 +16,12 @@ from svmsle.analysis.themes.records import Findings, Labelling, Theme
 from svmsle.analysis.themes.shares import intervals_of
 from svmsle.analysis.themes.sides import Sides
 from svmsle.analysis.themes.stock import stock_answers
-from svmsle.analysis.themes.terms import Terms
+from svmsle.analysis.themes.terms import Role, Terms
 from svmsle.analysis.themes.topics import topic_sentences
 from svmsle.errors import InputError
 from svmsle.runtime.arrays import Ids
 from svmsle.runtime.executors import OnProgress
-from svmsle.runtime.ranges import gather, places
+from svmsle.runtime.ranges import gather, places, sum_ranges
 from svmsle.text.tokens import Text, Texts
 
 # Beyond these, the work grows with their square, and nobody reads the result.
@@ -65,19 +65,27 @@ def find_themes(
     grain = FINE if sides else BROAD
     found = topic_sentences(terms, maker.sentences, np.flatnonzero(says_something), grain, topics, opened, on_progress)
 
-    wholes = maker.topics(found)
-    whole_topics = _largest_first(topic for topic, _ in wholes)
-    themes = maker.sided(wholes) if sides else whole_topics
+    topics_found = maker.topics(found)
+    wholes = _largest_first(topic.whole for topic in topics_found)
+    themes = maker.reasons(topics_found) if sides else wholes
     answers = _largest_first(map(maker.stock_answer, stock))
     labelling = None
     if sides:
         overall = maker.predicted(np.arange(len(texts)))
         labelling = Labelling(sides.classifier.kind, sides.classifier.origin.label_column, overall)
-    return Findings(themes + answers, whole_topics, maker.sizes, texts, languages, labelling)
+    return Findings(themes + answers, wholes, maker.sizes, texts, languages, labelling)
 
 
 def _largest_first(themes: Iterable[Theme]) -> list[Theme]:
     return sorted(themes, key=lambda theme: (-theme.count, theme.name))
+
+
+class _Topic(NamedTuple):
+    """`parts` has the rows that speak for each side."""
+
+    whole: Theme
+    rows: Ids
+    parts: dict[Any, Ids]
 
 
 class _ThemeMaker:
@@ -92,33 +100,37 @@ class _ThemeMaker:
         self._grouping = grouping
         self._owners = np.repeat(np.arange(len(texts)), np.diff(texts.offsets))
         self._places = places(texts.offsets)
+        self._has_verdict = sum_ranges(terms.roles == Role.VERDICT, texts.spans) > 0
         self._namer = Namer(terms, self.sentences, terms.among(sides.label_words if sides else []))
 
-    def topics(self, found: list[Ids]) -> list[tuple[Theme, Ids]]:
-        """Those that recur and have a name, with their rows."""
-        named: dict[str, tuple[Theme, Ids]] = {}
+    def topics(self, found: list[Ids]) -> list[_Topic]:
+        """Those that recur and have a name."""
+        named: dict[str, _Topic] = {}
         for rows in sorted(found, key=len, reverse=True):
             is_topic = self._recurs(rows) and not self._terms.languages.are_mostly_foreign(self._owners[rows])
             if is_topic and (phrases := self._namer.phrases(rows, rows, named)):
-                named[phrases[0].casefold()] = self._theme(rows, phrases, phrases[0], self._side_counts(rows)), rows
+                parts = self._sides.parts_of(rows) if self._sides else {}
+                side_counts = {side: len(self._documents(part)) for side, part in parts.items()}
+                named[phrases[0].casefold()] = _Topic(self._theme(rows, phrases, phrases[0], side_counts), rows, parts)
         return list(named.values())
 
-    def sided(self, topics: list[tuple[Theme, Ids]]) -> list[Theme]:
-        """The part of each topic that speaks for each side, side by side."""
+    def reasons(self, topics: list[_Topic]) -> list[Theme]:
+        """The parts of the topics that are reasons, a side at a time."""
         assert self._sides
         themes = []
-        for side, speaks_for in enumerate(self._sides.names):
+        for side in self._sides.names:
             named: dict[str, Theme] = {}
-            for topic, topic_rows in topics:
-                rows = self._sides.reason_among(topic_rows, side)
-                if self._recurs(rows) and (phrases := self._namer.phrases(rows, topic_rows, named, is_reason=True)):
-                    named[phrases[0].casefold()] = self._theme(rows, phrases, topic.name, topic.sides, speaks_for)
+            for whole, topic_rows, parts in topics:
+                rows = parts[side]
+                is_reason = self._recurs(rows) and self._sides.is_reason(rows, topic_rows, self._has_verdict)
+                if is_reason and (phrases := self._namer.phrases(rows, topic_rows, named, is_reason=True)):
+                    named[phrases[0].casefold()] = self._theme(rows, phrases, whole.name, whole.sides, side)
             themes += _largest_first(named.values())
         return themes
 
     def stock_answer(self, rows: Ids) -> Theme:
         answer = " ".join(self._terms.texts.sentences[self._owners[rows[0]]])
-        return self._theme(rows, [answer], answer, self._side_counts(rows), is_stock=True)
+        return self._theme(rows, [answer], answer, {}, is_stock=True)
 
     def predicted(self, documents: Ids) -> dict[Any, float]:
         if self._sides is None or not len(documents):
@@ -131,12 +143,6 @@ class _ThemeMaker:
 
     def _documents(self, rows: Ids) -> Ids:
         return np.unique(self._owners[rows])
-
-    def _side_counts(self, rows: Ids) -> dict[Any, int]:
-        if self._sides is None:
-            return {}
-        of_rows = self._sides.of_sentences[rows]
-        return {name: len(self._documents(rows[of_rows == side])) for side, name in enumerate(self._sides.names)}
 
     def _theme(
         self,

@@ -67,8 +67,8 @@ class Namer:
             spans = self._usual(self._negated(self._with_companion(uses[term], theme_shares)))
             start, stop = spans[0]
             # A word that is all over the corpus, such as "hotel" or "worried", can name a topic but is no reason.
-            is_subject = self._document_shares[term] > topic_shares[term] and (start, stop) == self._span_at(start)
-            if is_reason and is_subject:
+            is_subject = self._document_shares[term] > topic_shares[term]
+            if is_reason and is_subject and np.count_nonzero(at[start:stop] != NO_TERM) == 1:
                 return []
             name = self._usual_spelling(spans)
             if name.casefold() not in taken:
