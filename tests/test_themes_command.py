@@ -100,20 +100,20 @@ def test_a_page_of_many_documents_holds_only_typical_ones(cli, monkeypatch):
     assert held() == 200
 
 
-def test_users_text_stays_text(cli, saved):
+def test_users_text_stays_text(cli):
     rows = [("=1+1 Delivery was late \x1b[31m</blockquote>.", "=cmd\x1b<i>"), ("Delivery was a week late.", "")] * 2
     data = write_csv("data.csv", [("text", "shop"), *rows, ("Really comfortable.", "b")])
-    shown = cli("themes", data, saved, "--by", "shop").out
+    shown = cli("themes", data, "--by", "shop").out
     assert "\x1b" not in shown and "(blank) (2)" in shown
-    page = cli("themes", data, saved, "--by", "shop", "--format", "html").out
+    page = cli("themes", data, "--by", "shop", "--format", "html").out
     assert "&lt;i&gt;" in page and "<i>" not in page
-    cli("themes", data, saved, "themes.csv", "--by", "shop")
+    cli("themes", data, "--output", "themes.csv", "--by", "shop")
     assert read_csv("themes.csv")[0]["group"].startswith("'=cmd")
 
 
 def test_only_doubts_about_the_texts_are_mentioned(cli, saved):
-    data = write_csv("data.csv", [("text", "label"), ("Delivery was late.", "foreign"), ("ᚠᚢᚦ", "1")])
-    result = cli("themes", data, saved)
+    data = write_csv("data.csv", [("text", "stars"), ("Delivery was late.", "foreign"), ("ᚠᚢᚦ", "1")])
+    result = cli("themes", data, saved, "--text-column", "text")
     assert "no evidence" in result.err and "foreign" not in result.err
     assert result.out == "No theme recurs in these documents.\n"
 

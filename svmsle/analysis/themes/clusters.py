@@ -33,9 +33,10 @@ FINE = Grain(pieces=100, alike=0.4, closeness=0.3)
 # The pieces of several runs are pooled, since those of one depend much on its start.
 _RUNS = 6
 _ROUNDS = 20
-# A term joins two topics if these shares of the smaller and the larger have it, and the two have this share of its uses.
+# A term joins two topics if these shares of the smaller and of the larger have it.
 _PERVASIVE_COVERAGE = 0.75
 _TYPICAL_COVERAGE = 1 / 3
+# The larger and the topics that the term pervades must have this share of its uses, or "room" would join all.
 _JOINT_SHARE = 0.75
 # A term marks a topic that has this share of its uses, and at least this many.
 _MARKING_SHARE = 0.5
@@ -105,13 +106,16 @@ def _joined_by_terms(topics: Ids, presence: Any) -> Ids:
     coverage = uses / sizes[:, None]
     term_shares = uses / np.maximum(uses.sum(axis=0), 1)
     leading = (coverage * term_shares).argmax(axis=1)
+    is_pervasive = coverage >= _PERVASIVE_COVERAGE
+    pervaded_shares = (term_shares * is_pervasive).sum(axis=0)
     joined = np.arange(len(sizes))
     largest_first = np.argsort(-sizes, kind="stable").tolist()
     for rank, topic in enumerate(largest_first):
-        pervasive = np.flatnonzero(coverage[topic] >= _PERVASIVE_COVERAGE)
+        pervasive = np.flatnonzero(is_pervasive[topic])
         for larger in largest_first[:rank]:
             is_typical = coverage[larger, pervasive] >= _TYPICAL_COVERAGE
-            is_theirs = term_shares[larger, pervasive] + term_shares[topic, pervasive] >= _JOINT_SHARE
+            more_shares = term_shares[larger, pervasive] * ~is_pervasive[larger, pervasive]
+            is_theirs = pervaded_shares[pervasive] + more_shares >= _JOINT_SHARE
             # Topics with one leading term would have one name.
             if leading[topic] == leading[larger] or np.any(is_typical & is_theirs):
                 joined[topic] = joined[larger]

@@ -19,7 +19,7 @@ from svmsle.analysis.themes.stock import stock_answers
 from svmsle.analysis.themes.terms import Role, Terms
 from svmsle.analysis.themes.topics import topic_sentences
 from svmsle.errors import InputError
-from svmsle.runtime.arrays import Ids
+from svmsle.runtime.arrays import Ids, Mask
 from svmsle.runtime.executors import OnProgress
 from svmsle.runtime.ranges import gather, places, sum_ranges
 from svmsle.text.tokens import Text, Texts
@@ -55,12 +55,12 @@ def find_themes(
     texts = Texts.of(documents, language)
     languages = languages_of(texts, language)
     terms = Terms.of(texts, languages)
-    maker = _ThemeMaker(terms, sides, grouping)
-
     stock = [gather(texts.offsets, givers)[0] for givers in stock_answers(terms)]
     says_something = np.diff(terms.presence.indptr) > 0
     for rows in stock:
         says_something[rows] = False
+    maker = _ThemeMaker(terms, says_something, sides, grouping)
+
     opened = topic_encoder(encoder, languages.main, sides.classifier if sides else None)
     grain = FINE if sides else BROAD
     found = topic_sentences(terms, maker.sentences, np.flatnonzero(says_something), grain, topics, opened, on_progress)
@@ -91,7 +91,7 @@ class _Topic(NamedTuple):
 class _ThemeMaker:
     """Names and counts sets of sentences, which are given as rows, the most typical first."""
 
-    def __init__(self, terms: Terms, sides: Sides | None, grouping: Grouping | None) -> None:
+    def __init__(self, terms: Terms, says_something: Mask, sides: Sides | None, grouping: Grouping | None) -> None:
         texts = terms.texts
         self.sentences = list(chain.from_iterable(texts.sentences))
         self.sizes = dict(zip(grouping.values, grouping.sizes.tolist(), strict=True)) if grouping else {}
@@ -101,7 +101,7 @@ class _ThemeMaker:
         self._owners = np.repeat(np.arange(len(texts)), np.diff(texts.offsets))
         self._places = places(texts.offsets)
         self._has_verdict = sum_ranges(terms.roles == Role.VERDICT, texts.spans) > 0
-        self._namer = Namer(terms, self.sentences, terms.among(sides.label_words if sides else []))
+        self._namer = Namer(terms, self.sentences, terms.among(sides.label_words if sides else []), says_something)
 
     def topics(self, found: list[Ids]) -> list[_Topic]:
         """Those that recur and have a name."""

@@ -35,14 +35,15 @@ Span = tuple[int, int]
 
 
 class Namer:
-    """`is_barred` marks the terms that only restate the label."""
+    """`is_barred` marks the terms that only restate the label, and `is_counted` the sentences that can have a topic."""
 
-    def __init__(self, terms: Terms, sentences: list[str], is_barred: Mask) -> None:
+    def __init__(self, terms: Terms, sentences: list[str], is_barred: Mask, is_counted: Mask) -> None:
         self._terms = terms
         self._sentences = sentences
         self._is_barred = is_barred
-        self._totals = np.maximum(terms.presence.sum(axis=0), 1)
-        in_documents = merge_rows(terms.presence, terms.texts.offsets) > 0
+        presence = terms.presence.multiply(is_counted[:, None]).tocsr()
+        self._totals = np.maximum(presence.sum(axis=0), 1)
+        in_documents = merge_rows(presence, terms.texts.offsets) > 0
         self._document_shares = in_documents.sum(axis=0) / max(len(terms.texts), 1)
 
     def phrases(self, rows: Ids, topic_rows: Ids, taken: Container[str], is_reason: bool = False) -> list[str]:
@@ -90,8 +91,12 @@ class Namer:
                     span = min(start, other), max(stop, self._span_at(other)[1])
                     beside.setdefault(int(at[other]), {}).setdefault(place, span)
 
+        length = self._span_at(places[0])[1] - places[0]
+
         def is_usual(term: int) -> bool:
-            is_telling = theme_shares[term] >= _LEAST_TOPIC_SHARE
+            # The farther a term stands, the likelier it is there by chance.
+            distance = min(stop - start for start, stop in beside[term].values()) / length - 1
+            is_telling = theme_shares[term] >= _LEAST_TOPIC_SHARE * distance
             return len(beside[term]) >= max(2, (_USUAL_SHARE if is_telling else _FIXED_SHARE) * len(places))
 
         usual = list(filter(is_usual, sorted(beside)))
