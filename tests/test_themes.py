@@ -71,6 +71,10 @@ def test_a_planted_complaint_is_found_whole(themes, reviews, reason, word):
     assert overlap(theme, givers(reviews, reason)) > 0.95
 
 
+def test_no_aside_or_repeat_is_a_complaint(themes):
+    assert len([theme for theme in themes if theme.speaks_for == "down" and theme.share > 0.02]) == len(COMPLAINTS)
+
+
 def test_an_unfitted_estimator_finds_topics(texts, reviews):
     themes = SVMsle().themes(texts)
     assert {theme.speaks_for for theme in themes} == {None}
@@ -129,7 +133,7 @@ def test_a_topic_shows_both_sides_and_how_it_bears_on_the_label():
     complaint, praise = themes
     assert (complaint.speaks_for, complaint.name, complaint.count) == ("neg", "stale breakfast", 24)
     assert (praise.speaks_for, praise.name, praise.count) == ("pos", "tasty breakfast", 48)
-    assert complaint.topic == praise.topic
+    assert complaint.topic == praise.topic == "breakfast"
     assert named(themes.topics, "breakfast").sides == complaint.sides == {"neg": 24, "pos": 48}
     assert complaint.predicted["neg"] > 0.8 > 0.2 > praise.predicted["neg"]
     assert named(themes.topics, "pool").sides == {"neg": 0, "pos": 0}

@@ -11,7 +11,7 @@ from svmsle.analysis.grouping import Grouping
 from svmsle.analysis.themes.clusters import BROAD, FINE
 from svmsle.analysis.themes.encoder_choice import topic_encoder
 from svmsle.analysis.themes.languages import languages_of
-from svmsle.analysis.themes.names import Namer
+from svmsle.analysis.themes.names import Namer, Naming
 from svmsle.analysis.themes.records import Findings, Labelling, Theme
 from svmsle.analysis.themes.shares import intervals_of
 from svmsle.analysis.themes.sides import Sides
@@ -29,6 +29,8 @@ _MOST_TOPICS = 200
 _MOST_GROUPS = 2000
 # A theme is in at least two documents, and in this share of them.
 _LEAST_SHARE = 0.005
+# A sentence can have two topics. Where this share of a reason's have the same second one, it is that reason again.
+_REPEATED_SHARE = 0.6
 _EXAMPLES = 3
 _EXAMPLE_CANDIDATES = 500
 _LONGEST_EXAMPLE = 200  # Characters.
@@ -88,6 +90,25 @@ class _Topic(NamedTuple):
     parts: dict[Any, Ids]
 
 
+class _Part(NamedTuple):
+    topic: _Topic
+    rows: Ids
+
+
+def _without_repeats(parts: list[_Part]) -> list[_Part]:
+    """The largest first. One that mostly repeats a larger one gives that the rest of its sentences."""
+    kept: list[_Part] = []
+    for part in sorted(parts, key=lambda part: -len(part.rows)):
+        for place, larger in enumerate(kept):
+            is_repeated = np.isin(part.rows, larger.rows)
+            if is_repeated.mean() >= _REPEATED_SHARE:
+                kept[place] = larger._replace(rows=np.append(larger.rows, part.rows[~is_repeated]))
+                break
+        else:
+            kept.append(part)
+    return kept
+
+
 class _ThemeMaker:
     """Names and counts sets of sentences, which are given as rows, the most typical first."""
 
@@ -105,10 +126,11 @@ class _ThemeMaker:
 
     def topics(self, found: list[Ids]) -> list[_Topic]:
         """Those that recur and have a name."""
+        naming = Naming.TOPIC_OF_SIDES if self._sides else Naming.TOPIC
         named: dict[str, _Topic] = {}
         for rows in sorted(found, key=len, reverse=True):
             is_topic = self._recurs(rows) and not self._terms.languages.are_mostly_foreign(self._owners[rows])
-            if is_topic and (phrases := self._namer.phrases(rows, rows, named)):
+            if is_topic and (phrases := self._namer.phrases(rows, rows, named, naming)):
                 parts = self._sides.parts_of(rows) if self._sides else {}
                 side_counts = {side: len(self._documents(part)) for side, part in parts.items()}
                 named[phrases[0].casefold()] = _Topic(self._theme(rows, phrases, phrases[0], side_counts), rows, parts)
@@ -119,12 +141,17 @@ class _ThemeMaker:
         assert self._sides
         themes = []
         for side in self._sides.names:
+            parts = [
+                _Part(topic, topic.parts[side])
+                for topic in topics
+                if self._recurs(topic.parts[side])
+                and self._sides.is_reason(topic.parts[side], topic.rows, self._has_verdict)
+            ]
             named: dict[str, Theme] = {}
-            for whole, topic_rows, parts in topics:
-                rows = parts[side]
-                is_reason = self._recurs(rows) and self._sides.is_reason(rows, topic_rows, self._has_verdict)
-                if is_reason and (phrases := self._namer.phrases(rows, topic_rows, named, is_reason=True)):
-                    named[phrases[0].casefold()] = self._theme(rows, phrases, whole.name, whole.sides, side)
+            for (whole, topic_rows, _), rows in _without_repeats(parts):
+                if phrases := self._namer.phrases(rows, np.union1d(topic_rows, rows), named, Naming.REASON):
+                    side_counts = whole.sides | {side: len(self._documents(rows))}
+                    named[phrases[0].casefold()] = self._theme(rows, phrases, whole.name, side_counts, side)
             themes += _largest_first(named.values())
         return themes
 

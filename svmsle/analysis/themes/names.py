@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container
+from enum import Enum, auto
 from statistics import mode
 
 import numpy as np
@@ -34,6 +35,13 @@ _SPELLINGS = 9  # These are enough to tell the usual one.
 Span = tuple[int, int]
 
 
+class Naming(Enum):
+    TOPIC = auto()
+    # Its name must suit every side, so it is "staff" and not "friendly staff".
+    TOPIC_OF_SIDES = auto()
+    REASON = auto()
+
+
 class Namer:
     """`is_barred` marks the terms that only restate the label, and `is_counted` the sentences that can have a topic."""
 
@@ -46,7 +54,7 @@ class Namer:
         in_documents = merge_rows(presence, terms.texts.offsets) > 0
         self._document_shares = in_documents.sum(axis=0) / max(len(terms.texts), 1)
 
-    def phrases(self, rows: Ids, topic_rows: Ids, taken: Container[str], is_reason: bool = False) -> list[str]:
+    def phrases(self, rows: Ids, topic_rows: Ids, taken: Container[str], naming: Naming) -> list[str]:
         """A name for some of a topic's sentences, and then other words that are typical of them.
 
         It is empty if nothing names them.
@@ -61,26 +69,30 @@ class Namer:
         uses = {term: _spread_over(tokens[at[tokens] == term]) for term in ranked}
         # A second term says which of the topic's themes this is, as "rude" does for the staff.
         theme_shares = counts / self._totals
+        usual_share = _FIXED_SHARE if naming is Naming.TOPIC_OF_SIDES else _USUAL_SHARE
 
         for term in ranked:
             if counts[term] < _LEAST_COVERAGE * len(rows):
                 continue
-            spans = self._usual(self._negated(self._with_companion(uses[term], theme_shares)))
+            spans = self._usual(self._negated(self._with_companion(uses[term], theme_shares, usual_share)))
             start, stop = spans[0]
             # A word that is all over the corpus, such as "hotel" or "worried", can name a topic but is no reason.
             is_subject = self._document_shares[term] > topic_shares[term]
-            if is_reason and is_subject and np.count_nonzero(at[start:stop] != NO_TERM) == 1:
+            if naming is Naming.REASON and is_subject and np.count_nonzero(at[start:stop] != NO_TERM) == 1:
                 return []
             name = self._usual_spelling(spans)
             if name.casefold() not in taken:
-                others = [other for other in ranked if other not in at[start:stop]][:_KEYWORDS]
-                return [name, *(self._keyword(uses[other]) for other in others)]
+                phrases = [name]
+                for keyword in (self._keyword(uses[other]) for other in ranked if other not in at[start:stop]):
+                    if not any(keyword in phrase for phrase in phrases):
+                        phrases.append(keyword)
+                return phrases[: 1 + _KEYWORDS]
         return []
 
     def _keyword(self, places: list[int]) -> str:
         return self._usual_spelling(self._usual(self._negated(list(map(self._span_at, places)))))
 
-    def _with_companion(self, places: list[int], theme_shares: Vector) -> list[Span]:
+    def _with_companion(self, places: list[int], theme_shares: Vector, usual_share: float) -> list[Span]:
         """The uses of a term, or those beside its usual companion if it has one."""
         at = self._terms.at
         beside: dict[int, dict[int, Span]] = {}
@@ -97,7 +109,7 @@ class Namer:
             # The farther a term stands, the likelier it is there by chance.
             distance = min(stop - start for start, stop in beside[term].values()) / length - 1
             is_telling = theme_shares[term] >= _LEAST_TOPIC_SHARE * distance
-            return len(beside[term]) >= max(2, (_USUAL_SHARE if is_telling else _FIXED_SHARE) * len(places))
+            return len(beside[term]) >= max(2, (usual_share if is_telling else _FIXED_SHARE) * len(places))
 
         usual = list(filter(is_usual, sorted(beside)))
         if not usual:

@@ -19,8 +19,8 @@ NO_SIDE = -1
 _LEAST_SUPPORT = 0.3
 # A side with less of a topic's sentences is mostly the model's mistakes.
 _LEAST_TOPIC_SHARE = 0.1
-# Sentences with less support on average are asides that all lean one way, such as "It came in a brown box".
-_LEAST_MEAN_SUPPORT = 2 / 3
+# Sentences that mostly have less support are asides that all lean one way, such as "It came in a brown box".
+_LEAST_MEDIAN_SUPPORT = 0.6
 # Where this share of a topic takes no side, and this share of a side has a verdict, that is all that speaks for it:
 # "I love this blender", among "I bought this blender in May".
 _NEUTRAL_SHARE = 0.5
@@ -77,7 +77,7 @@ class Sides:
         is_neutral = np.mean(self.of_sentences[topic_rows] == NO_SIDE) > _NEUTRAL_SHARE
         return bool(
             len(rows) >= _LEAST_TOPIC_SHARE * len(topic_rows)
-            and self.support[rows].mean() >= _LEAST_MEAN_SUPPORT
+            and np.median(self.support[rows]) >= _LEAST_MEDIAN_SUPPORT
             and not (is_neutral and has_verdict[rows].mean() > _VERDICT_SHARE)
         )
 

@@ -78,6 +78,8 @@ _ENGLISH_FILLER = """
 _ENGLISH_KEPT = "alone bill call empty fire front full interest side system thick thin"
 # English titles bring these into every language.
 _BORROWED = frozenset({"the", "of", "and"})
+# The lists of stopwordsiso are of the written standard.
+_SPOKEN = {"ar": "بس انا اللي عشان شوي مره يعني عندهم كمان وايد", "zh": "简直 真是 实在"}
 
 _STEMMERS = {
     "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek", "en": "english", "es": "spanish",
@@ -99,7 +101,7 @@ def word_lists(language: str) -> WordLists:
         function_words = ENGLISH_STOP_WORDS.union(_ENGLISH_FILLER.split()).difference(_ENGLISH_KEPT.split())
     else:
         function_words = frozenset(_as_read(word) for word in stopwordsiso.stopwords(language) if " " not in word)
-        function_words |= _BORROWED
+        function_words = function_words.union(_BORROWED, map(_as_read, _SPOKEN.get(language, "").split()))
     verdicts = list(map(_as_read, _VERDICTS.get(language, "").split()))
     negations = map(_as_read, _NEGATIONS.get(language, "").split())
     return WordLists(function_words, frozenset(stems_of(verdicts, language)), frozenset(negations))
