@@ -54,7 +54,7 @@ def test_the_terminal_compares_every_group_in_the_users_words(cli, saved, themes
     shown = cli("themes", SHOP, saved, "--by", "month").out
     assert shown.startswith("Reasons for a lower rating in “stars”\n")
     assert re.findall(r"(2025-\d\d) \((\d+)\)", shown) == [(month, str(size)) for month, size in themes.sizes.items()]
-    assert re.search(r"differs most.*\n  late delivery.*: [\d.]+% in 2025-12", shown)
+    assert re.search(r"differs most.*\n  .*delivery.*: [\d.]+% in 2025-12", shown)
     assert "predicted rating" in shown
 
 

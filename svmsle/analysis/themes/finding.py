@@ -182,8 +182,9 @@ class _ThemeMaker:
     ) -> Theme:
         documents = self._documents(rows)
         total = len(self._terms.texts)
-        counts = np.bincount(self._grouping.numbers[documents], minlength=len(self.sizes)) if self._grouping else []
-        count_of = dict(zip(self.sizes, map(int, counts), strict=True))
+        groups = self._grouping.numbers[documents] if self._grouping else documents[:0]
+        counts = np.bincount(groups, minlength=len(self.sizes))
+        count_of = dict(zip(self.sizes, counts.tolist(), strict=True))
         return Theme(
             speaks_for=speaks_for,
             name=phrases[0],

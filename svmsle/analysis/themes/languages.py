@@ -32,7 +32,7 @@ class Languages(NamedTuple):
     def are_mostly_foreign(self, documents: Ids) -> bool:
         """Whether most of these documents are in languages that are rare in the corpus."""
         is_rare = np.bincount(self.numbers) < _LEAST_LANGUAGE_SHARE * len(self.numbers)
-        return 2 * np.count_nonzero(is_rare[self.numbers[documents]]) > len(documents)
+        return bool(is_rare[self.numbers[documents]].mean() > 0.5)
 
 
 def languages_of(texts: Texts, stated: str) -> Languages:
