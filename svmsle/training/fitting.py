@@ -31,6 +31,11 @@ from svmsle.training.runs import Keep, Run, run
 from svmsle.training.selection import RoundSummary
 from svmsle.training.sentence_rule import fit_sentence_rule
 
+# Later rounds improve the explanations more than the labels.
+_TRIAL_ROUNDS = 3
+# With this many times the documents of a trial, a plan that nearly won it is likely to be ahead.
+_LARGE = 3
+
 
 class Observer:
     """Hears of training as it goes, from any thread."""
@@ -135,7 +140,7 @@ class _Fitting:
                 for number in range(1, len(plan_run.rounds) + 1)
             ]
 
-        best, candidates = self._search(candidates_of, favours_later=False)
+        best, candidates = self._search(self.plans, candidates_of, favours_later=False)
         rivals = [candidate for candidate in candidates if candidate.plan is best.plan and self.every_round]
         return FitResult(
             classifier=self._as_classifier(best),
@@ -150,6 +155,7 @@ class _Fitting:
         if holding is None:
             return self._final(self.plans[0], None)
         self.observer.on_stage("held-out")
+        plan, tried = self._trial()
         trains_again = self.every_round or not holding.is_plentiful
         keep = Keep.NONE if trains_again else Keep.ALL
         held_out = holding_out.in_shares(self.examples[holding.folds.rows].with_repeats_as_one(), self.distinct_shares)
@@ -162,24 +168,48 @@ class _Fitting:
                 for number in self._rounds_to_compare(runs)
             ]
 
-        best, candidates = self._search(candidates_of, favours_later=True)
+        best, candidates = self._search([plan], candidates_of, favours_later=True)
         if trains_again:
-            result = self._final(replace(best.plan, recipe=replace(self.recipe, rounds=best.round)), best)
+            result = self._final(best.plan.in_rounds(best.round), best)
         else:
             result = FitResult(self._as_classifier(best), [], None, [])
         return result._replace(
-            history=[self._held_out_summary("held-out", candidate) for candidate in candidates] + result.history,
+            history=tried + [self._held_out_summary("held-out", each) for each in candidates] + result.history,
             held_out=OutOfFold(given_rows[holding.folds.rows], best.predictions),
         )
 
+    def _trial(self) -> tuple[Plan, list[RoundSummary]]:
+        """The plan that does best in a few rounds on a sample.
+
+        A later plan learns more slowly, so if most of the data is still to come, it wins unless it is clearly worse.
+        """
+        trial = None
+        if len(self.plans) > 1:
+            models = self.plans[0].kind.model_count
+            trial = holding_out.for_plans(self.examples, models, self.recipe.random_state)
+        if trial is None:
+            return self.plans[0], []
+        sample, folds = trial
+        held_out = holding_out.in_shares(sample[folds.rows].with_repeats_as_one(), self.distinct_shares)
+        brief = [plan.in_rounds(min(plan.rounds, _TRIAL_ROUNDS)) for plan in self.plans]
+        runs_by_plan = folds.run(sample, [partial(self._run, plan, Keep.NONE) for plan in brief])
+        candidates = [
+            self._candidate(plan, max(len(fold_run.rounds) for fold_run in runs), runs, held_out, calibrates=True)
+            for plan, runs in zip(self.plans, runs_by_plan, strict=True)
+        ]
+        predictions = [candidate.predictions for candidate in candidates]
+        is_small_part = len(self.examples) >= _LARGE * len(sample)
+        best = selection.choose_on_scale(predictions, held_out.targets, held_out.relative_weights(), is_small_part)
+        return self.plans[best], [self._held_out_summary("trial", candidate) for candidate in candidates]
+
     def _search(
-        self, candidates_of: Callable[[list[Plan]], list[_Candidate]], favours_later: bool
+        self, plans: list[Plan], candidates_of: Callable[[list[Plan]], list[_Candidate]], favours_later: bool
     ) -> tuple[_Candidate, list[_Candidate]]:
         """The best candidate, and all that were tried.
 
         If only one of two classes shows in sentences, a pooled model is tried too, and kept unless it is worse.
         """
-        candidates = candidates_of(self.plans)
+        candidates = candidates_of(plans)
         best = self._choose(candidates, favours_later)
         if can_pool(best.plan):
             support = best.plan.kind.support(best.scores.polar)

@@ -24,6 +24,10 @@ _MANY_MODELS = 5
 _ENOUGH_FOR_MANY_MODELS = 400
 # If a part this many times smaller than the data is enough, training again with that part would gain next to nothing.
 _PLENTY = 20
+# Plans are tried on about this many documents, or on fewer if each trains several models.
+_TRIAL_DOCUMENTS = 6000
+_FEWEST_TRIAL_DOCUMENTS = 1500
+_TRIAL_FOLDS = 3
 # With fewer different documents than this in the second largest class, held-out ones say little.
 _FEWEST_TO_CALIBRATE = 10
 _FEWEST_TO_CHOOSE = 23
@@ -73,6 +77,19 @@ def for_rounds(examples: Examples, is_new: Mask, seed: int) -> HoldingOut | None
         return None
     folds = Folds.stratified(examples, _FOLDS, seed).only(is_new).first(1)
     return HoldingOut(folds) if folds else None
+
+
+def for_plans(examples: Examples, models: int, seed: int) -> tuple[Examples, Folds] | None:
+    """A sample of the examples that is quick to train on, and enough folds of it to choose between plans."""
+    size = max(_TRIAL_DOCUMENTS // models, _FEWEST_TRIAL_DOCUMENTS)
+    parts = round(np.count_nonzero(examples.is_labelled) / size)
+    rows = Folds.stratified(examples, parts, seed).held_out(0) if parts > 1 else np.flatnonzero(examples.is_labelled)
+    sample = examples[rows]
+    if _units_in_second_class(sample) < _FEWEST_TO_CALIBRATE or not sample.class_weights().all():
+        return None
+    folds = Folds.stratified(sample, _TRIAL_FOLDS, seed)
+    enough = (folds.first(count) for count in range(1, len(folds)) if len(folds.first(count).rows) >= _ENOUGH // 2)
+    return (sample, next(enough, folds)) if folds else None
 
 
 def for_thresholds(examples: Examples, is_new: Mask, models: int, seed: int) -> HoldingOut | None:

@@ -26,8 +26,6 @@ from svmsle.training.presets import Learner, Preset
 if TYPE_CHECKING:
     from svmsle.features.text import TextFeaturiser
 
-# Documents of this many sentences, on average, may do better in the focused style.
-_LONG_DOCUMENT = 15
 # Under this many sentences, on average, there is nothing to choose from.
 _SHORT_DOCUMENT = 2
 # With fewer labels for each class, no model can learn which sentences matter.
@@ -91,6 +89,9 @@ class Plan:
         if not set(chosen) <= set(names):
             raise InputError(f"class_weight must have keys in {list(names)}, not {list(chosen)}")
         return np.array([chosen.get(name, 1.0) for name in names], np.float64)
+
+    def in_rounds(self, rounds: int) -> Plan:
+        return replace(self, recipe=replace(self.recipe, rounds=rounds))
 
     def flat(self) -> Plan:
         """For the flat model that serves as a prior."""
@@ -191,7 +192,7 @@ def _presets(plan: Plan, documents: TextDocuments) -> list[Preset]:
     if is_flat and not plan.kind.is_rating and _leaves_learner_open(replace(plan, preset=broad)):
         return [presets.FLAT_ENCODED if recipe.has_encoder else presets.FLAT]
     # The focused style starts from the last sentences, where verdicts stand but topics do not.
-    return [broad, focused] if sentences >= _LONG_DOCUMENT and plan.kind.is_two_sided else [broad]
+    return [broad, focused] if sentences >= _SHORT_DOCUMENT and plan.kind.is_two_sided else [broad]
 
 
 def _in_preset(plan: Plan, preset: Preset, documents: TextDocuments) -> Plan:

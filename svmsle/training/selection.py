@@ -17,7 +17,7 @@ _LOPSIDED = 0.5
 
 
 class RoundSummary(NamedTuple):
-    """One round of training. `stage` is `held-out` while choices are made, and else `final`.
+    """One round of training. `stage` is `trial` for choosing the style, `held-out` for other choices, or `final`.
 
     With several models or folds, `objective`, `gap`, `passes` and `changed` are their sums.
     """
@@ -56,13 +56,31 @@ def choose(
     shares = np.ones(len(targets)) if weights is None else weights
     shares = shares / shares.sum()
     credits = np.array([_credits(predictions.leads(targets)) for predictions in candidates])
+    if favours_later:
+        return _last_near_best(credits, shares, least_error=1 / len(targets))
     means = (credits * shares).sum(axis=1)
-    if not favours_later:
-        merits = [(accuracy(found, targets, weights), mean) for found, mean in zip(candidates, means, strict=True)]
-        return merits.index(max(merits))
+    merits = [(accuracy(found, targets, weights), mean) for found, mean in zip(candidates, means, strict=True)]
+    return merits.index(max(merits))
+
+
+def choose_on_scale(candidates: Sequence[Predictions], targets: Targets, weights: Vector, favours_later: bool) -> int:
+    """The same for two classes or ratings, by the ranked probability score.
+
+    It varies less than accuracy does, and knows a near miss from a wide one.
+    """
+    is_at_most = targets[:, None] <= np.arange(candidates[0].probabilities.shape[1])
+    credits = np.array(
+        [-np.square(found.probabilities.cumsum(axis=1) - is_at_most).sum(axis=1) for found in candidates]
+    )
+    shares = weights / weights.sum()
+    return _last_near_best(credits, shares) if favours_later else int((credits * shares).sum(axis=1).argmax())
+
+
+def _last_near_best(credits: Vector, shares: Vector, least_error: float = 0.0) -> int:
+    means = (credits * shares).sum(axis=1)
     shortfalls = means.max() - means
     errors = np.sqrt(np.square((credits[means.argmax()] - credits - shortfalls[:, None]) * shares).sum(axis=1))
-    return int(np.flatnonzero(shortfalls <= np.maximum(errors, 1 / len(targets)))[-1])
+    return int(np.flatnonzero(shortfalls <= np.maximum(errors, least_error))[-1])
 
 
 def _credits(leads: Vector) -> Vector:
