@@ -24,6 +24,7 @@ from svmsle.model import storage
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.model.kinds import TwoClasses
 from svmsle.model.recipe import OPTIONS, Options, Recipe
+from svmsle.model.rule import Predictions
 from svmsle.reports.notebook import Explanation, Explanations
 from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.training.fitting import fit
@@ -124,7 +125,25 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             warnings.warn(f"{message}; predict gives them the commonest class, and explain no label", DataWarning, 2)
         if self.classifier_.classes.are_codes:
             return predictions.labels
+        if self.classifier_.classes.are_scores:
+            return self._expected(predictions)
         return self.classes_[np.argsort(self._order)[predictions.labels]]
+
+    def expected(self, X: Any) -> NDArray[np.float64]:
+        """For ratings and scores, the mean of each document's predicted distribution.
+
+        It is nearer to the truth, on average, than a predicted rating is.
+
+        Parameters
+        ----------
+        X : list of str, list of lists of str, or Corpus
+            The documents.
+
+        Returns
+        -------
+        ndarray of shape (documents,)
+        """
+        return self._expected(self._judge(X).predictions)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each document's probability for each of `classes_`.
@@ -161,7 +180,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         return scores[:, 1] - scores[:, 0] if isinstance(self.classifier_.kind, TwoClasses) else scores
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of documents whose labels are all right.
+        """The share of documents whose labels are all right or, for scores, the share of variance explained.
 
         A model that groups labels groups these too, and leaves out any others.
 
@@ -178,7 +197,8 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         -------
         float
         """
-        predicted = self._judge(X).predictions.labels
+        predictions = self._judge(X).predictions
+        predicted = predictions.labels
         classes = self.classifier_.classes
         truth = from_python.targets_in(y, len(predicted), classes, is_strict=False)
         if FOREIGN in truth and not np.any(truth >= 0):
@@ -188,9 +208,16 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             weights = weights * from_python.column("sample_weight", sample_weight, len(truth), np.float64)
         if not weights.any():
             raise InputError("no document has both a label and a weight above zero")
+        if (scores := from_python.scores_of(y, len(truth), classes)) is not None:
+            from sklearn.metrics import r2_score
+
+            weights = weights * ~np.isnan(scores)
+            return float(r2_score(np.nan_to_num(scores), self._expected(predictions), sample_weight=weights))
         return float(np.average(are_right(predicted, truth), weights=weights))
 
-    def explain(self, X: Any, y: ArrayLike | None = None, label: Any = None) -> Explanations:
+    def explain(
+        self, X: Any, y: ArrayLike | None = None, label: Any = None, min_precision: float | None = None
+    ) -> Explanations:
         """Say why each document gets its label.
 
         Parameters
@@ -201,6 +228,8 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             Their true labels, which mark the mistakes.
         label : optional
             The class to explain, in place of each document's predicted one.
+        min_precision : float, optional
+            Label only at a sureness where held-out documents were right this often. The others have only a `guess`.
 
         Returns
         -------
@@ -213,7 +242,21 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         if label is not None and label not in classes.names:
             raise InputError(f"the label {label!r} is not one of {self.classes_.tolist()}")
         target = None if label is None else classes.names.index(label)
-        explanations = list(explain(self.classifier_, judgement, range(count), truth, target, Explanation))
+        scores = None if y is None else from_python.scores_of(y, count, classes)
+        if min_precision is not None:
+            self.classifier_.rule.check_declining(min_precision)
+        explanations = list(
+            explain(
+                self.classifier_,
+                judgement,
+                range(count),
+                truth,
+                target,
+                Explanation,
+                exact_scores=scores,
+                min_precision=min_precision,
+            )
+        )
         if self._order.tolist() == [1, 0]:
             for explanation in explanations:
                 explanation.margin = explanation.margin and -explanation.margin
@@ -328,6 +371,12 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             raise NotFittedError("This SVMsle instance is not fitted yet. Call 'fit' first.")
         return self.classifier_
 
+    def _expected(self, predictions: Predictions) -> NDArray[np.float64]:
+        expected = self.classifier_.kind.expected(predictions.probabilities)
+        if expected is None:
+            raise InputError("only ratings and scores have an expected value; fit with ordinal=True")
+        return expected
+
     def _judge(self, X: Any) -> Judgement:
         classifier = self._classifier()
         with ProgressBar() as bar:
@@ -342,7 +391,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
 def _warn_of_unpredicted(examples: Examples, found: OutOfFold) -> None:
     classes = examples.classes
     is_missed = (classes.counts(examples.targets[found.rows]) > 0) & (classes.counts(found.predictions.labels) == 0)
-    if missed := list(compress(classes.names, is_missed)):
+    if (missed := list(compress(classes.names, is_missed))) and not classes.are_scores:
         message = (
             f"the model never predicted {abridged(missed)} for the held-out documents, though some have that label"
         )

@@ -126,7 +126,7 @@ def test_a_stray_label_is_named_with_its_row():
 
 @pytest.mark.parametrize("labels", [range(100), [f"R{number}" for number in range(100)], np.linspace(0, 1, 100)])
 def test_ids_and_measurements_are_not_classes(labels):
-    with pytest.raises(InputError, match="look like ids"):
+    with pytest.raises(InputError, match=r"look like (ids|continuous scores)"):
         SVMsle().fit(tasks.task("two")[0], labels)
 
 

@@ -15,7 +15,7 @@ from svmsle.data.classes import Classes
 from svmsle.data.examples import Examples
 from svmsle.features import kernels, styles
 from svmsle.features.encoders import open_encoder
-from svmsle.features.projection import WHITENING, Projection
+from svmsle.features.projection import Projection
 from svmsle.features.text import TextFeaturiser
 from svmsle.features.valence import valences_of
 from svmsle.text.lexicon import english_lexicon
@@ -153,28 +153,31 @@ def test_a_sentences_key_follows_its_words_and_never_changes():
 
 
 def test_the_english_lexicon_is_left_out_for_other_languages():
-    assert TextFeaturiser("en").in_style(styles.BROAD).style.valence > 0
-    assert TextFeaturiser("de").in_style(styles.BROAD).style == replace(styles.BROAD, valence=0, intensity=0)
+    documents = TextFeaturiser().read(["Fine."])
+    assert TextFeaturiser("en").in_style(styles.BROAD, documents).style.valence > 0
+    assert TextFeaturiser("de").in_style(styles.BROAD, documents).style == replace(styles.BROAD, valence=0, intensity=0)
 
 
 def test_projected_vectors_are_centred_uncorrelated_and_partly_whitened():
     random = np.random.default_rng(0)
     vectors = (random.normal(size=(200, 5)) @ random.normal(size=(5, 8)) + 3).astype(np.float32)
-    projected = Projection.fit(vectors).apply(vectors)
-    variances = np.linalg.svd(vectors - vectors.mean(axis=0))[1][:5] ** (2 - 4 * WHITENING)
+    projected = Projection.fit(vectors, styles.BROAD).apply(vectors)
+    variances = np.linalg.svd(vectors - vectors.mean(axis=0))[1][:5] ** (2 - 4 * styles.BROAD.whitening)
     np.testing.assert_allclose(projected.mean(axis=0), 0, atol=1e-5)
     np.testing.assert_allclose(np.cov(projected.T, bias=True), np.diag(variances / variances.sum()), atol=1e-5)
     with pytest.raises(InputError, match="same vector"):
-        Projection.fit(np.full((7, 3), 0.1, np.float32))
+        Projection.fit(np.full((7, 3), 0.1, np.float32), styles.BROAD)
     with pytest.raises(InputError, match="gives 5 numbers"):
-        Projection.fit(vectors).apply(vectors[:, :5])
+        Projection.fit(vectors, styles.BROAD).apply(vectors[:, :5])
 
 
 def test_a_documents_vector_is_the_sum_of_its_sentences_over_the_root_of_their_number():
     texts, style = random_texts(0, WORDS), styles.BROAD_ENCODED
     bare = TextFeaturiser(encoder=open_encoder(HashingEncoder(6), "en"), style=style)
     documents = bare.read(texts)
-    featuriser, corpus = bare.suited_to(documents, 1).fit(examples_of(documents, np.arange(30) % 2))
+    featuriser, corpus = (
+        bare.suited_to(documents, 1).in_style(style, documents).fit(examples_of(documents, np.arange(30) % 2))
+    )
     vectors = (documents.vectors - featuriser.projection.centre) @ featuriser.projection.axes
     sums = [own.sum(axis=0) / math.sqrt(len(own) or 1) for own in np.split(vectors, corpus.offsets[1:-1])]
     for block, expected in [

@@ -39,7 +39,7 @@ def test_labels_follow_the_scores_and_probabilities_add_up(seed, count, ordinal,
     has_evidence = random.random(len(targets)) < 0.9
     importance = random.uniform(0.1, 10, count) if has_importance else None
     for rule in untrained, calibrated(untrained, margins, targets, importance, moves_thresholds):
-        labels, scores, probabilities, _ = predictions = rule.apply(margins, has_evidence)
+        labels, scores, probabilities, *_ = predictions = rule.apply(margins, has_evidence)
         assert np.array_equal(rule.precedence[scores[:, rule.precedence].argmax(axis=1)], labels)
         assert probabilities.sum(axis=1) == pytest.approx(1)
         assert np.allclose(probabilities[~has_evidence], shares)

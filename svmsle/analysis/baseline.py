@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from svmsle.data.classes import Targets
-from svmsle.runtime.arrays import Ids
+from svmsle.runtime.arrays import Ids, Vector
 
 if TYPE_CHECKING:
     from svmsle.text.tokens import Texts
@@ -15,7 +16,20 @@ if TYPE_CHECKING:
 NAME = "tf-idf baseline"
 
 
-def baseline_predictions(training: Any, new: Any, ordinal: bool = False) -> Targets:
+class Baseline(NamedTuple):
+    """`numbers` are the regression's own, for ratings and scores."""
+
+    labels: Targets
+    numbers: Vector | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence[Baseline], order: Ids) -> Baseline:
+        labels, numbers = zip(*parts, strict=True)
+        has_numbers = all(part is not None for part in numbers)
+        return cls(np.concatenate(labels)[order], np.concatenate(numbers)[order] if has_numbers else None)
+
+
+def baseline_predictions(training: Any, new: Any, ordinal: bool = False) -> Baseline:
     """Words and bigrams in `LinearSVC` with balanced classes or, for ratings, in ridge regression.
 
     It gets our tokens, so that it works in every script. Both are examples of text, and unlabelled ones are left out.
@@ -33,15 +47,17 @@ def baseline_predictions(training: Any, new: Any, ordinal: bool = False) -> Targ
         labels = np.tile(targets[0], (len(new), 1))
         for code in np.flatnonzero(is_learnable).tolist():
             labels[:, code] = machine.fit(features, targets[:, code]).predict(unseen)
-        return labels
+        return Baseline(labels)
     ratings, counts = np.unique(targets, return_counts=True)
     if not ordinal or len(ratings) == 2:
-        return machine.fit(features, targets).predict(unseen)
+        return Baseline(machine.fit(features, targets).predict(unseen))
     # Regression shrinks towards the mean, so its cuts give each rating its share of out-of-fold predictions.
+    numbers = training.classes.as_numbers()[targets] if training.exact_scores is None else training.exact_scores
     shuffled = np.random.default_rng(0).permutation(len(targets))
-    held_out = cross_val_predict(Ridge(), features[shuffled], targets[shuffled], cv=min(5, len(targets)))
+    held_out = cross_val_predict(Ridge(), features[shuffled], numbers[shuffled], cv=min(5, len(targets)))
     cuts = np.quantile(held_out, np.cumsum(counts)[:-1] / len(targets))
-    return ratings[cuts.searchsorted(Ridge().fit(features, targets).predict(unseen))]
+    predicted = Ridge().fit(features, numbers).predict(unseen)
+    return Baseline(ratings[cuts.searchsorted(predicted)], predicted)
 
 
 def tf_idf(training: Texts, new: Texts) -> tuple[Any, Any]:

@@ -1,12 +1,11 @@
 """Predictions for documents from models that were trained, from start to end, without them."""
 
-from itertools import count
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmsle.analysis.baseline import baseline_predictions
-from svmsle.data.classes import Targets
+from svmsle.analysis.baseline import Baseline, baseline_predictions
 from svmsle.data.documents import TextDocuments
 from svmsle.data.examples import Examples
 from svmsle.errors import InputError
@@ -14,6 +13,7 @@ from svmsle.features.featuriser import Featuriser
 from svmsle.model.recipe import Recipe
 from svmsle.model.rule import Predictions
 from svmsle.runtime.arrays import Ids
+from svmsle.runtime.executors import Spread
 from svmsle.training.fitting import Observer, fit
 from svmsle.training.folds import Folds, OutOfFold
 
@@ -25,11 +25,16 @@ class CrossValidation(NamedTuple):
 
     found: OutOfFold
     folds: Ids
-    baseline: Targets | None
+    baseline: Baseline | None
 
 
 def cross_validate(
-    examples: Examples, featuriser: Featuriser, recipe: Recipe, fold_count: int, observer: Observer
+    examples: Examples,
+    featuriser: Featuriser,
+    recipe: Recipe,
+    fold_count: int,
+    observer: Observer,
+    spread: Spread | None = None,
 ) -> CrossValidation:
     """A class whose documents cannot be parted is in every training part, and so is not among the rows."""
     if fold_count > (most := len(np.unique(examples.units()[examples.is_labelled]))):
@@ -38,21 +43,26 @@ def cross_validate(
     if not folds:
         raise InputError("no document can be held out: a class needs two different documents, or two groups, or more")
     folds.warn_of_untested()
-    begun = count()
+    watcher = None if spread else observer
 
     def ours(training: Examples, held_out: Examples) -> Predictions:
-        observer.on_fold(next(begun), len(folds))
-        return fit(training, featuriser, recipe, observer=observer).classifier.judge(held_out.documents).predictions
+        return fit(training, featuriser, recipe, observer=watcher).classifier.judge(held_out.documents).predictions
 
-    def theirs(training: Examples, held_out: Examples) -> Targets:
+    def counted(function: Callable[[Any], Predictions], jobs: list[Any]) -> Iterator[Predictions]:
+        observer.on_fold(0, len(jobs))
+        for done, result in enumerate((spread or map)(function, jobs), 1):
+            observer.on_fold(min(done, len(jobs) - 1), len(jobs))
+            yield result
+
+    def theirs(training: Examples, held_out: Examples) -> Baseline:
         return baseline_predictions(training, held_out, recipe.ordinal)
 
     order = np.argsort(folds.rows)
     rows = folds.rows[order]
-    # One fold at a time, since each spreads its own work over the threads.
-    (predictions,) = folds.run(examples, [ours], map)
+    # On one machine the folds take turns, since each spreads its own work over the threads.
+    (predictions,) = folds.run(examples, [ours], counted)
     baseline = None
     if isinstance(examples.documents, TextDocuments):
-        baseline = np.concatenate(folds.run(examples, [theirs], map)[0])[order]
+        baseline = Baseline.joined(folds.run(examples, [theirs], spread or map)[0], order)
     found = OutOfFold(rows, Predictions.joined(predictions).pick(order))
     return CrossValidation(found, np.searchsorted(folds.used, folds.numbers[rows]), baseline)

@@ -13,16 +13,18 @@ import numpy as np
 from svmsle.data.classes import UNLABELLED, Classes, Targets, are_right, has_label
 from svmsle.data.examples import Examples
 from svmsle.model.kinds import Kind
-from svmsle.runtime.arrays import Ids, Vector
+from svmsle.model.rule import Predictions
+from svmsle.runtime.arrays import Ids, Mask, Vector
 from svmsle.training.folds import OutOfFold
 
 _RESAMPLES = 1000
 _RESAMPLES_AT_ONCE = 50
 _CALIBRATION_BINS = 10
+_ASKED_PRECISIONS = 0.8, 0.9, 0.95, 0.99
 
 
 class Estimate(NamedTuple):
-    """A measure, and the 95% interval of a bootstrap."""
+    """A measure and its 95% interval."""
 
     value: float
     low: float
@@ -35,6 +37,23 @@ class ClassScores(NamedTuple):
     f1: Estimate
     documents: int
     predicted: int
+
+
+class NumberErrors(NamedTuple):
+    """For ratings and scores: the mean absolute errors of the expected values, and of the best constant."""
+
+    expected: Estimate
+    constant: float
+    correlation: float | None
+    beats_constant: bool
+
+
+class Coverage(NamedTuple):
+    """The share of the documents that are labelled when a precision is asked for, and how many of those are right."""
+
+    min_precision: float
+    share: float
+    precision: float | None
 
 
 class Evaluation(NamedTuple):
@@ -59,6 +78,10 @@ class Evaluation(NamedTuple):
     mean_absolute_error: Estimate | None
     kappa: Estimate | None
     means: dict[str, Estimate]
+    numbers: NumberErrors | None = None
+    coverage: tuple[Coverage, ...] = ()
+    # Then the classes are mere steps, and only `numbers` matters.
+    is_of_scores: bool = False
 
 
 def evaluate(
@@ -125,6 +148,7 @@ def evaluate(
         mean_absolute_error=error,
         kappa=kappa,
         means=means,
+        is_of_scores=classes.are_scores,
     )
 
 
@@ -151,8 +175,8 @@ class _Totals(NamedTuple):
         is_answered = has_label(predicted)
         errors = steps = np.zeros(len(truth))
         if truth.ndim == 1:
-            values = np.arange(len(classes)) if any(isinstance(name, str) for name in classes.names) else classes.names
-            errors = np.abs(np.array(values, float)[truth] - np.array(values, float)[predicted]) * is_answered
+            values = classes.as_numbers()
+            errors = np.abs(values[truth] - values[predicted]) * is_answered
             steps = (truth - predicted) ** 2.0 * is_answered
         for_documents = np.column_stack([np.ones(len(truth)), are_right(predicted, truth), errors, steps])
         by_class = [has_class.multiply(is_given), has_class, is_given, has_class.multiply(is_answered[:, None])]
@@ -224,12 +248,61 @@ def _resampled(facts: Any, outcome_of: Ids, units: Ids | None) -> Vector:
     return np.vstack([drawn @ facts for drawn in draws])
 
 
-def evaluate_out_of_fold(examples: Examples, found: OutOfFold, kind: Kind, crosses: bool) -> Evaluation:
+class Truth(NamedTuple):
+    """What predictions are measured against. Documents of one unit are not independent."""
+
+    targets: Targets
+    units: Ids
+    exact_scores: Vector | None = None
+
+    @classmethod
+    def of(cls, examples: Examples) -> "Truth":
+        return cls(examples.targets, examples.units(), examples.exact_scores)
+
+    def pick(self, rows: Ids | Mask) -> "Truth":
+        return Truth(
+            self.targets[rows], self.units[rows], None if self.exact_scores is None else self.exact_scores[rows]
+        )
+
+
+def evaluate_predictions(truth: Truth, predictions: Predictions, kind: Kind, crosses: bool) -> Evaluation:
     """Measure the labels that are given out, which is none where there is no evidence."""
-    rows, predictions = found
-    return evaluate(
-        examples.targets[rows], predictions.answers, kind, predictions.stated, examples.units()[rows], crosses
+    evaluation = evaluate(truth.targets, predictions.answers, kind, predictions.stated, truth.units, crosses)
+    if (expected := kind.expected(predictions.probabilities)) is not None:
+        evaluation = evaluation._replace(numbers=number_errors(truth, expected, kind.classes))
+    if not predictions.precisions.any() or kind.classes.are_scores:
+        return evaluation
+    is_right = are_right(predictions.answers, truth.targets)
+    given = {asked: predictions.precisions >= asked for asked in _ASKED_PRECISIONS}
+    coverage = [
+        Coverage(asked, float(rows.mean()), float(is_right[rows].mean()) if rows.any() else None)
+        for asked, rows in given.items()
+    ]
+    return evaluation._replace(coverage=tuple(coverage))
+
+
+def evaluate_out_of_fold(examples: Examples, found: OutOfFold, kind: Kind, crosses: bool) -> Evaluation:
+    return evaluate_predictions(Truth.of(examples).pick(found.rows), found.predictions, kind, crosses)
+
+
+def number_errors(truth: Truth, predicted: Vector, classes: Classes) -> NumberErrors:
+    numbers = classes.as_numbers()[truth.targets] if truth.exact_scores is None else truth.exact_scores
+    errors = np.abs(numbers - predicted)
+    constant_errors = np.abs(numbers - np.median(numbers))
+    error = _mean(errors, truth.units)
+    return NumberErrors(
+        expected=error._replace(low=max(error.low, 0.0)),
+        constant=float(constant_errors.mean()),
+        correlation=float(np.corrcoef(numbers, predicted)[0, 1]) if np.ptp(numbers) and np.ptp(predicted) else None,
+        beats_constant=_mean(constant_errors - errors, truth.units).low > 0,
     )
+
+
+def _mean(values: Vector, units: Ids) -> Estimate:
+    """With a normal interval, from the variance between units."""
+    mean = float(values.mean())
+    half = 1.96 * float(np.linalg.norm(np.bincount(units, values - mean))) / len(values)
+    return Estimate(mean, mean - half, mean + half)
 
 
 def calibration_error(is_right: np.ndarray, confidences: Vector) -> float:

@@ -198,6 +198,7 @@ def train(parser: Parser) -> None:
         "-v", dest="verbosity", type=int, nargs="?", default=1, const=2, metavar="N",
         help="alone or with 2, also show each round; 0 prints only errors and warnings",
     )  # fmt: skip
+    _ray(add)
     _training_options(parser)
 
 
@@ -207,9 +208,11 @@ def evaluate(parser: Parser) -> None:
     add("data", metavar="DATA", help="a table, a folder with a subfolder for each class, or a feature file")
     add("model", metavar="MODEL", nargs="?", help="a trained model; without one, the options of train apply")
     add("--format", choices=("txt", "json"), default="txt", help="tables (the default) or one JSON object")
-    add = parser.add_argument_group("cross-validation").add_argument
-    add("--folds", help="how many (default 5)", **_checked(whole(2, 1000)))
-    add("--predictions", metavar="FILE", help="write the out-of-fold predictions to a .csv, .xlsx or .parquet table")
+    add("--by", action=_Once, metavar="COLUMN", help="also give the figures for each value of this column")
+    add("--period", choices=("week", "month", "year"), help="group the dates of --by")
+    add("--predictions", metavar="FILE", help="write each document's prediction to a .csv, .xlsx or .parquet table")
+    add("--folds", help="how many folds to cross-validate in (default 5)", **_checked(whole(2, 1000)))
+    _ray(add)
     _id_column(_training_options(parser))
 
 
@@ -226,6 +229,13 @@ def _ray_address(text: str) -> str:
     raise argparse.ArgumentTypeError(f"expected HOST:PORT or auto, not {text!r}")
 
 
+def _ray(add: Callable[..., Any]) -> None:
+    add(
+        "--ray", nargs="?", const="local", type=_ray_address, metavar="ADDRESS",
+        help="spread the work over the Ray cluster at HOST:PORT or, without one, over a Ray on this machine",
+    )  # fmt: skip
+
+
 def explain(parser: Parser) -> None:
     """Classify documents and show the sentences that explain each label."""
     add = parser.add_argument
@@ -237,12 +247,13 @@ def explain(parser: Parser) -> None:
     )  # fmt: skip
     add("--format", choices=EXPLANATION_FORMATS, help="use this format, whatever OUTPUT is called")
     add("--label", metavar="NAME", help="explain this class, whatever is predicted")
+    add(
+        "--min-precision", type=float, metavar="P",
+        help="label only where held-out documents were right this often, such as 0.95, and decline the rest",
+    )  # fmt: skip
     add("--words", action="store_true", help="add the marked words and their scores to JSONL or a table")
     add("--by-sentence", action="store_true", help="give a table one row for each sentence")
-    add(
-        "--ray", nargs="?", const="local", type=_ray_address, metavar="ADDRESS",
-        help="spread the work over the Ray cluster at HOST:PORT or, without one, over a Ray on this machine",
-    )  # fmt: skip
+    _ray(add)
     _id_column(_reading_options(parser))
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from svmsle.cli.arguments import EXPLANATION_FORMATS, TABLE_FORMATS, UsageError
 from svmsle.cli.explain_batches import ExplainRun
 from svmsle.formats.files import STANDARD_OUTPUT, check_writable, is_stream, status_stream
-from svmsle.reports.evaluation import SeenInTraining
 
 
 def explain(options: Namespace) -> None:
@@ -20,13 +19,8 @@ def explain(options: Namespace) -> None:
 
     work = ExplainRun(options, kind, output)
     work.write()
-    if work.labelled:
-        accuracy = f"{work.right / work.labelled:.2%} ({work.right:,} of {work.labelled:,} labelled documents)"
-        if work.unjudged:
-            accuracy += f", counting as wrong the {work.unjudged:,} with no evidence"
-        if work.seen:
-            accuracy += f". {SeenInTraining(work.labelled, work.seen, work.unseen_right)}."
-        print(f"{work.measure}: {accuracy}", file=sys.stdout if kind == "txt" else status_stream(output))
+    for line in work.tally.lines():
+        print(line, file=sys.stdout if kind == "txt" else status_stream(output))
 
 
 def output_kind(options: Namespace, output: str, kinds: tuple[str, ...]) -> str:

@@ -9,14 +9,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from svmsle.cli.arguments import TABLE_FORMATS, UsageError
 from svmsle.cli.doubts import Doubts, IdCheck
+from svmsle.cli.explain_tally import Tally
 from svmsle.cli.explain_worker import Outcome, Renderer, Task
 from svmsle.cli.model_input import BatchProgress, InputBatch, read_rows
 from svmsle.cli.ray_option import ray_for_command
-from svmsle.data.classes import Classes, are_right, has_label
+from svmsle.data.classes import Classes
 from svmsle.errors import abridged
 from svmsle.formats.documents import BATCH_BYTES
 from svmsle.formats.files import STANDARD_OUTPUT, whole_file
@@ -35,8 +34,6 @@ _MOST_BATCHES_AWAY = 16
 
 
 class ExplainRun:
-    """Of a run's `labelled` documents, `right` got their label, `unjudged` had no evidence and `seen` trained it."""
-
     def __init__(self, options: Namespace, kind: str, output: str) -> None:
         self._options = options
         self._kind = kind
@@ -46,14 +43,17 @@ class ExplainRun:
             classifier.text_featuriser("--words")
         colour = kind == "txt" and output == STANDARD_OUTPUT and _shows_colour()
         target = _target(classifier, options.label)
-        self._renderer = Renderer(classifier, kind, target, options.words, options.by_sentence, colour)
+        if options.min_precision is not None:
+            classifier.rule.check_declining(options.min_precision)
+        self._renderer = Renderer(
+            classifier, kind, target, options.words, options.by_sentence, colour, options.min_precision
+        )
         self._is_table = kind in TABLE_FORMATS
         self._has_encoder = classifier.featuriser.encoder is not None
         self._doubts = Doubts(options.data, classifier)
         # Nobody joins a page or the terminal's text to a table.
         self._ids = None if kind in ("txt", "html") else IdCheck(options.data, kind == "csv")
-        self.measure = "All labels right" if classifier.classes.are_codes else "Accuracy"
-        self.labelled = self.right = self.unjudged = self.seen = self.unseen_right = 0
+        self.tally = Tally(classifier.classes, options.min_precision)
 
     def write(self) -> None:
         # A bar would be drawn over explanations that go to the same screen.
@@ -78,7 +78,7 @@ class ExplainRun:
 
         def task_for(rows: InputBatch) -> Task:
             waiting.append(rows)
-            return Task(rows.source, rows.table.ids, rows.truth)
+            return self._task(rows)
 
         # An encoder's last bits depend on the batches, so they are cut alike with and without Ray.
         sends_batches = self._options.ray is not None and not self._has_encoder
@@ -102,18 +102,14 @@ class ExplainRun:
         # One batch's kernels run while Python reads or writes another. More would only take memory.
         return parallel.stream(self._renderer, tasks, most_ahead=2)
 
+    def _task(self, rows: InputBatch) -> Task:
+        return Task(rows.source, rows.table.ids, rows.truth, self._classifier.classes.exact_scores(rows.table.labels))
+
     def _note(self, rows: InputBatch, outcome: Outcome) -> None:
         self._doubts.note(rows.table, rows.truth, outcome.familiarity)
         if self._ids:
             self._ids.note(rows.table)
-        is_labelled = has_label(rows.truth)
-        has_evidence = outcome.familiarity.has_evidence
-        self.labelled += int(np.count_nonzero(is_labelled))
-        is_right = is_labelled & are_right(outcome.labels, rows.truth)
-        self.right += int(np.count_nonzero(is_right))
-        self.seen += int(np.count_nonzero(outcome.is_seen))
-        self.unseen_right += int(np.count_nonzero(is_right & ~outcome.is_seen))
-        self.unjudged += int(np.count_nonzero(is_labelled & ~has_evidence & ~is_right))
+        self.tally.add(self._task(rows), outcome)
 
     def _page(self, parts: Iterable[tuple[InputBatch, Judgement]]) -> Iterator[bytes]:
         from svmsle.reports.html import page_html
@@ -123,7 +119,7 @@ class ExplainRun:
         explanations = (
             explanation
             for rows, judgement in parts
-            for explanation in self._renderer.explain(judgement, rows.table.ids, rows.truth)
+            for explanation in self._renderer.explain(judgement, self._task(rows))
         )
         return map(str.encode, page_html(explanations, self._classifier.classes.names, title))
 
@@ -142,6 +138,8 @@ class ExplainRun:
 def _target(classifier: Classifier, label: str | None) -> int | None:
     if label is None:
         return None
+    if classifier.classes.are_scores:
+        raise UsageError("--label names a class, but this model predicts a number")
     (target,) = Classes.targets(classifier.classes, [label]).tolist()
     if target < 0:
         raise UsageError(f"--label {label!r} is not one of the model's classes: {abridged(classifier.classes.names)}")

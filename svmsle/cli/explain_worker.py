@@ -12,7 +12,7 @@ from svmsle.features.featuriser import Familiarity
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.reports import files
 from svmsle.reports.explanation_lines import explanation_lines
-from svmsle.runtime.arrays import Mask
+from svmsle.runtime.arrays import Mask, Vector
 from svmsle.runtime.executors import OnProgress, Spread
 
 
@@ -20,6 +20,7 @@ class Task(NamedTuple):
     source: GivenDocuments
     ids: list[Any]
     truth: Targets
+    exact_scores: Vector | None
 
 
 class Outcome(NamedTuple):
@@ -27,6 +28,7 @@ class Outcome(NamedTuple):
 
     content: Any
     labels: Targets
+    expected: Vector | None
     familiarity: Familiarity
     is_seen: Mask
 
@@ -41,20 +43,31 @@ class Renderer:
     words: bool
     by_sentence: bool
     colour: bool
+    min_precision: float | None
 
     def __call__(self, task: Task, on_progress: OnProgress | None = None, spread: Spread | None = None) -> Outcome:
         judgement = self.classifier.judge(self.classifier.featuriser.read(task.source, on_progress, spread))
-        content = judgement if self.kind == "html" else self._content(self.explain(judgement, task.ids, task.truth))
+        content = judgement if self.kind == "html" else self._content(self.explain(judgement, task))
         is_seen = has_label(task.truth)
         if is_seen.any():
             is_seen &= self.classifier.seen.among(judgement.documents)
-        return Outcome(content, judgement.predictions.answers, judgement.familiarity, is_seen)
+        predictions = judgement.predictions
+        expected = self.classifier.kind.expected(predictions.probabilities)
+        return Outcome(content, predictions.answers_at(self.min_precision), expected, judgement.familiarity, is_seen)
 
-    def explain(self, judgement: Judgement, ids: list[Any], truth: Targets) -> Iterator[Explanation]:
-        return explain(self.classifier, judgement, ids, truth, self.target)
+    def explain(self, judgement: Judgement, task: Task) -> Iterator[Explanation]:
+        return explain(
+            self.classifier,
+            judgement,
+            task.ids,
+            task.truth,
+            self.target,
+            exact_scores=task.exact_scores,
+            min_precision=self.min_precision,
+        )
 
     def _content(self, explanations: Iterator[Explanation]) -> bytes | files.Cells:
-        extras = files.Extras(explained=self.target is not None, words=self.words)
+        extras = files.Extras(explained=self.target is not None, words=self.words, guess=self.min_precision is not None)
         if self.kind == "txt":
             return "".join(explanation_lines(explanations, self.colour)).encode()
         if self.kind == "jsonl":

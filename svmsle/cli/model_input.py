@@ -23,6 +23,7 @@ from svmsle.model.kinds import TwoClasses
 from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.runtime.executors import OnProgress
 
+_FEW_MODELS = 8
 _FEATURE_FILE = re.compile(r"\s*[-+]?[01] \d+\s+\d+\s+S?\d+:[-\d.]")
 
 
@@ -111,6 +112,8 @@ def read_rows(
         raise UsageError("--label-column is given more than once, but the model gives a document one label")
     if not columns.label_column:
         columns = replace(columns, more_label_columns=classifier.origin.more_label_columns)
+    # Every sentence gets a score for every class.
+    batch_bytes *= min(1, _FEW_MODELS / classifier.kind.model_count)
     for number, table in enumerate(stream_documents(options.data, columns, batch_bytes=batch_bytes)):
         first = table.texts[0]
         if number == 0 and isinstance(first, str) and _FEATURE_FILE.match(first):

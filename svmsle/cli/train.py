@@ -5,8 +5,11 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
+import numpy as np
+
 from svmsle.analysis.metrics import Evaluation, evaluate_out_of_fold
 from svmsle.cli.arguments import UsageError
+from svmsle.cli.ray_option import spread_for
 from svmsle.cli.training_options import Display, latent_file, training_data, training_recipe, warn_of_prior
 from svmsle.data.examples import Examples
 from svmsle.data.from_files import LabelledFile, read_like
@@ -27,17 +30,20 @@ from svmsle.reports.safety import printable
 from svmsle.training.fitting import FitResult, fit
 from svmsle.training.plans import read_by
 
+# For each class. With more, an encoder still helps, but by less.
+_FEW_LABELS = 250
+
 
 def train(options: Namespace) -> None:
     recipe = training_recipe(options)
     _check_files(options)
-    with ProgressBar(options.verbosity > 0, is_eager=True) as bar:
-        data, featuriser = training_data(options, recipe, bar)
+    with ProgressBar(options.verbosity > 0, is_eager=True) as bar, spread_for(options.ray) as spread:
+        data, featuriser = training_data(options, recipe, bar, spread=spread)
         validation = None
         if options.valid:
             unread = read_like(options.valid, data, recipe.language_code).examples
-            validation = read_by(featuriser, unread, bar.counting(ENCODING))
-        result = fit(data.examples, featuriser, recipe, validation, Display(bar), every_round=bool(options.keep))
+            validation = read_by(featuriser, unread, bar.counting(ENCODING), spread)
+        result = fit(data.examples, featuriser, recipe, validation, Display(bar), bool(options.keep), spread)
     _save(result.classifier, options.model, data)
     if options.keep:
         _keep_rounds(result.every_round, data, validation, Path(options.keep))
@@ -117,6 +123,15 @@ def _print_summary(result: FitResult, data: LabelledFile, evaluation: Evaluation
             f"These {evaluation.documents:,} {kind} documents also tuned the model; svmsle evaluate is stricter.",
             file=status,
         )
+    if _would_gain_from_encoder(classifier, data.examples, evaluation):
+        print("With so few labels, --encoder would probably be more accurate; it needs one download.", file=status)
+
+
+def _would_gain_from_encoder(classifier: Classifier, examples: Examples, evaluation: Evaluation | None) -> bool:
+    if not classifier.featuriser.is_text or classifier.featuriser.encoder or classifier.recipe.prior:
+        return False
+    has_room = evaluation is None or evaluation.accuracy.value < 1
+    return has_room and bool(np.median(examples.classes.counts(examples.targets)) < _FEW_LABELS)
 
 
 def _why_no_figures(recipe: Recipe) -> str:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 
 from svmsle.cli.arguments import COLUMN_OPTIONS, UsageError, columns_of, recipe_of, refuse
@@ -16,6 +17,7 @@ from svmsle.formats.original.latent import read_latent
 from svmsle.model import storage
 from svmsle.model.recipe import GUESSES, OPTIONS, Recipe
 from svmsle.reports.progress import ENCODING, ProgressBar
+from svmsle.runtime.executors import Spread
 from svmsle.training.fitting import Observer
 from svmsle.training.plans import featuriser_for, read_by
 
@@ -80,11 +82,18 @@ def warn_of_prior(recipe: Recipe, data: LabelledFile, is_cross_validation: bool)
         warnings.warn(message, DataWarning, stacklevel=2)
 
 
-def training_data(options: Namespace, recipe: Recipe, bar: ProgressBar) -> tuple[LabelledFile, Featuriser]:
+def training_data(
+    options: Namespace,
+    recipe: Recipe,
+    bar: ProgressBar,
+    other_columns: Sequence[str] = (),
+    spread: Spread | None = None,
+) -> tuple[LabelledFile, Featuriser]:
     bar.show("reading")
-    data = read_training(options.data, columns_of(options), recipe, options.classes)
+    columns = replace(columns_of(options), other_columns=tuple(other_columns))
+    data = read_training(options.data, columns, recipe, options.classes)
     featuriser = featuriser_for(recipe, data.examples)
-    examples = read_by(featuriser, data.examples, bar.counting(ENCODING))
+    examples = read_by(featuriser, data.examples, bar.counting(ENCODING), spread)
     if recipe.init == "given" and recipe.mode != Mode.FLAT:
         examples = replace(examples, given=read_latent(options.init, examples.documents.offsets))
     return data._replace(examples=examples), featuriser

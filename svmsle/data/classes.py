@@ -34,6 +34,7 @@ class Classes:
     members: tuple[tuple[Any, ...], ...] | None = None
 
     are_codes: ClassVar[bool] = False
+    are_scores: ClassVar[bool] = False
 
     def __len__(self) -> int:
         return len(self.names)
@@ -90,6 +91,16 @@ class Classes:
         spellings = [None if is_blank(label) else str(label) for label in labels]
         target_of = {spelling: self._target(spelling) for spelling in set(spellings)}
         return np.fromiter(map(target_of.__getitem__, spellings), np.int64, len(spellings))
+
+    def exact_scores(self, labels: Sequence[Any]) -> Vector | None:
+        """The labels as numbers, if their classes say less than they do."""
+        return None
+
+    def as_numbers(self) -> Vector:
+        """For ratings. Words count from 1, unless they start with a number."""
+        found = [_LEADING_NUMBER.match(name) if isinstance(name, str) else [repr(float(name))] for name in self.names]
+        numbers = [float(match[0].replace(",", ".")) for match in found if match]
+        return np.array(numbers) if len(set(numbers)) == len(self) else np.arange(1.0, len(self) + 1)
 
     def foreign(self, labels: Sequence[Any], targets: Targets) -> list[Any]:
         """Each document's label if it is none of ours, and else None."""

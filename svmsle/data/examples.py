@@ -29,6 +29,8 @@ class Examples:
     copies: Ids
     groups: Ids | None = None
     weights: Vector | None = None
+    # The numbers themselves, where the classes are steps of a score.
+    exact_scores: Vector | None = None
     # A first guess from a latent file.
     given: Extractions | None = None
     # The rest have an entry for each sentence. Rationales for codes have a column for each.
@@ -68,6 +70,7 @@ class Examples:
             copies=self.copies[picks],
             groups=picked(self.groups, picks),
             weights=picked(self.weights, picks),
+            exact_scores=picked(self.exact_scores, picks),
             given=self.given and Extractions(self.given.chosen[sentences], self.given.counts[picks]),
             lexicon_polarity=picked(self.lexicon_polarity, sentences),
             rationales=picked(self.rationales, sentences),

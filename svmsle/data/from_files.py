@@ -15,9 +15,10 @@ from svmsle.data.classes import UNLABELLED, Classes, Targets, has_label
 from svmsle.data.codes import Codes, as_literal
 from svmsle.data.documents import documents_of, sentences_of
 from svmsle.data.examples import Examples, contradicted
-from svmsle.data.label_checks import Wording, check_labels
+from svmsle.data.label_checks import Wording, check_labels, check_scores
 from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
+from svmsle.data.steps import classes_in
 from svmsle.errors import DataWarning, FileError, InputError, abridged
 from svmsle.formats.files import FilePath, is_text
 from svmsle.formats.original.data import read_corpus, read_training_corpus
@@ -128,11 +129,14 @@ def _classes(
         elif listed:
             classes = Classes.listed(listed, labels, options.ordinal)
         else:
-            classes = Classes.found_in(labels, options.ordinal)
+            classes = classes_in(labels, options.ordinal)
         targets = classes.targets(table.labels)
         targets[~has_text] = UNLABELLED
         are_ticks = options.multi_label and classes.names == tuple(labels[0] or ())
-        check_labels(classes, targets, options.ordinal, wording, are_listed=bool(listed) or are_ticks)
+        if (scores := classes.exact_scores(table.labels)) is not None:
+            check_scores(np.where(has_text, scores, np.nan), wording)
+        else:
+            check_labels(classes, targets, options.ordinal, wording, are_listed=bool(listed) or are_ticks)
     except InputError as error:
         raise FileError(path, str(error)) from error
     return classes
@@ -160,6 +164,7 @@ def _labelled_file(
 ) -> LabelledFile:
     table = table.pick(np.flatnonzero(keeps).tolist())
     examples = Examples.of(documents_of(table.texts, language), classes, classes.targets(table.labels))
+    examples = replace(examples, exact_scores=classes.exact_scores(table.labels))
     if columns.group_column in table.others:
         examples = replace(examples, groups=groups_of(table.others[columns.group_column]))
     if columns.rationale_columns and table.others.keys() >= set(columns.rationale_columns):

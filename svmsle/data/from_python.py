@@ -11,10 +11,11 @@ from svmsle.data.classes import FOREIGN, UNLABELLED, Classes, Targets
 from svmsle.data.codes import Codes
 from svmsle.data.documents import documents_of, sentences_of
 from svmsle.data.examples import Examples
-from svmsle.data.label_checks import Wording, check_labels
+from svmsle.data.label_checks import Wording, check_labels, check_scores
 from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
 from svmsle.data.rationales import rationale_mask, rationales_by_code
+from svmsle.data.steps import classes_in
 from svmsle.engine.corpus import Corpus
 from svmsle.errors import InputError, abridged
 from svmsle.formats.blanks import is_blank
@@ -35,6 +36,7 @@ def examples_of(
     given = documents_in(X)
     weights = None if sample_weight is None else _weights(sample_weight, len(given))
     classes: Classes
+    scores = None
     if is_matrix := _is_matrix(y, options.multi_label):
         targets = _matrix(y, len(given))
         classes = Codes(tuple(y.columns.tolist() if hasattr(y, "columns") else range(targets.shape[1])))
@@ -51,20 +53,23 @@ def examples_of(
             y, [label for row, label in enumerate(labels) if weights is None or weights[row]], options.ordinal
         )
         targets = classes.targets(labels)
+        scores = classes.exact_scores(labels)
     if UNLABELLED in targets and not options.self_train:
         raise InputError("y has missing labels (None, NaN or blank); drop those documents, or set self_train=True")
     targets[targets == FOREIGN] = UNLABELLED
-    check_labels(
-        classes, targets, options.ordinal, _WORDING, are_listed=is_matrix or hasattr(_dtype_of(y), "categories")
-    )
+    if scores is None:
+        are_listed = is_matrix or hasattr(_dtype_of(y), "categories")
+        check_labels(classes, targets, options.ordinal, _WORDING, are_listed)
+    else:
+        check_scores(scores, _WORDING)
 
-    examples = Examples.of(documents_of(given, options.language_code), classes, targets, weights=weights)
+    documents = documents_of(given, options.language_code)
+    examples = Examples.of(documents, classes, targets, weights=weights, exact_scores=scores)
     if groups is not None:
         examples = replace(examples, groups=groups_of(column("groups", groups, len(given)).tolist()))
     if rationales is not None:
         if isinstance(rationales, str | Mapping) or not np.iterable(rationales):
             raise InputError("rationales must be a list with an entry for each document, and None where there is none")
-        documents = examples.documents
         sources = None if isinstance(given, Corpus) else given
         if classes.are_codes:
             marks = rationales_by_code(list(rationales), examples, sources)
@@ -81,7 +86,11 @@ def validation_of(pair: Any, classes: Classes, language: str) -> Examples:
     examples = Examples.of(documents, classes, targets_in(pair[1], len(documents), classes))
     if not examples.is_labelled.any():
         raise InputError("validation has no labelled document")
-    return examples
+    return replace(examples, exact_scores=scores_of(pair[1], len(documents), classes))
+
+
+def scores_of(y: Any, documents: int, classes: Classes) -> NDArray[np.float64] | None:
+    return classes.exact_scores(labels_in(y, documents)) if classes.are_scores else None
 
 
 def documents_in(X: Any) -> Corpus | list[str | list[str]]:
@@ -204,7 +213,7 @@ def _classes(y: Any, labels: list[Any], ordinal: bool) -> Classes:
     if any(isinstance(label, float) and np.isinf(label) for label in labels):
         raise InputError("y contains infinity")
     if not (ordinal and getattr(_dtype_of(y), "ordered", False)):
-        return Classes.found_in(labels, ordinal, keeps_types=True)
+        return classes_in(labels, ordinal, keeps_types=True)
     names = Classes.found_in(labels, keeps_types=True).names
     return Classes(tuple(sorted(names, key=list(y.dtype.categories).index)))
 

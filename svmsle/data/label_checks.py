@@ -11,8 +11,9 @@ import numpy as np
 from svmsle.data.classes import Classes, Targets
 from svmsle.data.codes import cell_that_lists
 from svmsle.data.labels import MISSING_MARKS, label_key
+from svmsle.data.steps import MOST_RATINGS
 from svmsle.errors import DataWarning, InputError, abridged
-from svmsle.runtime.arrays import Mask
+from svmsle.runtime.arrays import Mask, Vector
 
 # With fewer documents than this, a class cannot be in each held-out fold.
 _FEW = 5
@@ -54,6 +55,11 @@ def check_labels(classes: Classes, targets: Targets, ordinal: bool, wording: Wor
                 f"a cell lists several labels: {with_documents([names.index(joined)])}; "
                 f"{wording.as_codes} or, if that is one class, {wording.listing_classes}"
             )
+        if len(names) > MOST_RATINGS and _are_numbers(names) and any(name % 1 for name in names):
+            raise InputError(
+                f"the labels are {len(names):,} numbers with fractions, so they look like continuous scores and not "
+                f"like classes; to predict a number, {wording.as_ratings}"
+            )
         _refuse_ids(names, len(targets) if classes.are_codes else int(counts.sum()))
         if ordinal and (codes := off_the_scale(names, counts)):
             raise InputError(
@@ -72,6 +78,19 @@ def check_labels(classes: Classes, targets: Targets, ordinal: bool, wording: Wor
         warn(f"a class has too few documents to be learnt well: {with_documents(tiny)}")
     if _are_numbers(names) and not ordinal and not classes.are_codes:
         warn(f"the labels are {len(names)} numbers; if they are ratings, {wording.as_ratings}")
+
+
+def check_scores(scores: Vector, wording: Wording) -> None:
+    """Refuse a code for no answer, which lies far beyond all the scores that are no such code."""
+    values = np.unique(scores[~np.isnan(scores)])
+    is_code = np.array([bool(_MISSING_CODE.fullmatch(str(label_key(value)))) for value in values.tolist()])
+    is_code[2:-2] = False
+    low, high = values[~is_code][[0, -1]]
+    if len(codes := values[np.maximum(low - values, values - high) > (high - low) / 2]):
+        raise InputError(
+            f"a score is far off the scale, like a code for no answer: {codes[0]:g} in "
+            f"{wording.documents(scores == codes[0])}; make it blank, or leave those documents out"
+        )
 
 
 def misspelt(names: Sequence[Any], counts: Sequence[int] | Targets) -> list[int]:
@@ -112,7 +131,7 @@ def _refuse_ids(names: Sequence[Any], labelled: int) -> None:
     if len(names) > max(_FEW, labelled / 2):
         raise InputError(
             f"the labels have {len(names):,} different values in {labelled:,} documents ({abridged(names, 3)}), "
-            "so they look like ids, texts or continuous measurements and not like classes"
+            "so they look like ids, texts or continuous measurements and not like classes; scores need --ordinal"
         )
 
 

@@ -21,6 +21,7 @@ from svmsle.features.featuriser import Featuriser
 from svmsle.formats.files import write_bytes
 from svmsle.model.recipe import Recipe
 from svmsle.runtime.executors import Executor, Job
+from svmsle.training.class_names import names_as_texts
 from svmsle.training.plans import featuriser_for, read_by
 
 # What is being counted, how many are done, and how many are planned.
@@ -77,6 +78,8 @@ class Runner:
             return source._replace(examples=read_by(featuriser, source.examples, on_progress, spread))
 
         self.sources[recipe.encoder] = list(map(encoded, self.dataset.sources))
+        if featuriser.encoder and (names := names_as_texts(self.dataset.classes)):
+            featuriser.read(names)
         self.encoders[recipe.encoder] = featuriser.encoder.describe() if featuriser.encoder else None
         self._featurisers[recipe.encoder] = featuriser
 

@@ -149,7 +149,7 @@ def fit_prior(recipe: Recipe, featuriser: Featuriser, picks: Ids, source: Labell
 
 def run_baseline(ordinal: bool, train_picks: Ids, test_picks: Ids, train: LabelledFile, test: LabelledFile) -> bytes:
     """The content of the baseline's file. `train` and `test` are sources of text."""
-    labels = baseline_predictions(train.examples[train_picks], test.examples[test_picks], ordinal)
+    labels = baseline_predictions(train.examples[train_picks], test.examples[test_picks], ordinal).labels
     return npz.pack(BASELINE, VERSION, {}, {"labels": labels})
 
 

@@ -23,8 +23,13 @@ def explain(
     truth: Targets | None = None,
     target: int | None = None,
     record: type[Explanation] = Explanation,
+    *,
+    exact_scores: Vector | None = None,
+    min_precision: float | None = None,
 ) -> Iterator[Explanation]:
     """Explain each predicted class, or else the class `target`. `truth` is negative where it is not known.
+
+    Where the labels are scores, `exact_scores` are the true ones, with NaN where those are not known.
 
     The records are made as they are taken. A caller that keeps none spares Python much collecting of garbage.
     """
@@ -40,26 +45,34 @@ def explain(
     else:
         chosen = choose_sentences(classifier, judgement, explained)
 
-    labels = classifier.classes.named(predictions.answers)
-    explained_labels = labels if target is None else [classifier.classes.names[target]] * len(ids)
+    kind = classifier.kind
+    guesses = kind.named(predictions.answers, predictions.probabilities)
+    labels = guesses if min_precision is None else kind.classes.named(predictions.answers_at(min_precision))
+    explained_labels = guesses if target is None else [classifier.classes.names[target]] * len(ids)
     true_labels = [None] * len(ids) if truth is None else classifier.classes.named(truth)
+    if exact_scores is not None:
+        true_labels = _where(~np.isnan(exact_scores), exact_scores)
     has_evidence = predictions.has_evidence.tolist()
-    margins = predictions.margins.tolist()
-    confidences = predictions.confidences.tolist()
+    has_class = predictions.has_evidence & (not kind.classes.are_scores)
+    margins = _where(has_class, predictions.margins)
+    confidences = _where(has_class, predictions.confidences)
+    expected = kind.expected(predictions.probabilities)
+    expectations = [None] * len(ids) if expected is None else _where(predictions.has_evidence, expected)
     texts = sentences_of(documents)
     extractions = _indexes(chosen.supports, offsets)
     oppositions = _indexes(chosen.opposes, offsets)
     is_text = isinstance(documents, TextDocuments)
     starts_paragraph = documents.texts.paragraph_starts if is_text else np.zeros(0, np.bool_)  # type: ignore[union-attr]
     token_scorer = TokenScorer(classifier, documents)
-    kind = classifier.kind
 
     for row, (start, stop) in enumerate(pairwise(offsets.tolist())):
         yield record(
             id=ids[row],
             label=labels[row],
-            margin=margins[row] if has_evidence[row] else None,
-            probability=confidences[row] if has_evidence[row] else None,
+            guess=guesses[row],
+            expected=expectations[row],
+            margin=margins[row],
+            probability=confidences[row],
             has_evidence=has_evidence[row],
             explained=explained_labels[row],
             texts=texts[row],
@@ -77,6 +90,10 @@ def explain(
             _first_sentence=start,
             _shown=next(shown),
         )
+
+
+def _where(is_known: Mask, values: Vector) -> list[Any]:
+    return np.where(is_known, values, None).tolist()  # type: ignore[call-overload]
 
 
 def _indexes(chosen: Mask, offsets: Offsets) -> Iterator[list[int]]:

@@ -35,14 +35,19 @@ class Explanation:
     label
         The predicted class. It, `margin` and `probability` are None if there is no evidence. With several labels, it
         is their list, `probability` is that of the whole list, and `margin` is the nearest one's to its threshold.
+        For scores it is a number, with no margin or probability. It is None if the document is declined.
+    guess
+        The same, even if the document is declined.
+    expected : float
+        For ratings and scores, the mean of the predicted distribution, which is the best one to average.
     margin : float
         With two classes, it is above 0 for the second. With more, it is the label's lead over the next class.
     probability : float
-        The probability of `label`.
+        The probability of `guess`.
     has_evidence : bool
         False if the model knows nothing in the document.
     explained
-        The class that `sentences` speak for: `label`, unless another was asked for.
+        The class that `sentences` speak for: `guess`, unless another was asked for.
     texts : list of str, or None
         Every sentence. None for a document that was given as features.
     extraction, opposition : list of int
@@ -55,6 +60,8 @@ class Explanation:
 
     id: Any
     label: Any
+    guess: Any
+    expected: float | None
     margin: float | None
     probability: float | None
     has_evidence: bool
@@ -80,8 +87,8 @@ class Explanation:
     def labels(self) -> list[Any]:
         """The predicted labels, of which there can be several or none."""
         if self._shown is not None:
-            return self.label
-        return [self.label] if self.has_evidence else []
+            return self.label or []
+        return [] if self.label is None else [self.label]
 
     @property
     def evidence(self) -> dict[Any, list[Sentence]]:
@@ -129,14 +136,24 @@ class Explanation:
         return self._kind.is_rating
 
     @property
+    def is_score(self) -> bool:
+        """Whether the label is a number on a scale of many values."""
+        return self._kind.classes.are_scores
+
+    @property
+    def is_declined(self) -> bool:
+        """Whether the model is too unsure of its `guess` for the precision that was asked for."""
+        return self.label is None and self.has_evidence
+
+    @property
     def side_names(self) -> tuple[Any, ...]:
         """All that a sentence can speak for: the classes or, for ratings, "down" and "up"."""
         return self._kind.side_names
 
     @property
     def is_mistake(self) -> bool:
-        """Whether the document came with a label, and got another or none."""
-        return self.true_label is not None and self.true_label != self.label
+        """Whether the document came with a class, and got another or none, without being declined."""
+        return self.true_label not in (None, self.label) and not (self.is_declined or self.is_score)
 
     @property
     def paragraph_starts(self) -> list[int]:
@@ -180,7 +197,8 @@ class Explanation:
                 for index, code, score in self._shown
             ]
             probabilities = self.probabilities if self.has_evidence else None
-            return {"id": self.id, "labels": self.label, "probabilities": probabilities, "sentences": sentences}
+            record = {"id": self.id, "labels": self.label, "probabilities": probabilities, "sentences": sentences}
+            return record | ({"guess": self.guess} if self.is_declined else {})
         record = {
             "id": self.id,
             "label": self.label,
@@ -189,9 +207,12 @@ class Explanation:
             "sentences": self._as_dicts(self.extraction, self.scores),
             "against": self._as_dicts(self.opposition, self._rival_scores),
         }
-        if len(self._probabilities) > 2:
+        if self.is_declined:
+            record["guess"] = self.guess
+        if len(self._probabilities) > 2 and not self.is_score:
             record["probabilities"] = self.probabilities if self.has_evidence else None
         if self.is_rating:
+            record["expected"] = self.expected
             record["up"] = record["sentences" if self._side else "against"]
             record["down"] = record["against" if self._side else "sentences"]
         return record

@@ -50,7 +50,7 @@ def valences_of(texts: Texts, each_token: Vector | None = None) -> Valences:
 def tested_weight(valences: Vector, targets: Ids) -> float:
     """A factor that gives documents' valences a spread of the share of their variance that the classes explain.
 
-    It is never 0, which would take the lexicon's feature away.
+    It is never 0, which would take the feature away, nor over 1, which would leave the words nothing to learn.
     """
     sizes = np.bincount(targets)
     means = np.bincount(targets, valences) / np.maximum(sizes, 1)
@@ -58,4 +58,4 @@ def tested_weight(valences: Vector, targets: Ids) -> float:
     if not freedom or not np.ptp(valences):
         return _LEAST_WEIGHT
     explained = 1 - np.sum((valences - means[targets]) ** 2) / freedom / valences.var(ddof=1)
-    return float(max(explained / valences.std(), _LEAST_WEIGHT))
+    return float(np.clip(explained / valences.std(), _LEAST_WEIGHT, 1))

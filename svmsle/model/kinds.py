@@ -13,6 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from svmsle.data.classes import Classes, Targets
+from svmsle.data.steps import digits_for
 from svmsle.engine.corpus import Labels
 from svmsle.engine.model import labels_of
 from svmsle.errors import InputError
@@ -23,6 +24,8 @@ from svmsle.runtime.arrays import Ids, Mask, Vector
 _RARE_CLASS_FAVOUR = 1 / 3
 # Documents that lack more than this share of the training ratings cannot place the thresholds between them.
 _MOST_ABSENT = 0.05
+# What a label's lead over the next class counts for in its sureness, beside its own score.
+_LEAD_WEIGHT = 0.5
 # No code is given at a lower probability.
 _LEAST_THRESHOLD = 0.15
 
@@ -119,6 +122,18 @@ class Kind(ABC):
     def probabilities(self, logits: Vector) -> Vector:
         return softmax(logits)
 
+    def expected(self, probabilities: Vector) -> Vector | None:
+        """Each document's mean rating, where the classes are such."""
+        return None
+
+    def named(self, answers: Targets, probabilities: Vector) -> list[Any]:
+        """The labels as users get them."""
+        return self.classes.named(answers)
+
+    def sureness(self, scores: Vector, labels: Targets, probabilities: Vector) -> Vector:
+        """What documents are declined by: the higher, the likelier that the label is right."""
+        return probabilities[np.arange(len(labels)), labels]
+
     def calibration(self, held_out: HeldOutMargins) -> Calibration:
         scores = self.class_scores(held_out.margins)
         return Calibration.fit(
@@ -158,6 +173,12 @@ class ManyClasses(Kind):
     def sides_of(self, targets: Targets, margins: Vector) -> Ids:
         return targets
 
+    def sureness(self, scores: Vector, labels: Targets, probabilities: Vector) -> Vector:
+        """A text of no known class can lead by far, but its label's own score stays low. So both count."""
+        best, second = np.partition(scores, -2, axis=1)[:, :-3:-1].T
+        chosen = scores[np.arange(len(labels)), labels]
+        return chosen + _LEAD_WEIGHT * (chosen - np.where(chosen == best, second, best))
+
     def offsets_for_shares(self, margins: Vector, shares: Vector, weights: Vector | None = None) -> Vector:
         return -np.array([np.quantile(column, 1 - share) for column, share in zip(margins.T, shares, strict=True)])
 
@@ -190,6 +211,9 @@ class SeveralLabels(ManyClasses):
 
     def probabilities(self, logits: Vector) -> Vector:
         return np.exp(-np.logaddexp(0, -logits))
+
+    def sureness(self, scores: Vector, labels: Targets, probabilities: Vector) -> Vector:
+        return np.where(labels, probabilities, 1 - probabilities).prod(axis=1)
 
     def calibration(self, held_out: HeldOutMargins) -> Calibration:
         return Calibration.fit_each(held_out.margins, held_out.targets > 0, held_out.weights)
@@ -267,6 +291,9 @@ class Ratings(_Scale):
     def side_titles(self) -> tuple[Any, ...]:
         return "a lower rating", "a higher rating"
 
+    def expected(self, probabilities: Vector) -> Vector:
+        return reduce(np.add, probabilities.T * self.classes.as_numbers()[:, None])
+
     def learnt_offsets(self, held_out: HeldOutMargins, calibration: Calibration) -> Vector:
         """Each rating is predicted as often as it occurs. The likeliest one would seldom be in the middle."""
         margins, targets, weights, training_shares, importance = held_out
@@ -282,11 +309,25 @@ class Ratings(_Scale):
         return (model, 1.0) if prior.is_rating and prior.classes.names == self.classes.names else None
 
 
+class NumericScores(Ratings):
+    """Numbers, which are learnt as ratings of a few steps. The label is the expected number."""
+
+    @property
+    def side_titles(self) -> tuple[Any, ...]:
+        return "a lower score", "a higher score"
+
+    def named(self, answers: Targets, probabilities: Vector) -> list[Any]:
+        numbers = self.expected(probabilities).round(digits_for(self.classes.as_numbers())).tolist()
+        return [number if answer >= 0 else None for number, answer in zip(numbers, answers.tolist(), strict=True)]
+
+
 def kind_of(classes: Classes, ordinal: bool = False) -> Kind:
     if classes.are_codes:
         if ordinal:
             raise InputError("ratings are one label for a document, so they cannot be multi-label")
         return SeveralLabels(classes)
+    if classes.are_scores:
+        return NumericScores(classes)
     if len(classes) == 2:
         return TwoClasses(classes)
     return Ratings(classes) if ordinal else ManyClasses(classes)

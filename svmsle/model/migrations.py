@@ -29,7 +29,7 @@ def _from_version_2(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     record["rule"] = {**rule, "intercepts": (rule["sharpness"] * np.array(rule["offsets"], np.float64)).tolist()}
     record["rule"]["sharpness"] = [rule["sharpness"]] * len(rule["offsets"])
     record["classes"] = {**old["classes"], "are_codes": False}
-    record["pooled"] = None
+    record["pooled"] = record["cuts"] = record["rule"]["precision_curve"] = None
     sides = 2 if old["ordinal"] else len(rule["offsets"])
     thresholds = None if old["explainer"]["threshold"] is None else [old["explainer"]["threshold"]] * sides
     record["sentence_rule"] = old["explainer"] | {"thresholds": thresholds, "rival_thresholds": thresholds}

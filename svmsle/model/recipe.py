@@ -168,7 +168,12 @@ class Options:
         "Make the classes equally important, however many documents each has.",
         in_python="Give 'balanced', or a dict of weights.",
     )
-    ordinal: bool = _option(False, _switch(), "--ordinal", "Treat the labels as ordered ratings.")
+    ordinal: bool = _option(
+        False,
+        _switch(),
+        "--ordinal",
+        "Treat the labels as ordered ratings or, if they are many numbers, as scores to predict.",
+    )
     multi_label: bool = _option(
         False,
         _switch(),

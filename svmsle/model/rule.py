@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.data.classes import UNLABELLED, Targets
+from svmsle.data.classes import UNLABELLED, Targets, are_right
+from svmsle.errors import InputError
 from svmsle.model.calibration import USUAL_SHARPNESS, Calibration
 from svmsle.model.kinds import HeldOutMargins, Kind
+from svmsle.model.precision_curve import PrecisionCurve
 from svmsle.runtime.arrays import Ids, Mask, Vector
 
 
@@ -20,19 +22,21 @@ class Predictions(NamedTuple):
 
     The class has the highest score. It need not be the likeliest, since thresholds favour rare classes.
     For codes, `labels` has a row of 0 and 1 for each document, with 1 where the score is above 0.
+    `precisions` has the highest precision that can be asked for with each document still labelled.
     """
 
     labels: Targets
     scores: Vector
     probabilities: Vector
     has_evidence: Mask
+    precisions: Vector
 
     @classmethod
     def joined(cls, parts: Iterable[Predictions]) -> Predictions:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def pick(self, rows: Ids | Mask) -> Predictions:
-        return Predictions(self.labels[rows], self.scores[rows], self.probabilities[rows], self.has_evidence[rows])
+        return Predictions._make([column[rows] for column in self])
 
     def leads(self, targets: Targets) -> Vector:
         """How far each document's target scores above the best other class, or its worst code on the right side."""
@@ -69,6 +73,12 @@ class Predictions(NamedTuple):
         """The labels that are given out, which is none where there is no evidence."""
         return self.labels if self.labels.ndim == 2 else np.where(self.has_evidence, self.labels, UNLABELLED)
 
+    def answers_at(self, min_precision: float | None) -> Targets:
+        """The same, with none for the documents that are declined too."""
+        if min_precision is None:
+            return self.answers
+        return np.where(self.precisions >= min_precision, self.answers.T, UNLABELLED).T
+
 
 @dataclass(frozen=True, eq=False)
 class Rule:
@@ -82,6 +92,7 @@ class Rule:
     calibration: Calibration
     shares: Vector | None = None
     is_calibrated: bool = False
+    precision_curve: PrecisionCurve | None = None
 
     @classmethod
     def plain(cls, kind: Kind, shares: Vector | None = None) -> Rule:
@@ -101,7 +112,11 @@ class Rule:
         elif self.shares is not None and not has_evidence.all():
             scores[~has_evidence] = np.log(self.shares) / self.calibration.sharpness
             probabilities[~has_evidence] = self.shares
-        return Predictions(self.kind.labels(scores, self.precedence), scores, probabilities, has_evidence)
+        labels = self.kind.labels(scores, self.precedence)
+        precisions = np.zeros(len(labels))
+        if self.precision_curve:
+            precisions = has_evidence * self.precision_curve.at(self.kind.sureness(class_scores, labels, probabilities))
+        return Predictions(labels, scores, probabilities, has_evidence, precisions)
 
     def favouring(self, importance: Vector) -> Rule:
         return replace(self, offsets=self.offsets + np.log(importance) / self.calibration.sharpness)
@@ -109,4 +124,25 @@ class Rule:
     def calibrated(self, held_out: HeldOutMargins, moves_thresholds: bool) -> Rule:
         calibration = self.kind.calibration(held_out)
         offsets = self.kind.learnt_offsets(held_out, calibration) if moves_thresholds else self.offsets
-        return replace(self, offsets=offsets, calibration=calibration, is_calibrated=True)
+        rule = replace(self, offsets=offsets, calibration=calibration, is_calibrated=True)
+        found = rule.apply(held_out.margins)
+        sureness = self.kind.sureness(self.kind.class_scores(held_out.margins), found.labels, found.probabilities)
+        is_right = are_right(found.labels, held_out.targets)
+        return replace(rule, precision_curve=PrecisionCurve.fit(sureness, is_right, held_out.weights))
+
+    def check_declining(self, min_precision: float) -> None:
+        """Raise unless held-out documents have shown where this precision is reached."""
+        if not 0 < min_precision < 1:
+            raise InputError(f"the precision must be above 0 and below 1, such as 0.95, not {min_precision!r}")
+        if self.kind.classes.are_scores:
+            raise InputError("this model predicts a number, which is neither right nor wrong, so it cannot decline")
+        if self.precision_curve is None:
+            raise InputError(
+                "this model has no record of its held-out precision; train it again, with calibration and 10 or more "
+                "documents of each class"
+            )
+        if min_precision > (best := self.precision_curve.precisions[-1]):
+            raise InputError(
+                f"no document could be labelled at a precision of {min_precision:g}, since the held-out ones showed "
+                f"{best:g} at most; ask for less, or train on more documents"
+            )

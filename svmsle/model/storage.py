@@ -7,6 +7,7 @@ import numpy as np
 from svmsle.data.classes import Classes
 from svmsle.data.codes import Codes
 from svmsle.data.examples import SIGNS
+from svmsle.data.steps import Steps
 from svmsle.engine.model import Model
 from svmsle.engine.settings import BLOCKS, Settings
 from svmsle.engine.space import Weights
@@ -20,6 +21,7 @@ from svmsle.model import migrations
 from svmsle.model.calibration import Calibration
 from svmsle.model.classifier import Classifier, Origin
 from svmsle.model.kinds import Kind, kind_of
+from svmsle.model.precision_curve import PrecisionCurve
 from svmsle.model.recipe import Recipe
 from svmsle.model.rule import Rule
 from svmsle.model.scorers import LatentModels, PooledModels, Scorer, in_steps
@@ -55,6 +57,7 @@ def npz_bytes(classifier: Classifier) -> bytes:
     featuriser, arrays = classifier.featuriser.state()
     record: dict[str, Any] = {
         "classes": {"names": classes.names, "members": classes.members, "are_codes": classes.are_codes},
+        "cuts": classes.cuts if isinstance(classes, Steps) else None,
         "ordinal": classifier.kind.is_rating,
         "settings": classifier.settings.as_numbers() if classifier.is_trained else None,
         "pooled": None,
@@ -65,6 +68,7 @@ def npz_bytes(classifier: Classifier) -> bytes:
             "intercepts": rule.calibration.intercepts.tolist(),
             "shares": None if rule.shares is None else rule.shares.tolist(),
             "is_calibrated": rule.is_calibrated,
+            "precision_curve": rule.precision_curve and [column.tolist() for column in rule.precision_curve],
         },
         "sentence_rule": {
             name: getattr(classifier.sentence_rule, name)
@@ -112,6 +116,8 @@ def _restored(record: dict[str, Any], arrays: npz.Arrays) -> Classifier:
     classes = (Codes if record["classes"]["are_codes"] else Classes)(
         tuple(record["classes"]["names"]), None if members is None else tuple(map(tuple, members))
     )
+    if record["cuts"] is not None:
+        classes = Steps(classes.names, cuts=tuple(_numbers(record["cuts"], len(classes) - 1).tolist()))
     kind = kind_of(classes, bool(record["ordinal"]))
     origin = Origin(**record["origin"])
     return Classifier(
@@ -161,7 +167,11 @@ def _restored_rule(record: dict[str, Any], kind: Kind) -> Rule:
     shares = None if record["shares"] is None else _numbers(record["shares"], count)
     if not kind.model_count or np.min(calibration.sharpness) <= 0 or (shares is not None and shares.min() <= 0):
         raise InputError("the sharpness and the classes' shares must be above 0")
-    rule = Rule(kind, _numbers(record["offsets"], count), calibration, shares, bool(record["is_calibrated"]))
+    curve = None
+    if record["precision_curve"] is not None:
+        levels, precisions = record["precision_curve"]
+        curve = PrecisionCurve(_numbers(levels, len(levels)), _numbers(precisions, max(len(levels), 1)))
+    rule = Rule(kind, _numbers(record["offsets"], count), calibration, shares, bool(record["is_calibrated"]), curve)
     rule.precedence  # noqa: B018  # Names that cannot be sorted are damage too.
     return rule
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 
 from svmsle.analysis.baseline import NAME as BASELINE
-from svmsle.analysis.metrics import Estimate, Evaluation
+from svmsle.analysis.metrics import Estimate, Evaluation, NumberErrors
 from svmsle.data.classes import Classes, Targets, has_label
 from svmsle.errors import DataWarning, abridged
 from svmsle.reports.safety import printable
@@ -22,7 +22,7 @@ _COMMONEST_MISTAKES = 15
 
 
 def _decimal(value: float) -> str:
-    return f"{value:.2f}"
+    return f"{value:,.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
 
 
 # Each measure's field, which is also its key in JSON, its title and its format.
@@ -39,6 +39,8 @@ _MEANS = {
     "macro_precision": "macro precision",
     "macro_recall": "macro recall",
 }
+# Groups are compared by the first two of these that they have.
+_GROUP_MEASURES = ("mean_absolute_error", "kappa", "micro_f1", "accuracy", "macro_f1")
 _CLASS_MEASURES = ("precision", "recall", "f1")
 
 
@@ -47,24 +49,28 @@ class SeenInTraining(NamedTuple):
 
     labelled: int = 0
     documents: int = 0
-    others_right: int = 0
+    others_right: int | None = 0
 
     def __str__(self) -> str:
         others = self.labelled - self.documents
         if not others:
             return "These are the model's own training documents, so the figures are too high"
-        return (
-            f"The model was trained on {self.documents:,} of these documents, so the figures are too high; "
-            f"on the other {others:,} its accuracy is {percent(self.others_right / others)}"
-        )
+        cause = f"The model was trained on {self.documents:,} of these documents, so the figures are too high"
+        if self.others_right is None:
+            return cause
+        return f"{cause}; on the other {others:,} its accuracy is {percent(self.others_right / others)}"
 
 
 def _measures(evaluation: Evaluation) -> dict[str, tuple[str, Estimate, Callable[[float], str]]]:
     """Those that it has, by their keys in JSON, each with its title and its format."""
+    if evaluation.is_of_scores and evaluation.numbers:
+        return {"mean_absolute_error": ("mean absolute error", evaluation.numbers.expected, _decimal)}
     found: dict[str, Any] = {key: (_MEANS[key], estimate, percent) for key, estimate in evaluation.means.items()}
     for key, title, shown in _MEASURES:
         if estimate := getattr(evaluation, key):
             found[key] = ("all labels right" if key == "accuracy" and evaluation.means else title, estimate, shown)
+    if evaluation.numbers:
+        found["expected_error"] = ("mean absolute error of expected", evaluation.numbers.expected, _decimal)
     return dict(sorted(found.items(), key=lambda item: item[0] == "accuracy" and bool(evaluation.means)))
 
 
@@ -74,6 +80,8 @@ def described(targets: Targets, classes: Classes) -> str:
     labelled = int(np.count_nonzero(has_label(targets)))
     unlabelled = f" and {len(targets) - labelled:,} with no label" if labelled < len(targets) else ""
     listed = f"classes {names[0]} and {names[1]}" if len(names) == 2 else f"{len(names)} classes"
+    if classes.are_scores:
+        listed = "scores on a scale"
     if classes.are_codes:
         listed = f"{len(names)} labels that can go together" if len(names) > 1 else f"the label {names[0]}"
     return f"{labelled:,} documents{unlabelled}, {listed}"
@@ -82,6 +90,12 @@ def described(targets: Targets, classes: Classes) -> str:
 def print_training(targets: Targets, classes: Classes, held_out: Evaluation | None, file: TextIO) -> None:
     """The classes' counts and, if there are any, the held-out figures."""
     rows = [[name, f"{count:,.0f}"] for name, count in zip(classes.names, classes.counts(targets), strict=True)]
+    if classes.are_scores:
+        print(f"The scores are learnt in {len(classes)} steps, whose means run from {classes.names[0]:g} to "
+              f"{classes.names[-1]:g}.", file=file)  # fmt: skip
+        if held_out:
+            _print_held_out(held_out, file)
+        return
     heading = "label" if classes.are_codes else "class"
     if held_out is None:
         print_table((heading, "documents"), rows, file, names=[0])
@@ -92,22 +106,61 @@ def print_training(targets: Targets, classes: Classes, held_out: Evaluation | No
     print_table((heading, "documents", "held out", "precision", "recall", "F1"), rows, file, names=[0])
     if held_out.kappa:
         print("With no class weights, each rating is predicted about as often as different texts have it.", file=file)
+    _print_held_out(held_out, file)
+
+
+def _print_held_out(held_out: Evaluation, file: TextIO) -> None:
     print(file=file)
     for title, estimate, shown in _measures(held_out).values():
         beside = f"; {_commonest(held_out)}" if title == "accuracy" else ""
+        if held_out.numbers and estimate is held_out.numbers.expected:
+            beside = f"; {_constant(held_out.numbers)}"
         print(f"Held-out {title}: {_with_interval(estimate, shown)}{beside}", file=file)
 
 
 def print_evaluation(evaluation: Evaluation, baseline: Evaluation | None) -> None:
     systems = {"svmsle": evaluation} | ({BASELINE: baseline} if baseline else {})
     rows = [
-        (title, *(_with_interval(_measures(system)[key][1], shown) for system in systems.values()))
-        for key, (title, _, shown) in _measures(evaluation).items()
+        (title, *(_measured(system, key) for system in systems.values()))
+        for key, (title, *_) in _measures(evaluation).items()
     ]
     print_table(("measure (95% interval)", *systems), rows, names=[0])
-    has_confusion = evaluation.confusion is not None
-    print(f"For comparison, {_commonest(evaluation)}.\n" if has_confusion else "")
+    comparisons = [_commonest(evaluation)] * (evaluation.confusion is not None and not evaluation.is_of_scores)
+    comparisons += [_constant(evaluation.numbers)] if evaluation.numbers else []
+    if comparisons:
+        print(f"For comparison, {', and '.join(comparisons)}.")
+    if evaluation.numbers and evaluation.numbers.correlation is not None:
+        print(f"The expected values and the true ones correlate at {evaluation.numbers.correlation:.2f}.")
+    if not evaluation.is_of_scores:
+        print()
+        _print_classes(evaluation)
+    if evaluation.coverage:
+        print("\nWhat svmsle explain --min-precision would label")
+        rows = [
+            (f"{asked:g}", percent(share), "" if precision is None else percent(precision))
+            for asked, share, precision in evaluation.coverage
+        ]
+        print_table(("precision asked", "documents labelled", "of those, right"), rows, names=[0])
 
+
+def print_groups(column: str, groups: list[tuple[Any, Evaluation]]) -> None:
+    titles = {key: title for _, figures in groups for key, (title, *_) in _measures(figures).items()}
+    keys = [key for key in _GROUP_MEASURES if key in titles][:2]
+    rows = [
+        ("(blank)" if value is None else value, f"{figures.documents:,}", *(_measured(figures, key) for key in keys))
+        for value, figures in groups
+    ]
+    print()
+    print_table((column, "documents", *map(titles.__getitem__, keys)), rows, names=[0])
+
+
+def _measured(evaluation: Evaluation, key: str) -> str:
+    found = _measures(evaluation).get(key)
+    return _with_interval(*found[1:]) if found else ""
+
+
+def _print_classes(evaluation: Evaluation) -> None:
+    has_confusion = evaluation.confusion is not None
     names = [printable(name) for name in evaluation.classes]
     is_numbered = has_confusion and sum(len(name) + 1 for name in names) > _HEADER_ROOM and len(names) <= _MOST_COLUMNS
     titles = [f"{number}. {name}" for number, name in enumerate(names, 1)] if is_numbered else names
@@ -154,6 +207,11 @@ def _print_commonest_mistakes(evaluation: Evaluation, names: list[str]) -> None:
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
     overall = {key: estimate for key, (_, estimate, _) in _measures(evaluation).items()}
+    numbers = {}
+    if evaluation.numbers:
+        numbers = {"constant_error": evaluation.numbers.constant, "correlation": evaluation.numbers.correlation}
+    if evaluation.is_of_scores:
+        return {"documents": evaluation.documents, **_figures(overall), **numbers}
     classes = {
         name: {
             **_figures({measure: getattr(scores, measure) for measure in _CLASS_MEASURES}),
@@ -175,6 +233,8 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         "confusion": confusion,
         "commonest": {"class": evaluation.commonest, "share": evaluation.commonest_share},
         "calibration_error": evaluation.calibration_error,
+        "coverage": [level._asdict() for level in evaluation.coverage],
+        **numbers,
     }
 
 
@@ -185,6 +245,11 @@ def _figures(estimates: dict[str, Estimate]) -> dict[str, Any]:
 
 def warn_of_doubts(evaluation: Evaluation, documents: str = "documents") -> None:
     """Say what a reader of the accuracy alone would miss."""
+    if evaluation.is_of_scores:
+        if evaluation.numbers and not evaluation.numbers.beats_constant:
+            doubt = f"on the {documents}, the model does no better than a constant, as far as they can show"
+            warnings.warn(doubt, DataWarning, stacklevel=2)
+        return
     doubts = []
     if unanswered := int(evaluation.unanswered.sum()):
         ratings = ", and are left out of the error and kappa" if evaluation.kappa else ""
@@ -212,6 +277,10 @@ def warn_of_doubts(evaluation: Evaluation, documents: str = "documents") -> None
 def _commonest(evaluation: Evaluation) -> str:
     name = _shortened(printable(evaluation.commonest))
     return f"the commonest class ({name}) has {percent(evaluation.commonest_share)}"
+
+
+def _constant(numbers: NumberErrors) -> str:
+    return f"always answering the median is off by {_decimal(numbers.constant)}"
 
 
 def _with_interval(estimate: Estimate, shown: Callable[[float], str]) -> str:

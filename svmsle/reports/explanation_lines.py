@@ -31,6 +31,12 @@ def _heading(explanation: Explanation, marks: _Marks) -> str:
     name = "(no id)" if explanation.id is None else printable(explanation.id)
     if not explanation.has_evidence:
         return f"{name}: no label (no evidence)"
+    if explanation.is_declined:
+        guess = (joined_labels(explanation.guess) or "none") if explanation.is_multi_label else explanation.guess
+        return f"{name}: declined (best guess {printable(guess)}, probability {explanation.probability:.2f})"
+    if explanation.is_score:
+        truth = "" if explanation.true_label is None else f", and scored {explanation.true_label:g}"
+        return f"{name}: {str(explanation.label).join(marks)}{truth}"
     if explanation.is_multi_label:
         chances = explanation.probabilities
         labels = [f"{printable(label).join(marks)} ({chances[label]:.2f})" for label in explanation.labels]

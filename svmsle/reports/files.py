@@ -11,10 +11,11 @@ from svmsle.reports.tables import Columns
 
 
 class Extras(NamedTuple):
-    """What is written only on request: the class that was asked about, and the marked words."""
+    """What is written only on request: the class that was asked about, the marked words, and the best guess."""
 
     explained: bool = False
     words: bool = False
+    guess: bool = False
 
 
 class Cells(NamedTuple):
@@ -34,6 +35,8 @@ def _record(explanation: Explanation, extras: Extras) -> dict[str, Any]:
     record = explanation.to_dict()
     if extras.explained:
         record["explained"] = explanation.explained
+    if extras.guess:
+        record["guess"] = explanation.guess
     if extras.words:
         record["words"] = [
             {"sentence": index, **word._asdict()}
@@ -75,7 +78,7 @@ def _coded_row(explanation: Explanation, extras: Extras) -> dict[str, Any]:
     row, _ = _document_fields(explanation, extras)
     evidence = explanation.evidence
     for name, probability in explanation.probabilities.items():
-        row[f"has_{name}"] = int(name in explanation.labels)
+        row[f"has_{name}"] = None if explanation.is_declined else int(name in explanation.labels)
         row[f"probability_{name}"] = probability if explanation.has_evidence else None
         row[f"sentences_{name}"] = _joined(evidence.get(name, []))
     if extras.words:
@@ -106,13 +109,18 @@ def sentence_cells(explanations: Sequence[Explanation], extras: Extras) -> Cells
 def _document_fields(explanation: Explanation, extras: Extras) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those that come before the sentences, and those that come after."""
     if explanation.is_multi_label:
-        labels = {"labels": joined_labels(explanation.labels), "true_labels": joined_labels(explanation.true_label)}
-        return {"id": explanation.id, **labels}, {}
+        labels = {"labels": joined_labels(explanation.label), "true_labels": joined_labels(explanation.true_label)}
+        guess = {"guess": joined_labels(explanation.guess)} if extras.guess else {}
+        return {"id": explanation.id, **labels, **guess}, {}
     first = _verdict(explanation)
     later = {"probability": first.pop("probability")}
     first["true_label"] = explanation.true_label
     probabilities = explanation.probabilities
-    if len(probabilities) > 2:
+    if extras.guess:
+        later["guess"] = explanation.guess
+    if explanation.is_rating:
+        later["expected"] = explanation.expected
+    if len(probabilities) > 2 and not explanation.is_score:
         for name, probability in probabilities.items():
             later[f"probability_{name}"] = probability if explanation.has_evidence else None
     if extras.explained:
@@ -158,9 +166,10 @@ def _as_columns(rows: list[dict[str, Any]]) -> Columns:
 
 def column_types(classes: Classes) -> dict[str, type]:
     """Parquet needs them for columns that may be blank throughout."""
-    types: dict[str, type] = dict.fromkeys(["label", "true_label"], type(classes.names[0]))
+    label_type = str if classes.are_codes else type(classes.names[0])
+    types: dict[str, type] = dict.fromkeys(["label", "true_label", "guess"], label_type)
     probabilities = [f"probability_{name}" for name in classes.names]
-    return types | dict.fromkeys(["margin", "probability", *probabilities], float)
+    return types | dict.fromkeys(["margin", "probability", "expected", *probabilities], float)
 
 
 def beside_input(cells: Cells, others: Columns) -> Columns:

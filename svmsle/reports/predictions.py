@@ -1,11 +1,11 @@
-"""Out-of-fold predictions as a table."""
+"""The predictions that `evaluate` measures, as a table."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from svmsle.analysis.cross_validation import CrossValidation
-from svmsle.data.from_files import LabelledFile
+from svmsle.analysis.assessment import Assessed
 from svmsle.formats.files import FilePath
 from svmsle.reports.files import joined_labels
 from svmsle.reports.tables import table_writer
@@ -13,27 +13,37 @@ from svmsle.reports.tables import table_writer
 SUFFIXES = (".csv", ".xlsx", ".parquet")
 
 
-def write(path: FilePath, validation: CrossValidation, data: LabelledFile) -> None:
-    rows, predictions = validation.found
-    classes = data.examples.classes
-    table = None if data.table is None else data.table.pick(rows.tolist())
-    named = classes.named if not classes.are_codes else lambda targets: list(map(joined_labels, classes.named(targets)))
-    columns = {
-        "id": (rows + 1).tolist() if table is None else table.ids,
-        "label": named(predictions.answers),
-        "margin": np.where(predictions.has_evidence, predictions.margins, np.nan).tolist(),
-        "probability": np.where(predictions.has_evidence, predictions.confidences, np.nan).tolist(),
-        "true_label": named(data.examples.targets[rows]),
-        "fold": (validation.folds + 1).tolist(),
-    }
+def write(path: FilePath, assessed: Assessed) -> None:
+    kind = assessed.kind
+    classes = kind.classes
+    predictions = assessed.predictions
+    truth = assessed.truth
+
+    def cells(labels: list[Any]) -> list[Any]:
+        return list(map(joined_labels, labels)) if classes.are_codes else labels
+
+    def where_judged(values: Any) -> list[float]:
+        return np.where(predictions.has_evidence, values, np.nan).tolist()
+
+    columns = {"id": assessed.ids, "label": cells(kind.named(predictions.answers, predictions.probabilities))}
+    if truth.exact_scores is None:
+        columns["margin"] = where_judged(predictions.margins)
+        columns["probability"] = where_judged(predictions.confidences)
+        columns["true_label"] = cells(classes.named(truth.targets))
+    else:
+        columns["true_label"] = truth.exact_scores.tolist()
+    if assessed.folds is not None:
+        columns["fold"] = (assessed.folds + 1).tolist()
     if classes.are_codes:
-        columns |= {
-            f"probability_{name}": column
-            for name, column in zip(classes.names, predictions.probabilities.T.tolist(), strict=True)
-        }
-    if validation.baseline is not None:
-        columns["baseline_label"] = named(validation.baseline)
-    if table is not None:
-        columns["text"] = [text if isinstance(text, str) else " ".join(text) for text in table.texts]
-    with table_writer(path, Path(path).suffix.lower()[1:], {"margin": float, "probability": float}) as writer:
+        for name, column in zip(classes.names, predictions.probabilities.T.tolist(), strict=True):
+            columns[f"probability_{name}"] = column
+    if baseline := assessed.baseline:
+        has_numbers = classes.are_scores and baseline.numbers is not None
+        columns["baseline_label"] = list(baseline.numbers) if has_numbers else cells(classes.named(baseline.labels))  # type: ignore[arg-type]
+    if assessed.texts is not None:
+        columns["text"] = [text if isinstance(text, str) else " ".join(text) for text in assessed.texts]
+    if (expected := kind.expected(predictions.probabilities)) is not None and not classes.are_scores:
+        columns["expected"] = where_judged(expected)
+    types: dict[str, type] = dict.fromkeys(["margin", "probability", "expected"], float)
+    with table_writer(path, Path(path).suffix.lower()[1:], types) as writer:
         writer.write(columns)

@@ -22,19 +22,23 @@ from svmsle.model.rule import Predictions, Rule
 from svmsle.model.scores import ModelScores
 from svmsle.model.seen_texts import SeenTexts
 from svmsle.model.sentence_rule import FIXED_SIZE, SentenceRule
+from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Ids
+from svmsle.runtime.executors import Spread
 from svmsle.training import holding_out, selection
 from svmsle.training.first_guess import with_lexicon_polarity
-from svmsle.training.folds import OutOfFold
+from svmsle.training.folds import Folds, OutOfFold
 from svmsle.training.plans import Plan, can_pool, plans_for, pooled_plan, smoothed_shares
-from svmsle.training.runs import Keep, Run, run
+from svmsle.training.runs import Keep, OnPass, Run, run
 from svmsle.training.selection import RoundSummary
 from svmsle.training.sentence_rule import fit_sentence_rule
 
 # Later rounds improve the explanations more than the labels.
 _TRIAL_ROUNDS = 3
-# With this many times the documents of a trial, a plan that nearly won it is likely to be ahead.
+# The focused style gains on the broad one with more documents, and with longer ones. It wins a close trial if there
+# are this many times the trial's documents, or if they average this many sentences.
 _LARGE = 3
+_LONG_DOCUMENT = 15
 
 
 class Observer:
@@ -80,14 +84,16 @@ def fit(
     validation: Examples | None = None,
     observer: Observer | None = None,
     every_round: bool = False,
+    spread: Spread | None = None,
 ) -> FitResult:
     """Learn from examples that the featuriser has read.
 
     The style, the round and both rules come from `validation` if there is one, and else from held-out folds,
     after which all the examples train the model, unless they are so many that it would gain nothing.
+    `spread` runs the folds, and then the final run's models, in other processes, with the same result.
     """
     is_usable = _usable(examples, recipe)
-    fitting = _Fitting(examples.where(is_usable), featuriser, recipe, observer or Observer(), every_round)
+    fitting = _Fitting(examples.where(is_usable), featuriser, recipe, observer or Observer(), every_round, spread)
     if validation is not None:
         return fitting.by_validation(validation)
     return fitting.by_folds(np.flatnonzero(is_usable))
@@ -102,9 +108,19 @@ def _usable(examples: Examples, recipe: Recipe) -> np.ndarray:
     return (examples.is_labelled | recipe.self_train) & (examples.relative_weights() > 0)
 
 
+def _run_fold(plan: Plan, keep: Keep, on_pass: OnPass, training: Examples, held_out: Examples) -> Run:
+    return run(plan, training, held_out.documents, keep, on_pass)
+
+
 class _Fitting:
     def __init__(
-        self, examples: Examples, featuriser: Featuriser, recipe: Recipe, observer: Observer, every_round: bool
+        self,
+        examples: Examples,
+        featuriser: Featuriser,
+        recipe: Recipe,
+        observer: Observer,
+        every_round: bool,
+        spread: Spread | None,
     ) -> None:
         self.boilerplate = np.zeros(0, np.int64)
         if isinstance(examples.documents, TextDocuments) and not examples.classes.are_codes:
@@ -118,6 +134,8 @@ class _Fitting:
         self.recipe = recipe
         self.observer = observer
         self.every_round = every_round
+        self.spread = spread or parallel.map
+        self.on_pass = None if spread else observer.on_pass
         self.plans = plans_for(recipe, featuriser, examples)
         self.importance = self.plans[0].importance(examples)
         self.distinct_shares = smoothed_shares(examples.with_repeats_as_one())
@@ -161,7 +179,7 @@ class _Fitting:
         held_out = holding_out.in_shares(self.examples[holding.folds.rows].with_repeats_as_one(), self.distinct_shares)
 
         def candidates_of(plans: list[Plan]) -> list[_Candidate]:
-            runs_by_plan = holding.folds.run(self.examples, [partial(self._run, plan, keep) for plan in plans])
+            runs_by_plan = self._run_folds(holding.folds, self.examples, plans, keep)
             return [
                 self._candidate(plan, number, runs, held_out, self.recipe.calibrate)
                 for plan, runs in zip(plans, runs_by_plan, strict=True)
@@ -181,7 +199,7 @@ class _Fitting:
     def _trial(self) -> tuple[Plan, list[RoundSummary]]:
         """The plan that does best in a few rounds on a sample.
 
-        A later plan learns more slowly, so if most of the data is still to come, it wins unless it is clearly worse.
+        Where the sample cannot tell, the extraction is trusted if documents are long or most data is still to come.
         """
         trial = None
         if len(self.plans) > 1:
@@ -192,14 +210,15 @@ class _Fitting:
         sample, folds = trial
         held_out = holding_out.in_shares(sample[folds.rows].with_repeats_as_one(), self.distinct_shares)
         brief = [plan.in_rounds(min(plan.rounds, _TRIAL_ROUNDS)) for plan in self.plans]
-        runs_by_plan = folds.run(sample, [partial(self._run, plan, Keep.NONE) for plan in brief])
+        runs_by_plan = self._run_folds(folds, sample, brief, Keep.NONE)
         candidates = [
             self._candidate(plan, max(len(fold_run.rounds) for fold_run in runs), runs, held_out, calibrates=True)
             for plan, runs in zip(self.plans, runs_by_plan, strict=True)
         ]
         predictions = [candidate.predictions for candidate in candidates]
-        is_small_part = len(self.examples) >= _LARGE * len(sample)
-        best = selection.choose_on_scale(predictions, held_out.targets, held_out.relative_weights(), is_small_part)
+        is_long = np.mean(np.diff(sample.documents.offsets)) >= _LONG_DOCUMENT
+        favours_later = bool(is_long) or len(self.examples) >= _LARGE * len(sample)
+        best = selection.choose_on_scale(predictions, held_out.targets, held_out.relative_weights(), favours_later)
         return self.plans[best], [self._held_out_summary("trial", candidate) for candidate in candidates]
 
     def _search(
@@ -231,7 +250,12 @@ class _Fitting:
         )
 
     def _run(self, plan: Plan, keep: Keep, training: Examples, held_out: Examples | None = None) -> Run:
-        return run(plan, training, None if held_out is None else held_out.documents, keep, self.observer.on_pass)
+        return run(plan, training, None if held_out is None else held_out.documents, keep, self.on_pass, self.spread)
+
+    def _run_folds(self, folds: Folds, examples: Examples, plans: list[Plan], keep: Keep) -> list[list[Run]]:
+        if len(folds) * len(plans) == 1:  # Then its models are spread instead.
+            return folds.run(examples, [partial(self._run, plans[0], keep)], map)
+        return folds.run(examples, [partial(_run_fold, plan, keep, self.on_pass) for plan in plans], self.spread)
 
     def _holding_out(self) -> holding_out.HoldingOut | None:
         plan = self.plans[0]

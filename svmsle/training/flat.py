@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,14 +54,13 @@ def train_flat(
     kernels.add_squared_lengths(*terms, np.zeros(len(weights), np.float32), squares)
     shares = np.zeros((count, classes), np.float32)
     shares[np.arange(count), labels.targets] = 1
-    scratch = *np.empty((2, classes), np.float32), np.empty(classes, np.int64)
-    problem = *terms, dense, squares, labels.costs, start.biases
-    ascend = partial(kernels.ascend, *problem, weights.reshape(-1), shares.reshape(-1), *scratch)
+    problem: list[Any] = [*terms, dense, squares, labels.costs, start.biases, weights.reshape(-1), shares.reshape(-1)]
+    problem += [*np.empty((2, classes), np.float32), np.empty(classes, np.int64)]
 
     random = np.random.default_rng(seed)
     objective = 0.0
     for passes in range(1, _MOST_PASSES + 1):
-        gain = ascend(random.permutation(count))
+        gain = kernels.ascend(random.permutation(count), *problem)
         objective += gain
         certificate = Certificate(objective, gain, _ENOUGH_GAIN * epsilon * objective, passes)
         if on_pass:

@@ -87,6 +87,7 @@ def add_squared_lengths(
 
 @tight_kernel
 def ascend(
+    order: Integers,
     entries: Indices,
     indptr: Integers,
     scales: Floats32,
@@ -102,7 +103,6 @@ def ascend(
     scores: Floats32Out,
     steps: Floats32Out,
     moved: IntegersOut,
-    order: Integers,
 ) -> float:
     """Visit the rows in `order`, and return what the dual gained. `scores`, `steps` and `moved` are scratch.
 

@@ -14,8 +14,8 @@ from svmsle.engine.corpus import Corpus
 from svmsle.engine.space import union
 from svmsle.engine.training.solver import Certificate
 from svmsle.model.scorers import SOFTNESS, PooledModels, round_to_steps, soft_maximum
-from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Mask, Matrix, Vector
+from svmsle.runtime.executors import Spread
 from svmsle.training import lbfgs
 
 # The document's own score steadies a margin that one sentence would decide.
@@ -50,15 +50,16 @@ def train_pooled(
     C_per_document: float,
     epsilon: float,
     on_pass: Callable[[Certificate], None] | None,
+    spread: Spread,
 ) -> tuple[PooledModels, list[Certificate]]:
     """Learn what to add to the `start`, which is a prior or has no weights. Each batch of labels has a certificate."""
     ids = union(union(corpus.document.ids, corpus.polarity.ids), start.ids)
     weights = np.zeros((len(ids), labels.is_present.shape[1]), np.float32)
     weights[ids.searchsorted(start.ids)] = start.weights
-    biases = start.biases.copy()
-    models = replace(start, ids=ids, weights=weights, biases=biases)
+    biases = start.biases
+    models = replace(start, ids=ids, weights=weights)
 
-    def train(columns: slice) -> Certificate:
+    def train(columns: slice) -> tuple[Matrix, Matrix, Certificate]:
         marks = None if labels.rationales is None else labels.rationales[:, columns]
         batch = Labels(labels.is_present[:, columns], labels.weights[:, columns], marks)
         prior = replace(models, weights=weights[:, columns], biases=biases[columns])
@@ -72,15 +73,16 @@ def train_pooled(
                 on_pass(certificate)
             if certificate.converged or len(totals) > _MOST_STEPS:
                 break
-        learnt, biases[columns] = loss.unpacked(point)
-        weights[:, columns] = learnt
-        return certificate
+        return *loss.unpacked(point), certificate
 
     count = len(biases)
     edges = np.linspace(0, count, 1 + -(-count // _LABELS_AT_ONCE)).astype(int).tolist()
-    certificates = parallel.map(train, map(slice, edges[:-1], edges[1:]))
-    round_to_steps(weights)
-    return models, certificates
+    batch_weights, batch_biases, certificates = zip(
+        *spread(train, list(map(slice, edges[:-1], edges[1:]))), strict=True
+    )
+    models = replace(models, weights=np.hstack(batch_weights), biases=np.concatenate(batch_biases))
+    round_to_steps(models.weights)
+    return models, list(certificates)
 
 
 class _Loss:

@@ -23,6 +23,7 @@ from svmsle.model.scorers import LatentModels, PooledModels, Scorer
 from svmsle.model.scores import ModelScores
 from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Mask, Vector
+from svmsle.runtime.executors import Spread
 from svmsle.training import priors
 from svmsle.training.first_guess import first_guess
 from svmsle.training.plans import Plan
@@ -72,23 +73,34 @@ class Run(NamedTuple):
         return scores
 
 
-def run(plan: Plan, examples: Examples, held_out: Documents | None, keep: Keep, on_pass: OnPass = None) -> Run:
+def run(
+    plan: Plan,
+    examples: Examples,
+    held_out: Documents | None,
+    keep: Keep,
+    on_pass: OnPass = None,
+    spread: Spread = parallel.map,
+) -> Run:
+    """`spread` runs the models, if there are several that are trained apart."""
     if not examples.is_labelled.all():
         examples = _with_pseudo_labels(plan, examples, on_pass)
     featuriser, corpus = plan.featuriser.fit(examples)
     unseen = None if held_out is None else featuriser.transform(held_out)
     if plan.preset.learner is Learner.LATENT:
-        rounds = _latent_rounds(plan, examples, featuriser, corpus, unseen.corpus if unseen else None, keep, on_pass)
+        unseen_corpus = unseen.corpus if unseen else None
+        rounds = _latent_rounds(plan, examples, featuriser, corpus, unseen_corpus, keep, on_pass, spread)
     else:  # Neither needs to alternate, so there is one round.
-        train = _pooled if plan.preset.learner is Learner.POOLED else _flat
-        scorer, certificates = train(plan, examples, featuriser, corpus, on_pass)
+        if plan.preset.learner is Learner.POOLED:
+            scorer, certificates = _pooled(plan, examples, featuriser, corpus, on_pass, spread)
+        else:
+            scorer, certificates = _flat(plan, examples, featuriser, corpus, on_pass)
         scores = scorer.score(corpus), scorer.score(unseen.corpus) if unseen else None
         rounds = [TrainedRound(None if keep is Keep.NONE else scorer, certificates, 0, *scores)]
     return Run(featuriser, examples, rounds, unseen.familiarity.has_evidence if unseen else np.zeros(0, np.bool_))
 
 
 def _pooled(
-    plan: Plan, examples: Examples, featuriser: Featuriser, corpus: Corpus, on_pass: OnPass
+    plan: Plan, examples: Examples, featuriser: Featuriser, corpus: Corpus, on_pass: OnPass, spread: Spread
 ) -> tuple[PooledModels, list[Certificate]]:
     from svmsle.training import pooled  # The commands on feature files need not load its kernels.
 
@@ -103,7 +115,7 @@ def _pooled(
         marks = marks[:, None] & is_present.repeat(np.diff(corpus.offsets), axis=0)
     labels = pooled.Labels(is_present, np.broadcast_to(examples.relative_weights()[:, None], is_present.shape), marks)
     C_per_document = plan.C_for(len(corpus)) / len(corpus)
-    return pooled.train_pooled(start, corpus, labels, C_per_document, plan.recipe.epsilon, on_pass)
+    return pooled.train_pooled(start, corpus, labels, C_per_document, plan.recipe.epsilon, on_pass, spread)
 
 
 def _flat(
@@ -140,6 +152,7 @@ def _latent_rounds(
     unseen: Corpus | None,
     keep: Keep,
     on_pass: OnPass,
+    spread: Spread,
 ) -> list[TrainedRound]:
     def train(number: int) -> list[_ModelRound]:
         labelled = corpus.labelled(plan.kind.signs(examples.targets, number))
@@ -166,7 +179,8 @@ def _latent_rounds(
             held_out=None if unseen is None else ModelScores.of(held_out),
         )
 
-    by_model = parallel.map(train, range(plan.kind.model_count))
+    count = plan.kind.model_count
+    by_model = list(spread(train, list(range(count)))) if count > 1 else [train(0)]
     numbers = range(1, max(map(len, by_model)) + 1)
     return [together([at_round(rounds, number) for rounds in by_model]) for number in numbers]
 

@@ -66,14 +66,17 @@ def choose(
 def choose_on_scale(candidates: Sequence[Predictions], targets: Targets, weights: Vector, favours_later: bool) -> int:
     """The same for two classes or ratings, by the ranked probability score.
 
-    It varies less than accuracy does, and knows a near miss from a wide one.
+    It varies less than accuracy does, and knows a near miss from a wide one. Of the candidates within a standard
+    error of the best, it is the first or, with `favours_later`, the last.
     """
     is_at_most = targets[:, None] <= np.arange(candidates[0].probabilities.shape[1])
     credits = np.array(
         [-np.square(found.probabilities.cumsum(axis=1) - is_at_most).sum(axis=1) for found in candidates]
     )
     shares = weights / weights.sum()
-    return _last_near_best(credits, shares) if favours_later else int((credits * shares).sum(axis=1).argmax())
+    if favours_later:
+        return _last_near_best(credits, shares)
+    return len(credits) - 1 - _last_near_best(credits[::-1], shares, least_error=0.5 / len(targets))
 
 
 def _last_near_best(credits: Vector, shares: Vector, least_error: float = 0.0) -> int:
