@@ -23,7 +23,7 @@ from svmsle.model.kinds import TwoClasses
 from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.runtime.executors import OnProgress
 
-_FEW_MODELS = 8
+_FEW_MODELS = 6
 _FEATURE_FILE = re.compile(r"\s*[-+]?[01] \d+\s+\d+\s+S?\d+:[-\d.]")
 
 

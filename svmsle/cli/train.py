@@ -30,8 +30,9 @@ from svmsle.reports.safety import printable
 from svmsle.training.fitting import FitResult, fit
 from svmsle.training.plans import read_by
 
-# For each class. With more, an encoder still helps, but by less.
-_FEW_LABELS = 250
+# With more, an encoder still helps, but by less.
+_FEW_LABELS = 1000
+_FEW_FOR_A_CLASS = 50
 
 
 def train(options: Namespace) -> None:
@@ -131,7 +132,8 @@ def _would_gain_from_encoder(classifier: Classifier, examples: Examples, evaluat
     if not classifier.featuriser.is_text or classifier.featuriser.encoder or classifier.recipe.prior:
         return False
     has_room = evaluation is None or evaluation.accuracy.value < 1
-    return has_room and bool(np.median(examples.classes.counts(examples.targets)) < _FEW_LABELS)
+    typical = float(np.median(examples.classes.counts(examples.targets)))
+    return has_room and (int(examples.is_labelled.sum()) < _FEW_LABELS or typical < _FEW_FOR_A_CLASS)
 
 
 def _why_no_figures(recipe: Recipe) -> str:

@@ -37,3 +37,8 @@ def maximum_of_ranges(rows: Vector, offsets: Offsets) -> Vector:
     filled = np.flatnonzero(offsets[1:] > offsets[:-1])
     maxima[filled] = np.maximum.reduceat(rows, offsets[filled])
     return maxima
+
+
+def sample_of(count: int, most: int) -> NDArray[np.int64]:
+    """A fixed random sample of so many places, in order, or all of them. A stride could keep step with the data."""
+    return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))

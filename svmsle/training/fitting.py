@@ -320,7 +320,7 @@ class _Fitting:
             rule=best.rule if best else self._uncalibrated_rule(),
             sentence_rule=FIXED_SIZE if plan.has_fixed_size else self._sentence_rule(plan, final, number, best),
             recipe=self.recipe,
-            origin=Origin(plan.preset.name, plan.C_for(len(final.examples)), number),
+            origin=Origin(plan.preset.name, plan.C_for(final.documents), number),
             seen=self.seen,
         )
 

@@ -14,10 +14,10 @@ import numpy as np
 
 from svmsle.data.classes import Targets
 from svmsle.engine.blocks import Block, Dense, Factored
-from svmsle.engine.columns import ColumnProducts
 from svmsle.engine.training.solver import Certificate
 from svmsle.model.scorers import PooledModels, round_to_steps
 from svmsle.runtime.arrays import Matrix, Vector
+from svmsle.runtime.ranges import sample_of
 from svmsle.training import flat_kernels as kernels
 
 # Ascent stops when a pass gains less than this multiple of epsilon times the objective.
@@ -27,6 +27,7 @@ _MOST_PASSES = 100
 _NAME_WEIGHT = 0.8
 # Names count in full if they point to the documents' own classes by this many standard errors.
 _SURE_OF_NAMES = 2.0
+_ENOUGH_FOR_NAMES = 2000
 
 
 class Labels(NamedTuple):
@@ -79,20 +80,23 @@ def add_names(start: PooledModels, names: Block, documents: Block, labels: Label
 
     No label has gone into a name, so the training documents are a fair test of it.
     """
-    weights = np.zeros_like(start.weights)
+    from scipy import sparse
+
     found = names.to_matrix().tocoo()
     is_known = np.isin(names.ids[found.col], start.ids)
-    weights[start.ids.searchsorted(names.ids[found.col[is_known]]), found.row[is_known]] = found.data[is_known]
-    (scores,) = ColumnProducts([documents], start.ids).scores(weights)
+    features = start.ids.searchsorted(names.ids[found.col[is_known]])
+    classes = found.row[is_known]
+    values = found.data[is_known]
+    sample = sample_of(documents.row_count, _ENOUGH_FOR_NAMES)
+    weights = sparse.csr_array((values, (features, classes)), start.weights.shape)
+    scores = (documents.rows(sample).to_matrix() @ weights).toarray()
     # A name that is like every document says nothing of any.
-    centres = np.average(scores, axis=0, weights=labels.costs)
+    centres = np.average(scores, axis=0, weights=labels.costs[sample])
     scores -= centres
-    leads = scores[np.arange(len(scores)), labels.targets] - scores.mean(axis=1)
+    leads = scores[np.arange(len(scores)), labels.targets[sample]] - scores.mean(axis=1)
     error = np.sqrt(np.mean(leads**2) / len(leads))
-    trust = np.clip(leads.mean() / (_SURE_OF_NAMES * error), 0, 1) if error else 0.0
-    factor = np.float32(_NAME_WEIGHT * trust)
-    weights *= factor
-    start.weights[:] += weights
+    factor = _NAME_WEIGHT * np.clip(leads.mean() / (_SURE_OF_NAMES * error), 0, 1) if error else 0.0
+    start.weights[features, classes] += factor * values
     start.biases[:] -= factor * centres
 
 

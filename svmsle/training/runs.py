@@ -24,6 +24,7 @@ from svmsle.model.scores import ModelScores
 from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Mask, Vector
 from svmsle.runtime.executors import Spread
+from svmsle.runtime.ranges import sample_of
 from svmsle.training import priors
 from svmsle.training.first_guess import first_guess
 from svmsle.training.plans import Plan
@@ -36,6 +37,8 @@ OnPass = Callable[[Certificate], None] | None
 _PSEUDO_SHARE = 0.8
 # What such a document weighs beside one with a label of the user's, since some of those labels are wrong.
 _PSEUDO_WEIGHT = 0.3
+# Scores of training documents only go into summaries, so a sample will do where they would take much memory.
+_MOST_TRAINING_SCORES = 2_000_000
 
 
 class Keep(Enum):
@@ -57,9 +60,10 @@ class TrainedRound(NamedTuple):
 
 
 class Run(NamedTuple):
-    """`has_evidence` is for the held-out documents."""
+    """It trained on so many `documents`, and scored the `examples` among them. `has_evidence` is for held-out ones."""
 
     featuriser: Featuriser
+    documents: int
     examples: Examples
     rounds: list[TrainedRound]
     has_evidence: Mask
@@ -84,6 +88,7 @@ def run(
     """`spread` runs the models, if there are several that are trained apart."""
     if not examples.is_labelled.all():
         examples = _with_pseudo_labels(plan, examples, on_pass)
+    documents = len(examples)
     featuriser, corpus = plan.featuriser.fit(examples)
     unseen = None if held_out is None else featuriser.transform(held_out)
     if plan.preset.learner is Learner.LATENT:
@@ -94,9 +99,15 @@ def run(
             scorer, certificates = _pooled(plan, examples, featuriser, corpus, on_pass, spread)
         else:
             scorer, certificates = _flat(plan, examples, featuriser, corpus, on_pass)
+        if examples.rationales is None and documents * plan.kind.model_count > _MOST_TRAINING_SCORES:
+            sample = sample_of(documents, _MOST_TRAINING_SCORES // plan.kind.model_count)
+            examples = examples[sample]
+            corpus = corpus[sample]
         scores = scorer.score(corpus), scorer.score(unseen.corpus) if unseen else None
         rounds = [TrainedRound(None if keep is Keep.NONE else scorer, certificates, 0, *scores)]
-    return Run(featuriser, examples, rounds, unseen.familiarity.has_evidence if unseen else np.zeros(0, np.bool_))
+    return Run(
+        featuriser, documents, examples, rounds, unseen.familiarity.has_evidence if unseen else np.zeros(0, np.bool_)
+    )
 
 
 def _pooled(
