@@ -147,6 +147,28 @@ def test_a_two_node_cluster(text_model, tmp_path, on_two_nodes):
 
 @pytest.mark.slow
 @pytest.mark.network_namespace
+@pytest.mark.parametrize(
+    "options",
+    [["--ordinal", "--label-column", "stars"], ["--multi-label", "--label-column", "reasons"], ["--encoder"]],
+)
+def test_training_on_two_nodes_gives_the_same_model(tmp_path, tiny, on_two_nodes, options):
+    data = DATA if "--encoder" in options else SAMPLE / "shop_reviews.csv"
+    options = [*options, tiny] if "--encoder" in options else options
+    train = sys.executable, "-m", "svmsle", "train", data
+    on_two_nodes(*train, tmp_path / "spread.npz", *options)
+    process(*train, tmp_path / "serial.npz", *options)
+    assert (tmp_path / "spread.npz").read_bytes() == (tmp_path / "serial.npz").read_bytes()
+
+
+@pytest.mark.slow
+@pytest.mark.network_namespace
+def test_cross_validation_on_two_nodes_gives_the_same_figures(on_two_nodes):
+    command = sys.executable, "-m", "svmsle", "evaluate", DATA, "--format", "json"
+    assert on_two_nodes(*command).out == process(*command).out
+
+
+@pytest.mark.slow
+@pytest.mark.network_namespace
 def test_a_cluster_of_another_version_is_one_line(text_model, tmp_path, on_two_nodes):
     other_python = "import ray._private.utils as u; u.compute_version_info = lambda: (u.ray.__version__, '3.1.4')"
     command = sys.executable, "-c", other_python + IN_SMALL_BATCHES, "explain", DATA, text_model, tmp_path / "out.csv"
