@@ -23,6 +23,8 @@ class TextDocuments:
 
     texts: Texts
     vectors: Embeddings | None = None
+    # That of the encoder which gave the vectors.
+    tuning: str | None = None
 
     @property
     def offsets(self) -> Offsets:
@@ -33,7 +35,7 @@ class TextDocuments:
 
     def __getitem__(self, picks: NDArray[np.integer]) -> TextDocuments:
         vectors = None if self.vectors is None else self.vectors[gather(self.offsets, picks)[0]]
-        return TextDocuments(self.texts[picks], vectors)
+        return TextDocuments(self.texts[picks], vectors, self.tuning)
 
 
 Documents = TextDocuments | Corpus

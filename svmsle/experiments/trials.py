@@ -132,11 +132,11 @@ def read_model_bytes(path: FilePath) -> bytes:
 def shared_prior(recipe: Recipe, has_validation: bool) -> Recipe | None:
     """The recipe of a flat prior that the trials of one split can share, or None if each must fit its own.
 
-    Where `fit` holds documents out, a shared prior would have seen them. Where it chooses a style, or labels more
-    documents, the prior depends on the trial.
+    Where `fit` holds documents out, a shared prior would have seen them. Where it chooses a style, labels more
+    documents or tunes the encoder, the prior depends on the trial.
     """
     holds_out = not has_validation and (recipe.calibrate or recipe.rounds is None)
-    if recipe.prior != "flat" or holds_out or recipe.features == "auto" or recipe.self_train:
+    if recipe.prior != "flat" or holds_out or recipe.features == "auto" or recipe.self_train or recipe.tune:
         return None
     shared = ("class_weight", "ordinal", "features", "encoder", "min_count", "language", "epsilon")
     return Recipe(mode=int(Mode.FLAT), calibrate=False, **{name: getattr(recipe, name) for name in shared})

@@ -53,7 +53,7 @@ class TextFeaturiser(Featuriser):
         if self.encoder is None:
             return documents
         sentences = list(chain(*documents.texts.sentences))
-        return replace(documents, vectors=self.encoder.encode(sentences, on_progress, spread))
+        return TextDocuments(documents.texts, self.encoder.encode(sentences, on_progress, spread), self.encoder.tuning)
 
     def suited_to(self, documents: TextDocuments, min_count: int | None) -> Self:
         """With what follows from the training documents but not from their labels, so that all folds share it."""
@@ -153,6 +153,8 @@ class TextFeaturiser(Featuriser):
         }
         if self.projection:
             arrays |= {"centre": self.projection.centre, "axes": self.projection.axes}
+        if self.encoder:
+            arrays |= self.encoder.state()
         return record, arrays
 
     @classmethod
@@ -170,9 +172,11 @@ class TextFeaturiser(Featuriser):
         if record["encoder"] is None:
             return featuriser
         projection = Projection(array("centre", np.float32), array("axes", np.float32))
-        return replace(featuriser, encoder=reopen_encoder(record["encoder"]), projection=projection)
+        return replace(featuriser, encoder=reopen_encoder(record["encoder"], arrays), projection=projection)
 
     def _blocks(self, documents: TextDocuments, found: Found | None = None) -> TextBlocks:
+        if self.encoder and documents.vectors is not None and documents.tuning != self.encoder.tuning:
+            documents = self.read(documents)  # They were read before training tuned the encoder.
         vectors = None
         if self.projection and documents.vectors is not None:
             vectors = self.projection.apply(documents.vectors)

@@ -195,6 +195,14 @@ class Options:
         "auto suits the features to the data, bigrams are weighted words and bigrams, and words are plain words.",
         is_for_text=True,
     )
+    tune: bool = _option(
+        False,
+        _switch(),
+        "--tune",
+        "Fine-tune the encoder, or the default one, and keep the result if held-out documents gain. It takes minutes, "
+        "and needs the encoder extra.",
+        is_for_text=True,
+    )
     encoder: Any = _option(
         None,
         _ENCODER,
@@ -236,6 +244,8 @@ class Recipe(Options):
             option.check(getattr(self, name))
         if self.lexicon is not None and self.init != "lexicon":
             raise InputError("a lexicon is only for the lexicon first guess; set init to lexicon too")
+        if self.tune and not self.has_encoder:
+            self.encoder = True
 
     @property
     def language_code(self) -> str:

@@ -55,7 +55,8 @@ def print_settings(classifier: Classifier) -> None:
     if featuriser.encoder:
         encoder = featuriser.encoder.describe()
         revision = f" at revision {encoder['revision'][:12]}" if encoder["revision"] else ""
-        lines.append(f"encoder {encoder['name']}{revision}")
+        tuned = ", tuned on labelled documents" if featuriser.encoder.tuning else ""
+        lines.append(f"encoder {encoder['name']}{revision}{tuned}")
         lines.append("The words below carry only part of the score. The rest comes from the encoder's vectors.")
     print(*map(printable, lines), sep="\n")
 

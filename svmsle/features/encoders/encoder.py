@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from svmsle.formats.npz import Arrays
+
 Vectors = NDArray[np.floating]
 Progress = Callable[[int, int], None]
 Spread = Callable[[Callable[[list[str]], Vectors], list[list[str]]], Iterable[Vectors]]
@@ -69,6 +71,15 @@ class Encoder(ABC):
     @abstractmethod
     def describe(self) -> dict[str, Any]:
         """What a saved model records, as JSON, for `reopen_encoder`."""
+
+    def state(self) -> Arrays:
+        """The arrays that a saved model holds beside that."""
+        return {}
+
+    @property
+    def tuning(self) -> str | None:
+        """If it was tuned, what tells its vectors from those of the same model untuned, or tuned otherwise."""
+        return None
 
     @abstractmethod
     def _compute(self, batches: list[list[str]], spread: Spread | None) -> Iterable[Vectors]:

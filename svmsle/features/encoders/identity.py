@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 from svmsle.errors import FileError, InputError
 from svmsle.features.encoders import hardware, hub
 from svmsle.features.encoders.cached_rows import CachedRows
+from svmsle.features.encoders.changes import Changes
 from svmsle.features.encoders.folder import deciding_files
 from svmsle.features.encoders.safety import check_folder
 
@@ -29,6 +30,22 @@ class Identity(NamedTuple):
     prefix: str
     precision: str  # One of PRECISIONS.
     depth: int | None  # The layers that are run. None is all that the model has.
+    changes: Changes | None = None  # What tuning added to the weights that the fingerprint is of.
+
+    @property
+    def is_worth_caching(self) -> bool:
+        return self.changes is None or self.changes.worth_caching
+
+    @property
+    def weights_key(self) -> str:
+        """It differs wherever the weights do."""
+        return self.fingerprint + (self.changes.digest if self.changes else "")
+
+    def description(self) -> dict[str, Any]:
+        """As JSON, in which a digest stands for any changes."""
+        description = self._asdict()
+        changes = description.pop("changes")
+        return description | ({"tuned": changes.digest} if changes else {})
 
     @classmethod
     def from_description(cls, description: Mapping[str, Any]) -> Self:

@@ -7,6 +7,7 @@ from typing import Any
 
 from svmsle.errors import InputError
 from svmsle.features.encoders import hub
+from svmsle.features.encoders.changes import Changes
 from svmsle.features.encoders.custom import CustomEncoder, Encodes
 from svmsle.features.encoders.encoder import Encoder
 from svmsle.features.encoders.identity import Identity, fingerprint_of
@@ -14,6 +15,7 @@ from svmsle.features.encoders.networks.choosing import precision_and_depth
 from svmsle.features.encoders.prefixes import prefix_for
 from svmsle.features.encoders.pretrained import PretrainedEncoder
 from svmsle.features.encoders.safety import check_folder
+from svmsle.formats.npz import Arrays
 
 EncoderChoice = bool | str | os.PathLike[str] | Encodes
 
@@ -38,9 +40,15 @@ def open_encoder(choice: EncoderChoice, language: str) -> Encoder:
     )
 
 
-def reopen_encoder(description: Mapping[str, Any]) -> Encoder:
-    """The encoder that gave this description. Its model is looked for, and checked, at the first `encode`."""
-    return PretrainedEncoder(Identity.from_description(description))
+def reopen_encoder(description: Mapping[str, Any], arrays: Arrays | None = None) -> Encoder:
+    """The encoder that gave this description and state. Its model is looked for, and checked, at first use."""
+    identity = Identity.from_description(description)
+    if "tuned" in description:
+        changes = Changes.restored(arrays or {})
+        if changes.digest != description["tuned"]:
+            raise InputError("the tuned weights are not those that the model records")
+        identity = identity._replace(changes=changes)
+    return PretrainedEncoder(identity)
 
 
 def _open_pretrained(choice: str | os.PathLike[str]) -> Encoder:

@@ -13,6 +13,7 @@ from svmsle.features.encoders.encoder import Encoder, Spread, Vectors
 from svmsle.features.encoders.identity import Identity, locate
 from svmsle.features.encoders.networks.choosing import device_for, load_network
 from svmsle.features.encoders.networks.network import PROCESSOR, Network
+from svmsle.formats.npz import Arrays
 from svmsle.runtime.parallel import thread_count
 
 # Change this whenever the same model would give other vectors, as with another way to pool windows.
@@ -24,21 +25,28 @@ class PretrainedEncoder(Encoder):
 
     def __init__(self, identity: Identity) -> None:
         super().__init__()
-        self._identity = identity
+        self.identity = identity
         self._cached = CachedRows(
-            METHOD_VERSION, identity.fingerprint, identity.prefix, identity.precision, identity.depth
+            METHOD_VERSION, identity.weights_key, identity.prefix, identity.precision, identity.depth
         )
         self._folder: Path | None = None
 
     def __reduce__(self) -> tuple[type, tuple[Identity]]:
-        return PretrainedEncoder, (self._identity,)
+        return PretrainedEncoder, (self.identity,)
 
     def describe(self) -> dict[str, Any]:
-        return self._identity._asdict()
+        return self.identity.description()
+
+    def state(self) -> Arrays:
+        return self.identity.changes.state() if self.identity.changes else {}
+
+    @property
+    def tuning(self) -> str | None:
+        return self.identity.changes.digest if self.identity.changes else None
 
     def _compute(self, batches: list[list[str]], spread: Spread | None) -> Iterable[Vectors]:
-        device = device_for(self._located(), self._identity.precision)
-        encode = partial(_encode_batch, self._identity, device)
+        device = device_for(self._located(), self.identity.precision)
+        encode = partial(_encode_batch, self.identity, device)
         # Only this process takes a GPU. Ray shows every card to every worker, and each would load the model on it.
         return spread(encode, batches) if spread and device == PROCESSOR else map(encode, batches)
 
@@ -48,13 +56,14 @@ class PretrainedEncoder(Encoder):
     def _recall(self, sentences: list[str]) -> dict[str, bytes]:
         # Whether a changed model is noticed must not depend on which sentences happen to be cached.
         self._located()
-        return self._cached.read(sentences) if sentences else {}
+        return self._cached.read(sentences) if sentences and self.identity.is_worth_caching else {}
 
     def _keep(self, rows: dict[str, bytes]) -> None:
-        self._cached.write(rows)
+        if self.identity.is_worth_caching:
+            self._cached.write(rows)
 
     def _located(self) -> Path:
-        self._folder = self._folder or locate(self._identity)
+        self._folder = self._folder or locate(self.identity)
         return self._folder
 
 

@@ -48,6 +48,13 @@ def device_for(folder: Path, precision: str) -> str:
     return _processor_because(device, failure) if failure else device
 
 
+def check_tunable(folder: Path) -> None:
+    if _is_static(folder):
+        raise InputError("a static encoder has no layers to tune: name a transformer, or leave the encoder out")
+    if not _has_extra():
+        raise InputError(f"tuning needs PyTorch: {INSTALL_EXTRA}")
+
+
 def load_network(folder: Path, identity: Identity, device: str) -> Network:
     # The tokeniser's own threads would ignore `thread_count`, and print a warning after every fork.
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")

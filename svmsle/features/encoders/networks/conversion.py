@@ -13,12 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmsle.errors import InputError
+from svmsle.features.encoders.changes import Changes
 from svmsle.features.encoders.identity import BFLOAT16, INT8
 from svmsle.features.encoders.networks.architectures import Layout
 from svmsle.features.encoders.networks.network import Floats
 
 
-def convert(layout: Layout, weights: Mapping[str, NDArray[Any]], precision: str) -> dict[str, bytes]:
+def convert(
+    layout: Layout, weights: Mapping[str, NDArray[Any]], precision: str, changes: Changes | None = None
+) -> dict[str, bytes]:
     """The content of each file, for the first `layout.layers` layers. The weights have transformers' names."""
     specs = _import_specs()
     # This form is quicker, and differs by far less than int8's rounding.
@@ -26,6 +29,9 @@ def convert(layout: Layout, weights: Mapping[str, NDArray[Any]], precision: str)
     encoder = specs.TransformerEncoderSpec(
         layout.layers, layout.heads, pre_norm=False, activation=specs.Activation[activation], layernorm_embedding=True
     )
+    weights = {_plain_name(name): array for name, array in weights.items()}
+    if changes:
+        weights |= changes.applied_to(weights)
     source = _Source(weights, layout, precision)
     source.fill_embeddings(encoder)
     for number, layer in enumerate(encoder.layer):
@@ -58,7 +64,7 @@ class _Source:
     """Checks each array, since CTranslate2 trusts their shapes, and copies it, since quantising changes it."""
 
     def __init__(self, weights: Mapping[str, NDArray[Any]], layout: Layout, precision: str) -> None:
-        self._weights = {_plain_name(name): array for name, array in weights.items()}
+        self._weights = weights
         self._layout = layout
         self._precision = precision
 

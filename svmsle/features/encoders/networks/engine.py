@@ -44,7 +44,7 @@ os.register_at_fork(before=engine_for.cache_clear)
 
 def _converted(place: Path, identity: Identity, layout: Layout) -> dict[str, bytes]:
     name = cache.name_for(
-        CONVERSION_VERSION, ctranslate2.__version__, identity.fingerprint, identity.precision, layout.layers
+        CONVERSION_VERSION, ctranslate2.__version__, identity.weights_key, identity.precision, layout.layers
     )
     for entry in cache.entries(name):
         # Damage could crash the engine. It makes the archive fail first, in one of many ways, and is converted anew.
@@ -55,7 +55,9 @@ def _converted(place: Path, identity: Identity, layout: Layout) -> dict[str, byt
 
     from svmsle.features.encoders.networks.conversion import convert
 
-    files = convert(layout, read_weights(place), identity.precision)
+    files = convert(layout, read_weights(place), identity.precision, identity.changes)
+    if not identity.is_worth_caching:
+        return files
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for member in FILES:

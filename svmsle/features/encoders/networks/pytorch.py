@@ -38,7 +38,7 @@ class PyTorchNetwork(TransformerNetwork):
             raise FileError(folder, f"the encoder's architecture is only in its own code, which is not run: {ADVICE}")
         self._prefix = identity.prefix
         self.pass_tokens = PROCESSOR_TOKENS if device == PROCESSOR else GPU_TOKENS
-        with _running():
+        with running():
             self._model = SentenceTransformer(
                 str(folder),
                 device=device,
@@ -53,6 +53,10 @@ class PyTorchNetwork(TransformerNetwork):
                 )
             if self._model.tokenizer.pad_token is None:
                 raise FileError(folder, "the model's tokeniser cannot pad, so it is not a sentence encoder")
+            if identity.changes:
+                changed = identity.changes.applied_to(self._weights())
+                tensors = {name: torch.from_numpy(array) for name, array in changed.items()}
+                self._model[0].model.load_state_dict(tensors, strict=False)
             if identity.precision == BFLOAT16:
                 self._model[0].to(torch.bfloat16)
                 # A GPU picks its kernels by the size of the pass, which in bfloat16 would show in the margins.
@@ -63,7 +67,7 @@ class PyTorchNetwork(TransformerNetwork):
         self.longest = min(self._model.max_seq_length or LONGEST_WINDOW, LONGEST_WINDOW) - template_tokens
 
     def encode(self, sentences: list[str]) -> Floats:
-        with _running(), torch.inference_mode():
+        with running(), torch.inference_mode():
             return super().encode(sentences)
 
     def _tokenise(self, texts: list[str]) -> list[list[int]]:
@@ -71,19 +75,23 @@ class PyTorchNetwork(TransformerNetwork):
         return list(tokenised["input_ids"])
 
     def _forward(self, passes: list[list[Window]]) -> list[Floats]:
-        return [self._run([window.text for window in windows]) for windows in passes]
+        return [self._run([window.text for window in windows]).cpu().numpy() for windows in passes]
 
     def _preprocess(self, texts: list[str]) -> dict[str, Any]:
         return self._model.preprocess(texts, prompt=self._prefix)
 
-    def _run(self, texts: list[str]) -> Floats:
+    def _weights(self) -> dict[str, Floats]:
+        """The transformer's. On a processor they are views."""
+        return {name: values.detach().cpu().numpy() for name, values in self._model[0].model.named_parameters()}
+
+    def _run(self, texts: list[str]) -> torch.Tensor:
         transformer, *later_modules = self._model
         features = transformer(batch_to_device(self._preprocess(texts), self._model.device))
         # Pooling in full precision costs little, and averages away much of bfloat16's rounding.
         features["token_embeddings"] = features["token_embeddings"].float()
         for module in later_modules:
             features = module(features)
-        return features["sentence_embedding"][:, : self._model.truncate_dim].cpu().numpy()
+        return features["sentence_embedding"][:, : self._model.truncate_dim]
 
 
 def _absent_weights(architecture: Any, place: Path) -> list[str]:
@@ -94,7 +102,8 @@ def _absent_weights(architecture: Any, place: Path) -> list[str]:
 
 
 @contextmanager
-def _running() -> Iterator[None]:
+def running() -> Iterator[None]:
+    """PyTorch on our number of threads, with its libraries silent."""
     before = torch.get_num_threads()
     # A forked child lacks the threads that its parent's OpenMP started, and would wait for them for ever.
     torch.set_num_threads(thread_count() if os.getpid() == _IMPORTING_PROCESS else 1)
