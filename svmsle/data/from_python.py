@@ -108,7 +108,10 @@ def documents_in(X: Any) -> Corpus | list[str | list[str]]:
         X = np.asarray(X, object).reshape(-1)
     if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:
         X = X[:, 0]
-    return [_text(document, number) for number, document in enumerate(X)]
+    documents = X.tolist() if hasattr(X, "tolist") else list(X)
+    if set(map(type, documents)) == {str}:
+        return documents
+    return [_text(document, number) for number, document in enumerate(documents)]
 
 
 def _text(document: Any, number: int) -> str | list[str]:

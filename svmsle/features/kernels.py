@@ -16,45 +16,18 @@ from svmsle.runtime.jit import (
     Integers,
     IntegersOut,
     Matrix32,
-    helper,
     kernel,
 )
+from svmsle.runtime.key_table import GOLDEN_RATIO, NONE
 
 unsigned = np.uint64
 
-NONE = 2**32 - 1
 SHORTEST_GRAM, LONGEST_GRAM = 3, 5
 # A negation reaches this many tokens on, and turns a word's valence into this share of its opposite.
 NEGATION_REACH = 3
 NEGATED_SHARE = 0.5
 NEGATION = 1
 CLAUSE_END = 2
-
-_GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)
-
-
-@helper
-def _slot(key: int, table: Indices, keys: Integers) -> int:
-    """The slot of a hash table that holds one more than the key's place in `keys`, or else an empty one."""
-    mask = len(table) - 1
-    slot = int(np.int64((unsigned(key) * _GOLDEN_RATIO) >> unsigned(33))) & mask
-    while table[unsigned(slot)] != 0 and keys[unsigned(table[unsigned(slot)] - 1)] != key:
-        slot = (slot + 1) & mask
-    return slot
-
-
-@kernel
-def fill_table(keys: Integers, table: IndicesOut) -> None:
-    """Enter distinct keys in a zeroed hash table, whose length is a larger power of two."""
-    for place in range(len(keys)):
-        table[_slot(keys[place], table, keys)] = place + 1
-
-
-@kernel
-def look_up(wanted: Integers, table: Indices, keys: Integers, entries: IndicesOut) -> None:
-    """Give the place in `keys` of each wanted key, or NONE."""
-    for at in range(len(wanted)):
-        entries[at] = (np.int64(table[unsigned(_slot(wanted[at], table, keys))]) - 1) & NONE
 
 
 @kernel
@@ -83,7 +56,7 @@ def keep_once_each(keys: IntegersOut, bounds: Integers, rows: Integers, table: I
             table[slot] = -1
         for at in range(bounds[row], bounds[row + 1]):
             key = keys[unsigned(at)]
-            slot = int(np.int64((unsigned(key) * _GOLDEN_RATIO) >> unsigned(33))) & (size - 1)
+            slot = int(np.int64((unsigned(key) * GOLDEN_RATIO) >> unsigned(33))) & (size - 1)
             while (table[unsigned(slot)] != -1) & (table[unsigned(slot)] != key):
                 slot = (slot + 1) & (size - 1)
             keys[unsigned(count)] = key
@@ -169,7 +142,7 @@ def hash_grams(codes: Indices, keys: IntegersOut, starts: IntegersOut, stops: In
     for start in range(len(codes) - 1):
         key = unsigned(0)
         for at in range(start, start + LONGEST_GRAM):
-            key = (key ^ (key >> unsigned(29)) ^ unsigned(codes[at])) * _GOLDEN_RATIO
+            key = (key ^ (key >> unsigned(29)) ^ unsigned(codes[at])) * GOLDEN_RATIO
             if at - start + 1 >= SHORTEST_GRAM:
                 keys[count] = np.int64(key >> unsigned(1))
                 starts[count] = start

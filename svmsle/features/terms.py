@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import repeat
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,8 @@ from svmsle.errors import InputError
 from svmsle.features import kernels
 from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Ids, Mask, Offsets, Vector
-from svmsle.text.tokens import Texts
+from svmsle.runtime.key_table import NONE, KeyTable
+from svmsle.text.tokens import Texts, hashes_of
 
 Entries = NDArray[np.uint32]
 
@@ -26,23 +27,9 @@ HIDDEN = "\x01"
 FEWEST_READABLE = 3
 
 
-def _hidden(word: str) -> str:
+def _hidden(word_hash: int) -> str:
     """So short a hash is shared by countless strings, so a password cannot be found by trying them all."""
-    return f"{HIDDEN}{crc32(word.encode()):08x}"
-
-
-class KeyTable:
-    """Finds the places of integer keys among some distinct ones."""
-
-    def __init__(self, keys: Ids) -> None:
-        self._keys = keys
-        self._table = np.zeros(2 << len(keys).bit_length(), np.uint32)
-        kernels.fill_table(keys, self._table)
-
-    def places(self, wanted: Ids, out: Entries | None = None) -> Entries:
-        entries = np.empty(len(wanted), np.uint32) if out is None else out
-        kernels.look_up(wanted, self._table, self._keys, entries)
-        return entries
+    return f"{HIDDEN}{word_hash:08x}"
 
 
 class Pattern(NamedTuple):
@@ -114,8 +101,10 @@ class Terms:
             np.zeros(len(texts), np.int64), is_counted.astype(np.float64)
         )
         words = [texts.words[word] for word in kept.tolist()]
-        is_readable = (documents[kept] >= FEWEST_READABLE * hides_words).tolist()
-        spelt = [word if readable else _hidden(word) for word, readable in zip(words, is_readable, strict=True)]
+        rare = np.flatnonzero(documents[kept] < FEWEST_READABLE * hides_words)
+        spelt = list(words)
+        for place, word_hash in zip(rare.tolist(), texts.word_hashes[kept[rare]].tolist(), strict=True):
+            spelt[place] = _hidden(word_hash)
         if earlier is not None:
             places = earlier.places_of(words).tolist()
             spelt = [word if place < 0 else earlier.words[place] for word, place in zip(spelt, places, strict=True)]
@@ -142,9 +131,10 @@ class Terms:
     def places_of(self, words: list[str]) -> Ids:
         """The place of each word among ours, or -1."""
         places = np.fromiter(map(self._places.get, words, repeat(-1)), np.int64, len(words))
-        if self.words[0].startswith(HIDDEN):
-            missing = np.flatnonzero(places < 0).tolist()
-            places[missing] = [self._places.get(_hidden(words[word]), -1) for word in missing]
+        if self.words[0].startswith(HIDDEN) and len(missing := np.flatnonzero(places < 0)):
+            hashes = hashes_of(list(map(words.__getitem__, missing.tolist())))
+            found = self._hidden_table.places(hashes.astype(np.int64))
+            places[missing] = np.where(found == NONE, np.int64(-1), found)
         return places
 
     def places_of_terms(self, fewer: Terms) -> Ids:
@@ -188,6 +178,12 @@ class Terms:
     @cached_property
     def _places(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    @cached_property
+    def _hidden_table(self) -> KeyTable:
+        """Hidden words sort first, so a place among them is a place among all."""
+        hidden = self.words[: bisect_left(self.words, chr(ord(HIDDEN) + 1))]
+        return KeyTable(np.frombuffer(bytes.fromhex("".join(hidden).replace(HIDDEN, "")), ">u4").astype(np.int64))
 
     @cached_property
     def _table(self) -> KeyTable:

@@ -17,7 +17,7 @@ from svmsle.features.terms import Pattern
 from svmsle.features.valence import valences_of
 from svmsle.features.vocabulary import Found, TermFeatures, Vocabulary
 from svmsle.runtime.arrays import Embeddings, Ids, Vector
-from svmsle.text.tokens import Texts, is_word
+from svmsle.text.tokens import Texts, are_words
 
 # An unseen word is evidence if this share of its character n-grams is known, as for a typo or another form.
 _FAMILIAR_SHARE = 0.6
@@ -65,12 +65,11 @@ class TextBlocks:
         """Punctuation alone is no evidence. To an encoder, any word is."""
         texts = self._texts
         is_known = self._found.places >= 0
-        are_words = np.fromiter(map(is_word, texts.words), np.bool_, len(texts.words))
         is_familiar = is_known | (self._familiar >= _FAMILIAR_SHARE) | (self._vectors is not None)
         if self._valences and self._style.valence:
             is_familiar |= self._valences.words != 0
         counts = np.empty((3, len(texts)), np.int64)
-        kinds = are_words * (1 + is_familiar.astype(np.int64))
+        kinds = are_words(texts.words) * (1 + is_familiar.astype(np.int64))
         kernels.count_kinds(texts.tokens, texts.spans[texts.offsets], kinds, counts.ravel())
         _, unknown, familiar = counts.sum(axis=1).tolist()
         return Familiarity(counts[2] > 0, unknown + familiar, unknown)

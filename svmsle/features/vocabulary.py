@@ -14,8 +14,9 @@ from svmsle.errors import InputError
 from svmsle.features import kernels, scales
 from svmsle.features.letters import Grams
 from svmsle.features.styles import Style
-from svmsle.features.terms import HIDDEN, KeyTable, Pattern, Terms
+from svmsle.features.terms import HIDDEN, Pattern, Terms
 from svmsle.runtime.arrays import Ids, Mask, Vector
+from svmsle.runtime.key_table import KeyTable
 from svmsle.runtime.ranges import offsets_of
 from svmsle.text.tokens import Texts
 

@@ -39,6 +39,7 @@ COMMA = 1 << 16
 BULLET = 1 << 17
 DASH = 1 << 18  # Marks an item at the start of a line.
 SYMBOL = 1 << 19
+PLAIN = 1 << 20  # A piece of such characters is one token.
 
 _MEMBERS = {
     NEWLINE: r"[\n\r\v\f\x85\u2028\u2029]",
@@ -60,6 +61,7 @@ _MEMBERS = {
 }
 _PATTERNS = {trait: regex.compile(members, regex.VERSION1) for trait, members in _MEMBERS.items()}
 _IN_WORD = regex.compile(rf"{_LETTER}|'", regex.VERSION1)
+_LETTERS = regex.compile(rf"{_LETTER}+", regex.VERSION1)
 _COMBINING = regex.compile(r"[\p{M}\p{NFC_Quick_Check=Maybe}]")
 
 # Filled as characters are met, since all of Unicode would take seconds. Threads can only write equal values.
@@ -79,7 +81,10 @@ def traits_of(character: str) -> int:
         return traits | SPACE
     if not decomposed or _COMBINING.match(decomposed):
         return traits | JOINS
-    return traits if _IN_WORD.search(folded(character)) else traits | ALONE
+    spelling = folded(character)
+    if _IN_WORD.search(spelling):
+        return traits | PLAIN if _LETTERS.fullmatch(spelling) else traits
+    return traits | ALONE | (PLAIN if TOKEN.fullmatch(spelling) else 0)
 
 
 @kernel
@@ -111,5 +116,5 @@ class Characters(NamedTuple):
             for code in np.unique(codes[traits == 0]).tolist():
                 _TABLE[code] = traits_of(chr(code))
             _look_up(codes, _TABLE, traits)
-        margins = offsets_of([len(text) + len(_MARGIN) for text in texts])
+        margins = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + len(_MARGIN))
         return cls(codes, traits, margins[:-1] + len(_MARGIN), margins[1:])

@@ -1,12 +1,13 @@
 """Find texts that are copies, or near-copies, of one another, in linear time."""
 
-from zlib import crc32
+from contextlib import suppress
 
 import numpy as np
 
 from svmsle.runtime.arrays import Ids
 from svmsle.runtime.jit import Floats32, Indices, IndicesOut, Integers, IntegersOut, helper, kernel
-from svmsle.text.tokens import Texts, is_word
+from svmsle.runtime.key_table import GOLDEN_RATIO
+from svmsle.text.tokens import Texts, are_words
 
 unsigned = np.uint64
 
@@ -22,7 +23,6 @@ _MOST_SLOTS = 1 << 22
 # What stands for a word's hash: a word that does not count, and one that takes the next word with it.
 _SKIPPED = 0
 _MENTION = 1
-_GOLDEN_RATIO = unsigned(0x9E3779B97F4A7C15)
 
 
 def fingerprints(texts: Texts) -> Ids:
@@ -59,14 +59,16 @@ def near_copies(texts: Texts, fingerprints: Ids) -> Ids:
 
 
 def _word_hashes(texts: Texts) -> Indices:
-    special = {"@": _MENTION, "rt": _SKIPPED}
-    hashes = (special.get(word, crc32(word.encode()) | 2 if is_word(word) else _SKIPPED) for word in texts.words)
-    return np.fromiter(hashes, np.uint32, len(texts.words))
+    hashes = np.where(are_words(texts.words), texts.word_hashes | 2, np.uint32(_SKIPPED))
+    for word, role in ("@", _MENTION), ("rt", _SKIPPED):
+        with suppress(ValueError):
+            hashes[texts.words.index(word)] = role
+    return hashes
 
 
 @helper
 def _mixed(earlier: np.uint64, word: int) -> np.uint64:
-    return (earlier ^ (earlier >> unsigned(29)) ^ unsigned(word)) * _GOLDEN_RATIO
+    return (earlier ^ (earlier >> unsigned(29)) ^ unsigned(word)) * GOLDEN_RATIO
 
 
 @kernel

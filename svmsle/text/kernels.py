@@ -6,65 +6,80 @@ and pieces repeat, so Python needs to tokenise each distinct piece only once.
 
 import numpy as np
 
-from svmsle.runtime.jit import Indices, IndicesOut, Integers, IntegersOut, kernel
-from svmsle.text.characters import ALONE, JOINS, SPACE
+from svmsle.runtime.jit import Indices, IndicesOut, Integers, IntegersOut, MaskOut, kernel, tight_kernel
+from svmsle.runtime.key_table import GOLDEN_RATIO, slot_of
+from svmsle.text.characters import ALONE, JOINS, PLAIN, SPACE
 
 unsigned = np.uint64  # An index that cannot be negative is quicker.
-_BLANK = ord(" ")
+_NEWLINE = ord("\n")
 
 
-@kernel
+@tight_kernel
 def number_pieces(
     codes: Indices,
     traits: Indices,
     starts: Integers,
     stops: Integers,
     distinct: int,
-    table: IndicesOut,
-    spelled: IndicesOut,
-    bounds: IntegersOut,
+    slots: IndicesOut,
+    keys: IntegersOut,
+    known: int,
+    places: IndicesOut,
     uses: IndicesOut,
     spans: IntegersOut,
 ) -> int:
     """Cut sentences into pieces, and number those that are not among the `distinct` so far. Returns their new count.
 
-    Sentence i is codes[starts[i]:stops[i]], and gets the numbers uses[spans[i]:spans[i + 1]]. Distinct piece j
-    is written at spelled[bounds[j]], and a blank after it. `table` is their hash table, of 2**n entries.
+    Sentence i is codes[starts[i]:stops[i]], and gets the numbers uses[spans[i]:spans[i + 1]]. `places` gets the start
+    and the stop of each piece from the `known` ones on. It gives up as soon as `keys` is full.
     """
-    mask = len(table) - 1
     used = spans[0] = 0
     for sentence in range(len(starts)):
-        at, stop = starts[sentence], stops[sentence]
+        at = starts[sentence]
+        stop = stops[sentence]
         while at < stop:
-            start, trait, key = at, traits[unsigned(at)], int(codes[unsigned(at)])
+            at += traits[unsigned(at)] & SPACE != 0  # Most pieces follow one space, and a branch would be missed.
+            start = at
+            trait = traits[unsigned(at)]
+            mixed = unsigned(codes[unsigned(at)]) * GOLDEN_RATIO
             at += 1
-            if trait & SPACE:
+            if trait & SPACE or at > stop:
                 continue
             if not trait & ALONE or traits[unsigned(at)] & JOINS:
                 while at < stop and not traits[unsigned(at)] & (SPACE | ALONE):
-                    key = (key * 0x01000193 + int(codes[unsigned(at)])) & 0xFFFFFFFFF
+                    mixed = (((mixed << unsigned(23)) | (mixed >> unsigned(41))) ^ codes[unsigned(at)]) * GOLDEN_RATIO
                     at += 1
 
-            slot = ((key & 0xFFFFFFFF) * 0x61C88647 >> 24) & mask
-            while True:
-                number = int(table[unsigned(slot)]) - 1
-                if number < 0:
-                    number, distinct = distinct, distinct + 1
-                    table[slot], bounds[distinct] = distinct, bounds[number] + at - start + 1
-                    for offset in range(at - start):
-                        spelled[bounds[number] + offset] = codes[start + offset]
-                    spelled[bounds[distinct] - 1] = _BLANK
-                    break
-                known, matched = bounds[unsigned(number)], 0
-                while start + matched < at and spelled[unsigned(known + matched)] == codes[unsigned(start + matched)]:
-                    matched += 1
-                if start + matched == at and spelled[unsigned(known + matched)] == _BLANK:
-                    break
-                slot = (slot + 1) & mask
-            uses[unsigned(used)] = number
+            key = np.int64(mixed)
+            slot = unsigned(slot_of(key, slots, keys))
+            if not slots[slot]:
+                keys[distinct] = key
+                places[2 * (distinct - known)] = start
+                places[2 * (distinct - known) + 1] = at
+                distinct += 1
+                slots[slot] = distinct
+                if distinct == len(keys):
+                    return distinct
+            uses[unsigned(used)] = slots[slot] - 1
             used += 1
         spans[sentence + 1] = used
     return distinct
+
+
+@tight_kernel
+def spell_pieces(codes: Indices, traits: Indices, places: Indices, spelled: IndicesOut, are_plain: MaskOut) -> int:
+    """Write a line for each piece that `number_pieces` placed, and return the length of them all."""
+    written = 0
+    for piece in range(len(are_plain)):
+        shared = PLAIN
+        for at in range(places[2 * piece], places[2 * piece + 1]):
+            shared &= int(traits[at])
+            spelled[written] = codes[at]
+            written += 1
+        spelled[written] = _NEWLINE
+        written += 1
+        are_plain[piece] = shared != 0
+    return written
 
 
 @kernel
@@ -95,5 +110,5 @@ def hash_spans(tokens: Indices, starts: Integers, stops: Integers, word_hashes: 
         mixed = unsigned(0)
         for at in range(starts[span], stops[span]):
             word = unsigned(word_hashes[tokens[unsigned(at)]])
-            mixed = (mixed ^ (mixed >> unsigned(29)) ^ word) * unsigned(0x9E3779B97F4A7C15)
+            mixed = (mixed ^ (mixed >> unsigned(29)) ^ word) * GOLDEN_RATIO
         hashes[span] = mixed >> unsigned(1)

@@ -109,6 +109,10 @@ def _unescaped(entity: re.Match[str]) -> str:
     return html.unescape(f"&{entity[1]};")
 
 
+def may_have_markup(text: str) -> bool:
+    return "<" in text or "&" in text or "\\" in text
+
+
 def without_markup(text: str) -> str:
     """Drop tags, scripts and comments, put blank lines around blocks, and decode entities."""
     if "<" in text:

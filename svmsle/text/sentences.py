@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple, overload
+from itertools import chain, pairwise
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 import regex
@@ -15,7 +15,7 @@ from svmsle.runtime.jit import Bytes, Integers, IntegersOut, MaskOut, kernel
 from svmsle.runtime.ranges import offsets_of
 from svmsle.text.characters import Characters
 from svmsle.text.lines import mark_lines
-from svmsle.text.markup import without_markup
+from svmsle.text.markup import may_have_markup, without_markup
 from svmsle.text.stops import PARAGRAPH, SENTENCE, mark_stops
 
 _LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # Those of str.splitlines, which is slow to find none.
@@ -111,20 +111,22 @@ def _list_sentences(
         offsets[text + 1] = count
 
 
+def _as_texts(documents: Sequence[Any]) -> tuple[list[Text], list[str], Mask, Offsets]:
+    """The documents without markup, then their strings, whether each is a given sentence, and each one's range."""
+    if set(map(type, documents)) == {str}:  # The commonest case needs no loop in Python.
+        texts = list(map(without_markup, documents) if may_have_markup("".join(documents)) else documents)
+        return list(texts), texts, np.zeros(len(texts), np.bool_), np.arange(len(texts) + 1)
+    sources = [without_markup(document) if isinstance(document, str) else list(document) for document in documents]
+    parts = [[source] if isinstance(source, str) else source for source in sources]
+    lengths = np.array(list(map(len, parts)), np.int64)
+    is_given = np.array([not isinstance(source, str) for source in sources], np.bool_).repeat(lengths)
+    return list(sources), list(chain.from_iterable(parts)), is_given, offsets_of(lengths)
+
+
 def split(documents: Sequence[Text], language: str) -> SplitBatch:
     """Find the sentences of some documents. One that is a list is taken to be split already."""
-    sources = [without_markup(document) if isinstance(document, str) else list(document) for document in documents]
-    texts: list[str] = []
-    given: list[bool] = []
-    text_offsets = [0]
-    for source in sources:
-        parts = [source] if isinstance(source, str) else source
-        texts += parts
-        given += [parts is source] * len(parts)
-        text_offsets.append(len(texts))
-
+    sources, texts, is_given, text_offsets = _as_texts(documents)
     characters = Characters.of(texts)
-    is_given = np.array(given, np.bool_)
     unsplit = characters._replace(starts=characters.starts[~is_given], stops=characters.stops[~is_given])
     marks = mark_stops(unsplit, language)
     mark_lines(*unsplit, marks)
@@ -138,7 +140,7 @@ def split(documents: Sequence[Text], language: str) -> SplitBatch:
     count = offsets[-1]
     offsets = offsets[text_offsets]
     paragraph_starts[offsets] = True
-    sentences = Sentences(list(sources), places[:count], offsets)
+    sentences = Sentences(sources, places[:count], offsets)
     return SplitBatch(sentences, characters, starts[:count], stops[:count], paragraph_starts[:count])
 
 

@@ -5,6 +5,8 @@ They name people and teach a model nothing. Each token keeps its place, so words
 
 import re
 from dataclasses import replace
+from functools import lru_cache
+from itertools import repeat
 
 import numpy as np
 
@@ -37,14 +39,16 @@ _DIGIT = re.compile(r"\d")
 
 def with_shapes(texts: Texts) -> Texts:
     """Writes over the tokens of `texts`, which may be large."""
-    roles = np.array(
-        [_WORD if word.isalpha() and word not in _ROLES else _role(word) for word in texts.words], np.int64
-    )
+    words = texts.words
+    roles = np.fromiter(map(_ROLES.get, words, repeat(_WORD)), np.int64, len(words))
+    others = np.flatnonzero(~np.fromiter(map(str.isalpha, words), np.bool_, len(words))).tolist()
+    roles[others] = [_role(words[place]) for place in others]
     if not _write_shapes(texts.tokens, texts.spans, roles, len(roles)):
         return texts
     return replace(texts, words=[*texts.words, NUMBER, ADDRESS])
 
 
+@lru_cache(1 << 12)
 def _role(word: str) -> int:
     digits = len(_DIGIT.findall(word))
     if word.isdecimal() or digits >= _FEWEST_DIGITS - 1:  # Letters and digits together make an id sooner.

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from itertools import chain, count, islice, pairwise
+from functools import cached_property, lru_cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
 
@@ -19,12 +18,12 @@ from svmsle.runtime.arrays import Mask, Offsets
 from svmsle.runtime.ranges import gather, offsets_of
 from svmsle.text import kernels
 from svmsle.text.characters import JOINS, TOKEN, folded, traits_of
-from svmsle.text.pieces import PieceTable
-from svmsle.text.sentences import Sentences, SplitBatch, Text, joined, split
+from svmsle.text.pieces import PieceTable, words_of_pieces
+from svmsle.text.sentences import Sentences, Text, joined, split
 
-__all__ = ["Text", "Texts", "is_word", "word_places", "words_of"]
+__all__ = ["Text", "Texts", "are_words", "hashes_of", "is_word", "word_places", "words_of"]
 
-_BATCH = 1 << 19  # Characters.
+_BATCH = 1 << 18  # Characters.
 
 
 def words_of(text: str) -> list[str]:
@@ -37,6 +36,18 @@ def words_of(text: str) -> list[str]:
 def is_word(token: str) -> bool:
     """Anything but punctuation and shapes."""
     return token[0].isalnum() or unicodedata.category(token[0])[0] != "P"
+
+
+def are_words(tokens: list[str]) -> Mask:
+    """`is_word` for many tokens, of which most are letters and digits alone."""
+    found = np.fromiter(map(str.isalnum, tokens), np.bool_, len(tokens))
+    others = np.flatnonzero(~found).tolist()
+    found[others] = [is_word(tokens[place]) for place in others]
+    return found
+
+
+def hashes_of(words: list[str]) -> NDArray[np.uint32]:
+    return np.fromiter(map(crc32, map(str.encode, words)), np.uint32, len(words))
 
 
 def word_places(sentence: str) -> list[tuple[int, int]]:
@@ -61,27 +72,23 @@ class _Batch(NamedTuple):
     spans: Offsets
 
 
-def _batches(documents: Iterable[Text]) -> Iterator[list[Text]]:
+def _batches(documents: list[Text], are_strings: bool) -> list[list[Text]]:
     """There is always one, even if it is empty."""
-    batch = list[Text]()
-    size = 0
-    for document in documents:
-        if size > _BATCH:
-            yield batch
-            batch = []
-            size = 0
-        batch.append(document)
-        size += 8 + (len(document) if isinstance(document, str) else sum(map(len, document)))  # None is free.
-    yield batch
+    sizes = map(len, documents) if are_strings else (len("".join(document)) for document in documents)
+    ends = np.cumsum(np.fromiter(sizes, np.int64, len(documents)) + 8)  # None is free.
+    if not len(ends) or ends[-1] <= _BATCH:
+        return [documents]
+    count = 2 * (ends[-1] // (2 * _BATCH) + 1)  # Two threads finish together.
+    cuts = np.unique(ends.searchsorted(np.arange(count + 1) * ends[-1] // count, side="right")).tolist()
+    return [documents[start:stop] for start, stop in pairwise(cuts)]
 
 
-def _split_all(documents: Iterable[Text], language: str) -> Iterator[SplitBatch]:
-    batches = _batches(documents)
-    split_batch = partial(split, language=language)
-    first = list(islice(batches, 2))
-    if len(first) == 1:  # Waking a thread takes longer than a short document does.
-        return map(split_batch, first)
-    return parallel.stream(split_batch, chain(first, batches))
+def _numbered(batches: list[list[Text]], language: str) -> tuple[PieceTable, list[_Batch]]:
+    table = PieceTable()
+    return table, [
+        _Batch(found.sentences, found.paragraph_starts, *table.number(found.characters, found.starts, found.stops))
+        for found in (split(batch, language) for batch in batches)
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,34 +108,38 @@ class Texts:
     @classmethod
     def of(cls, documents: Iterable[Text], language: str) -> Texts:
         """Tokenise texts. One that is a list is taken to be split into sentences already."""
-        table = PieceTable()
-        batches = [
-            _Batch(found.sentences, found.paragraph_starts, *table.number(found.characters, found.starts, found.stops))
-            for found in _split_all(documents, language)
+        documents = list(documents)
+        unread = _batches(documents, are_strings=set(map(type, documents)) == {str})
+        threads = min(parallel.thread_count(), len(unread)) if len(unread) > 1 else 1
+        shares = [
+            unread[len(unread) * part // threads : len(unread) * (part + 1) // threads] for part in range(threads)
         ]
-        sentences = joined([batch.sentences for batch in batches])
-        paragraph_starts = np.concatenate([batch.paragraph_starts for batch in batches])
+        tables, by_share = zip(*parallel.map(partial(_numbered, language=language), shares), strict=True)
+        words, piece_words = words_of_pieces(list(tables))
+        batches = [(batch, found) for share, found in zip(by_share, piece_words, strict=True) for batch in share]
+        sentences = joined([batch.sentences for batch, _ in batches])
+        paragraph_starts = np.concatenate([batch.paragraph_starts for batch, _ in batches])
 
-        numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        words = list[str]()
-        piece_ends = [0]
-        for piece in table.pieces():
-            words += words_of(piece)
-            piece_ends.append(len(words))
-        piece_words = np.fromiter(map(numbers.__getitem__, words), np.uint32)
-        piece_offsets = np.array(piece_ends, np.int64)
+        counts = [np.empty(len(batch.spans) - 1, np.int64) for batch, _ in batches]
+        firsts = offsets_of(list(map(len, counts)))
 
-        counts = [np.empty(len(batch.spans) - 1, np.int64) for batch in batches]
-        for batch, lengths in zip(batches, counts, strict=True):
-            kernels.count_tokens(batch.uses.astype(np.uint32), batch.spans, piece_offsets, lengths)
+        def count_tokens(number: int) -> None:
+            batch, found = batches[number]
+            kernels.count_tokens(batch.uses.astype(np.uint32), batch.spans, found.offsets, counts[number])
+
+        def write_tokens(number: int) -> None:
+            batch, found = batches[number]
+            kernels.write_tokens(batch.uses.astype(np.uint32), *found, tokens[spans[firsts[number]] :])
+
+        parallel.map(count_tokens, range(len(batches)))
         spans = offsets_of(np.concatenate(counts))
         tokens = np.empty(spans[-1], np.uint32)
-        sentence = len(spans) - 1
-        while batches:  # Each is freed as its tokens are written.
-            batch = batches.pop()
-            sentence -= len(batch.spans) - 1
-            kernels.write_tokens(batch.uses.astype(np.uint32), piece_offsets, piece_words, tokens[spans[sentence] :])
-        return cls(sentences, list(numbers), tokens, spans, sentences.offsets, paragraph_starts)
+        parallel.map(write_tokens, range(len(batches)))
+        return cls(sentences, words, tokens, spans, sentences.offsets, paragraph_starts)
+
+    @cached_property
+    def word_hashes(self) -> NDArray[np.uint32]:
+        return hashes_of(self.words)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -151,9 +162,8 @@ class Texts:
         return self.hashes(self.spans[:-1], self.spans[1:])
 
     def hashes(self, starts: Offsets, stops: Offsets) -> NDArray[np.int64]:
-        of_words = np.fromiter(map(crc32, map(str.encode, self.words)), np.uint32, len(self.words))
         hashes = np.empty(len(starts), np.int64)
-        kernels.hash_spans(self.tokens, starts, stops, of_words, hashes)
+        kernels.hash_spans(self.tokens, starts, stops, self.word_hashes, hashes)
         return hashes
 
     def _tokens_of(self, documents: NDArray[np.integer]) -> Sequence[NDArray[np.uint32]]:

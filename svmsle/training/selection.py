@@ -14,6 +14,8 @@ Item = TypeVar("Item")
 
 # Where both classes have sentences of their own, the weaker has well over this share of the stronger's skill.
 _LOPSIDED = 0.5
+# However unsure a trial is, the favoured plan may not lose it by more than this share of the error.
+_MOST_GRACE = 0.05
 
 
 class RoundSummary(NamedTuple):
@@ -75,15 +77,15 @@ def choose_on_scale(candidates: Sequence[Predictions], targets: Targets, weights
     )
     shares = weights / weights.sum()
     if favours_later:
-        return _last_near_best(credits, shares)
+        return _last_near_best(credits, shares, most_error=-_MOST_GRACE * (credits * shares).sum(axis=1).max())
     return len(credits) - 1 - _last_near_best(credits[::-1], shares, least_error=0.5 / len(targets))
 
 
-def _last_near_best(credits: Vector, shares: Vector, least_error: float = 0.0) -> int:
+def _last_near_best(credits: Vector, shares: Vector, least_error: float = 0.0, most_error: float = np.inf) -> int:
     means = (credits * shares).sum(axis=1)
     shortfalls = means.max() - means
     errors = np.sqrt(np.square((credits[means.argmax()] - credits - shortfalls[:, None]) * shares).sum(axis=1))
-    return int(np.flatnonzero(shortfalls <= np.maximum(errors, least_error))[-1])
+    return int(np.flatnonzero(shortfalls <= np.clip(errors, least_error, most_error))[-1])
 
 
 def _credits(leads: Vector) -> Vector:
