@@ -242,6 +242,36 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         finder.add(judgement)
         return Themes(*finder.themes(values))
 
+    def suggest(self, X: Any, y: ArrayLike | None = None, count: int = 20) -> NDArray[np.int64]:
+        """Choose the unlabelled documents that are most worth labelling next.
+
+        A fitted estimator goes by its own model. One that is not fitted learns from `y`, and stays as it was.
+
+        Parameters
+        ----------
+        X : list of str, list of lists of str, or Corpus
+            All the documents, with a label or without.
+        y : array-like, optional
+            The labels so far, as for `fit`, with None for each document that has none.
+        count : int
+            How many to choose. Empty documents are never chosen, and near-copies only when no others are left.
+
+        Returns
+        -------
+        ndarray
+            Places in X, the most useful first.
+        """
+        from svmsle.analysis.suggestions import suggest
+
+        if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 0:
+            raise InputError(f"count must be a whole number of 0 or more, not {count!r}")
+        classifier = getattr(self, "classifier_", None)
+        recipe = self._recipe() if classifier is None else classifier.recipe
+        examples = from_python.partly_labelled(X, y, recipe, classifier and classifier.classes)
+        featuriser = featuriser_for(recipe, examples) if classifier is None else classifier.featuriser
+        with ProgressBar() as bar:
+            return suggest(examples, featuriser, recipe, count, classifier, bar.counting(ENCODING))
+
     def save(self, path: FilePath) -> None:
         """Write one `.npz` file at exactly this path. The commands read it too."""
         storage.save(self._classifier(), path)

@@ -260,6 +260,20 @@ def themes(parser: Parser) -> None:
     _reading_options(parser)
 
 
+def label(parser: Parser) -> None:
+    """Label documents on a local page, with a model that learns as you go and picks what to show next."""
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a table or a folder of texts, with or without labels; it is never changed")
+    add("labels", metavar="LABELS", help="the .csv file to write, or to resume; it gets every row of DATA")
+    add("--classes", nargs="+", action="extend", metavar="CLASS", help="to start with; the page can add more")
+    _recipe_options(add, ["multi_label", "ordinal", "encoder", "language"])
+    add("--ignore-labels", action="store_const", const=True, help="do not start from the labels that DATA has")
+    add("--drop-changed", action="store_true", help="go on without the labels of texts that DATA no longer has")
+    add("--port", default=0, help="listen on this port (default: a free one)", **_checked(whole(0, 65535)))
+    add("--no-browser", action="store_true", help="only print the page's address")
+    _id_column(_reading_options(parser))
+
+
 def featurize(parser: Parser) -> None:
     """Turn text into the original's feature and latent files."""
     add = parser.add_argument
@@ -289,7 +303,7 @@ def inspect(parser: Parser) -> None:
 
 COMMANDS = {
     command.__name__: command
-    for command in (train, evaluate, explain, themes, inspect, featurize, learn, classify, infer)
+    for command in (label, train, evaluate, explain, themes, inspect, featurize, learn, classify, infer)
 }
 
 

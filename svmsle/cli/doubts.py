@@ -9,8 +9,8 @@ from svmsle.data.classes import Targets
 from svmsle.errors import DataWarning
 from svmsle.features.featuriser import Familiarity
 from svmsle.formats.documents import RawDocuments
+from svmsle.formats.formulas import without_formula
 from svmsle.model.classifier import Classifier
-from svmsle.reports.safety import without_formula
 
 _MOST_NAMED = 10
 # Later ids are compared with these alone, which bounds the memory.

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from svmsle.cli.arguments import parse
+from svmsle.cli.labels_input import prepare_labels_files
 from svmsle.cli.messages import exit_status, noting_compilation
 from svmsle.cli.startup import take_shortcuts
 
@@ -20,6 +21,7 @@ def run(arguments: list[str], program: str = "svmsle", command: str | None = Non
         if own_process:
             take_shortcuts(options)
         with noting_compilation(program) if getattr(options, "verbosity", 1) > 0 else nullcontext():
+            prepare_labels_files(options)
             module = import_module(f"svmsle.cli.{_MODULES.get(options.command, options.command)}")
             getattr(module, options.command)(options)
 

@@ -132,7 +132,8 @@ def _classes(
         targets = classes.targets(table.labels)
         targets[~has_text] = UNLABELLED
         are_ticks = options.multi_label and classes.names == tuple(labels[0] or ())
-        check_labels(classes, targets, options.ordinal, wording, are_listed=bool(listed) or are_ticks)
+        are_meant = bool(listed) or are_ticks or table.is_labels_file
+        check_labels(classes, targets, options.ordinal, wording, are_listed=are_meant)
     except InputError as error:
         raise FileError(path, str(error)) from error
     return classes

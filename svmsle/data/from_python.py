@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.data.classes import FOREIGN, UNLABELLED, Classes, Targets
+from svmsle.data.classes import FOREIGN, UNLABELLED, Classes, Targets, commonest_spellings
 from svmsle.data.codes import Codes
 from svmsle.data.documents import documents_of, sentences_of
 from svmsle.data.examples import Examples
@@ -72,6 +72,30 @@ def examples_of(
             marks = rationale_mask(list(rationales), documents.offsets, sentences_of(documents), sources)
         examples = replace(examples, rationales=marks)
     return examples
+
+
+def partly_labelled(X: Any, y: Any, options: DataOptions, known: Classes | None = None) -> Examples:
+    """Any number of the labels may be missing, so there may be one class or none. `known` are a model's classes."""
+    documents = documents_of(documents_in(X), options.language_code)
+    count = len(documents)
+    multi_label = options.multi_label or bool(known and known.are_codes)
+    if y is None:
+        return Examples.of(documents, Classes(()), np.full(count, UNLABELLED))
+    classes: Classes
+    if _is_matrix(y, multi_label):
+        targets = _matrix(y, count)
+        classes = Codes(tuple(y.columns.tolist() if hasattr(y, "columns") else range(targets.shape[1])))
+    elif multi_label:
+        cells = _lists(y, count)
+        has_codes = any(Codes(()).listed_in(cells))
+        classes = Codes.in_cells(cells, None, blanks_are_unlabelled=False) if has_codes else Codes(("",))
+        targets = classes.targets(cells)
+    else:
+        labels = labels_in(y, count)
+        names = tuple(commonest_spellings(labels).values())
+        classes = _classes(y, labels, options.ordinal and not known) if len(names) > 1 else Classes(names)
+        targets = classes.targets(labels)
+    return Examples.of(documents, classes, targets)
 
 
 def validation_of(pair: Any, classes: Classes, language: str) -> Examples:

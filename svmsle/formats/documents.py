@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from svmsle.errors import DataWarning, FileError, abridged
-from svmsle.formats import folders
+from svmsle.formats import folders, labels_file
 from svmsle.formats.decoding import whole_characters
 from svmsle.formats.files import FilePath
+from svmsle.formats.formulas import unguarded
 from svmsle.formats.input_file import InputFile, open_input
 from svmsle.formats.kinds import Kind, suffix_of
 from svmsle.formats.tables import cells
@@ -40,6 +41,7 @@ class RawDocuments:
     `labels` are cells as they are, and None where absent. `progress` is the fraction of the input read so far.
     Of the `others`, `named_texts` gave the texts, and `named_id` has the one that gave the ids if it is called id.
     Where all columns are kept, those of a Parquet file hold `StoredCell`s, which the table writers take.
+    It `is_labels_file` if the labels are those that `svmsle label` wrote.
     """
 
     ids: list[Any]
@@ -51,6 +53,7 @@ class RawDocuments:
     progress: float | None = None
     named_texts: tuple[str, ...] = ()
     named_id: tuple[str, ...] = ()
+    is_labels_file: bool = False
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -144,6 +147,8 @@ def _from_folder(
 def _from_table(
     path: FilePath, table: Table, column_names: ColumnNames, labelled: bool, batch_bytes: float
 ) -> Iterator[RawDocuments]:
+    if labels_file.is_labels_header(table.header):
+        table = _without_guards(table)
     columns = choose_columns(path, table, column_names, labelled)
     # A batch cannot tell whether the ids of later ones are integers too, so a stream looks at them all first.
     integer_ids = None
@@ -165,6 +170,16 @@ def _from_table(
             "is not used; to learn the answers themselves, give --label-column answer --classes reject accept"
         )
         warnings.warn(message, DataWarning, stacklevel=2)
+
+
+def _without_guards(table: Table) -> Table:
+    """The cells of a file of `svmsle label`, as they were before they were made safe for spreadsheets."""
+
+    def rows(places: list[int]) -> Iterator[Row]:
+        for number, row in table.rows(places):
+            yield number, [unguarded(cell) if isinstance(cell, str) else cell for cell in row]
+
+    return replace(table, header=list(map(unguarded, table.header)), rows=rows)
 
 
 def _batches(rows: Iterable[tuple[Any, Sequence[Any]]], batch_bytes: float) -> Iterator[tuple[list[Any], bool]]:
@@ -205,12 +220,15 @@ def _documents(
         class_names = table.class_names.get(without_numbers(table.header[place]))
         return converted("label", partial(convert, class_names=class_names), [place])
 
+    is_labels_file = labels_file.is_labels_header(table.header)
     texts = converted("text", cells.text_of, columns.texts)
     labels: list[Any] = [None] * len(rows)
     if columns.codes:
         names = [table.header[place].strip() for place in columns.codes]
         rows_of_cells = zip(*(labels_at(place, cells.labels_of) for place in columns.codes), strict=True)
         labels = [dict(zip(names, row, strict=True)) for row in rows_of_cells]
+        if is_labels_file and names == [labels_file.LABEL]:  # It writes [] for a document that has no code.
+            labels = [None if cell[labels_file.LABEL] is None else cell for cell in labels]
     elif columns.label is not None:
         labels = labels_at(columns.label, cells.label_of)
     ids = list(places)
@@ -227,4 +245,5 @@ def _documents(
         unit=table.unit,
         named_texts=tuple(name for name, place in named if place in columns.texts),
         named_id=tuple(name for name, place in named if place == columns.id and name_key(name) == "id"),
+        is_labels_file=is_labels_file and columns.label == table.header.index(labels_file.LABEL),
     )

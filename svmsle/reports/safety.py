@@ -9,6 +9,8 @@ from typing import Any
 
 import orjson
 
+from svmsle.formats.formulas import without_formula
+
 # Control codes, the marks that reorder the text around them, and what XML or UTF-8 cannot hold.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # The same in UTF-8, less those that JSON escapes anyway. Each has its first byte, which is quick to look for.
@@ -17,10 +19,6 @@ _ENCODED_CONTROLS = {
     b"\xc2": re.compile(b"\xc2[\x80-\x9f]"),
     b"\xe2": re.compile(b"\xe2(?:\x80[\xa8-\xae]|\x81[\xa6-\xa9])"),
 }
-_FORMULA = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]")
-_NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?")
-# Where lists are separated by semicolons or tabs, a spreadsheet starts new cells and rows inside ours.
-_INNER_FORMULA = re.compile(r'([;\t\n] *+)(?="*+(?:=|[-+@][-+@\w.]*+[(|]))')
 _JSON_OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
 
 
@@ -35,15 +33,6 @@ def inert(text: str) -> str:
         return text
     lines = text.replace("\r\n", "\n").replace("\r", "\n")
     return _CONTROLS.sub(lambda found: found[0] if found[0] in "\t\n" else "\ufffd", lines)
-
-
-def without_formula(text: str) -> str:
-    """A CSV cell with an apostrophe in front of whatever a spreadsheet could take for a formula."""
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        text = f"'{text}"
-    if ";" in text or "\t" in text or "\n" in text:
-        return _INNER_FORMULA.sub(r"\1'", text)
-    return text
 
 
 def csv_bytes(header: Iterable[str], rows: Iterable[Iterable[Any]], encoding: str = "utf-8") -> bytes:

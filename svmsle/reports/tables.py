@@ -80,6 +80,13 @@ def _as_text(cell: Any) -> str:
     return cell.hex() if isinstance(cell, bytes) else str(cell)
 
 
+def text_cells(column: list[Any]) -> list[str]:
+    """A column as a CSV file spells it."""
+    if all(type(cell) is str for cell in column):
+        return column
+    return ["" if cell is None else _as_text(cell) for cell in _as_objects(column)]
+
+
 class _Csv(TableWriter):
     def _start(self) -> None:
         self.file.write(codecs.BOM_UTF8)  # Excel takes a file for UTF-8 only if it starts with this.

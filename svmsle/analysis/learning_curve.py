@@ -1,0 +1,112 @@
+"""How good a model of the labels so far is, and whether more labels still help.
+
+Chosen documents are harder than most, so all of them train, but only a random sample is scored.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from svmsle.analysis import metrics
+from svmsle.analysis.cross_validation import DEFAULT_FOLDS
+from svmsle.analysis.early_models import FEWEST_LABELS, fit_early
+from svmsle.analysis.metrics import Estimate, Evaluation
+from svmsle.analysis.wrong_labels import Doubt, doubts_of
+from svmsle.data.classes import UNLABELLED, Targets
+from svmsle.data.examples import Examples
+from svmsle.features.featuriser import Featuriser
+from svmsle.model.kinds import kind_of
+from svmsle.model.recipe import Recipe
+from svmsle.runtime.arrays import Mask, Vector
+from svmsle.training.folds import Folds
+
+_MOST_HALVINGS = 3
+_RESAMPLES = 1000
+
+
+class HeldOut(NamedTuple):
+    """What models that had not seen them made of the examples. `doubts` go by the examples' places."""
+
+    answers: Targets
+    doubts: dict[int, Doubt]
+
+
+class Point(NamedTuple):
+    labels: int
+    macro_f1: Estimate
+
+
+class Curve(NamedTuple):
+    """`gain` is that of the last doubling of the labels, measured on the same documents."""
+
+    points: list[Point]
+    gain: Estimate
+
+
+class LearningCurve:
+    """The examples are all labelled, in the order in which that was done, and the featuriser has read them."""
+
+    def __init__(self, examples: Examples, is_random: Mask, featuriser: Featuriser, recipe: Recipe) -> None:
+        self._examples = examples
+        self._is_random = is_random
+        self._featuriser = featuriser
+        self._recipe = recipe
+        self._folds = Folds.stratified(examples, DEFAULT_FOLDS, recipe.random_state)
+
+    def held_out(self, size: int, weighs_labels: bool = False) -> HeldOut:
+        """From models of the first `size` labels, less a fold. A class with one document counts as missed."""
+        examples = self._examples
+        answers = np.full_like(examples.targets, 0 if examples.classes.are_codes else UNLABELLED)
+        doubts: dict[int, Doubt] = {}
+        for fold in self._folds.used:
+            training = self._folds.training(fold)
+            rows = self._folds.held_out(fold)
+            if model := fit_early(examples[training[training < size]], self._featuriser, self._recipe):
+                answers[rows] = model.answers(examples.documents[rows])
+                if weighs_labels and len(model.present) == len(examples.classes):
+                    judgement = model.classifier.judge(examples.documents[rows])
+                    found = doubts_of(model.classifier, judgement, examples.targets[rows])
+                    doubts.update(zip(rows.tolist(), found, strict=True))
+        return HeldOut(answers, doubts)
+
+    def score(self, answers: Targets) -> Evaluation:
+        examples = self._examples
+        sample = self._is_random
+        kind = kind_of(examples.classes, self._recipe.ordinal)
+        return metrics.evaluate(
+            examples.targets[sample], answers[sample], kind, units=examples.units()[sample], crosses=True
+        )
+
+    def curve(self, latest: Targets) -> Curve | None:
+        """`latest` are the held-out answers from all the labels. None if they are too few to halve."""
+        total = len(self._examples)
+        sizes = [size for halvings in range(_MOST_HALVINGS, 0, -1) if (size := total >> halvings) >= 2 * FEWEST_LABELS]
+        if not sizes:
+            return None
+        answers_of = {size: self.held_out(size).answers for size in sizes} | {total: latest}
+        points = [Point(size, self.score(answers).macro_f1) for size, answers in answers_of.items()]
+        return Curve(points, self._gain(answers_of[sizes[-1]], latest))
+
+    def _gain(self, earlier: Targets, later: Targets) -> Estimate:
+        """A paired bootstrap of macro-F1."""
+        classes = self._examples.classes
+        truth = classes.presence(self._examples.targets[self._is_random])
+        before, after = (_macro_f1(truth, classes.presence(found[self._is_random])) for found in (earlier, later))
+        random = np.random.default_rng(0)
+        resamples = (random.poisson(size=len(truth)).astype(np.float64) for _ in range(_RESAMPLES))
+        low, high = np.quantile([after(weights) - before(weights) for weights in resamples], [0.025, 0.975])
+        whole = np.ones(len(truth))
+        return Estimate(after(whole) - before(whole), float(low), float(high))
+
+
+def _macro_f1(truth: Mask, given: Mask) -> Callable[[Vector], float]:
+    """As a function of the documents' weights."""
+    right = 2.0 * (truth & given)
+    either = 1.0 * truth + given
+
+    def score(weights: Vector) -> float:
+        occurs = weights @ truth > 0
+        return float(np.mean((weights @ right)[occurs] / (weights @ either)[occurs])) if occurs.any() else 0.0
+
+    return score

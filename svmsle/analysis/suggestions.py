@@ -1,0 +1,133 @@
+"""The documents that are most worth labelling next.
+
+A label teaches most about the documents near it. So each pick is the one that brings the most documents nearer to a
+label than they were, where a document counts by how unsure the model is of it. With no model, all count alike, and
+the picks are typical documents of different kinds.
+"""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from svmsle.analysis.early_models import fit_early
+from svmsle.analysis.likeness import document_vectors
+from svmsle.data.documents import Documents, TextDocuments
+from svmsle.data.examples import Examples
+from svmsle.features.featuriser import Featuriser
+from svmsle.model.classifier import Classifier
+from svmsle.model.recipe import Recipe
+from svmsle.model.rule import Predictions
+from svmsle.runtime.arrays import Embeddings, Ids, Mask, Vector
+from svmsle.runtime.executors import OnProgress
+
+# Every candidate is compared with every other, so a large table gives only a sample of them.
+_MOST_CANDIDATES = 4000
+_MOST_PICKS_FROM_A_SAMPLE = 1000
+# How fast a label's worth falls as the cosine falls from 1.
+_REACH = 0.5
+_POWER = 2.0
+
+# Gives the documents at some places, as the featuriser has read them.
+Reader = Callable[[Ids], Documents]
+
+
+def suggest(
+    examples: Examples,
+    featuriser: Featuriser,
+    recipe: Recipe,
+    count: int,
+    classifier: Classifier | None = None,
+    on_progress: OnProgress | None = None,
+) -> Ids:
+    """Places of unlabelled examples, the best first. Without a classifier, one is trained on the labelled ones.
+
+    The featuriser need not have read the examples, and reads only those that are compared.
+    """
+
+    def read(rows: Ids) -> Documents:
+        return featuriser.read(examples.documents[rows], on_progress)
+
+    labelled = np.flatnonzero(examples.is_labelled)
+    if classifier is None and len(labelled):
+        training = replace(examples[labelled], documents=read(labelled))
+        model = fit_early(training, featuriser, replace(recipe, self_train=False))
+        classifier = model.classifier if model else None
+    is_open = ~examples.is_labelled & has_words(examples.documents)
+    random = np.random.default_rng([recipe.random_state, len(labelled)])
+    return most_useful(read, examples.copies, labelled, is_open, classifier, count, random)
+
+
+def has_words(documents: Documents) -> Mask:
+    offsets = documents.offsets
+    return np.diff(documents.texts.spans[offsets] if isinstance(documents, TextDocuments) else offsets) > 0
+
+
+def most_useful(
+    read: Reader,
+    copies: Ids,
+    labelled: Ids,
+    is_open: Mask,
+    classifier: Classifier | None,
+    count: int,
+    random: np.random.Generator,
+) -> Ids:
+    """Up to `count` of the open rows. A near-copy of a labelled row or of a pick comes only when no other is left."""
+    picks = np.zeros(0, np.int64)
+    while len(picks) < count:
+        covered = np.concatenate([labelled, picks])
+        fresh = np.flatnonzero(is_open & ~np.isin(copies, copies[covered]))
+        distinct = fresh[np.unique(copies[fresh], return_index=True)[1]]
+        if not len(distinct):
+            return np.concatenate([picks, np.setdiff1d(np.flatnonzero(is_open), picks)])[:count]
+        candidates = _sample(distinct, random)
+        documents = read(np.concatenate([candidates, _sample(covered, random)]))
+        weights = np.ones(len(candidates))
+        if classifier is not None:
+            weights = unsureness(classifier.judge(documents[np.arange(len(candidates))]).predictions)
+        wanted = min(count - len(picks), len(candidates), _MOST_PICKS_FROM_A_SAMPLE)
+        picks = np.append(picks, candidates[_cover(document_vectors(documents), weights, wanted)])
+    return picks
+
+
+def unsureness(predictions: Predictions) -> Vector:
+    """From near 1, for the document that is nearest to having another label, to near 0. Only the order counts."""
+    from scipy.stats import rankdata
+
+    leads = np.where(predictions.has_evidence, np.abs(predictions.margins), 0.0)
+    return (rankdata(-leads) / len(leads)) ** _POWER
+
+
+def _sample(rows: Ids, random: np.random.Generator) -> Ids:
+    return random.permutation(rows)[:_MOST_CANDIDATES]
+
+
+def _cover(vectors: Embeddings, weights: Vector, count: int) -> list[int]:
+    """Greedy facility location. The first vectors are the candidates, which have `weights`, and the rest are labelled.
+
+    A candidate's gain only falls as others are picked, so only the best of the old gains has to be worked out again.
+    """
+    size = len(weights)
+    nearness = vectors @ vectors[:size].T
+    nearness -= 1
+    nearness /= _REACH
+    np.exp(nearness, out=nearness)
+    nearness *= weights.astype(np.float32)
+    covered = nearness[size:].max(axis=0, initial=0)
+
+    def gain(candidate: int) -> float:
+        return float(np.maximum(nearness[candidate] - covered, 0).sum())
+
+    waiting = [(-gain(candidate), candidate) for candidate in range(size)]
+    heapq.heapify(waiting)
+    picks: list[int] = []
+    while len(picks) < count:
+        _, best = heapq.heappop(waiting)
+        now = -gain(best), best
+        if waiting and now > waiting[0]:
+            heapq.heappush(waiting, now)
+        else:
+            picks.append(best)
+            np.maximum(covered, nearness[best], out=covered)
+    return picks

@@ -1,0 +1,95 @@
+// The classes to choose from, with their number keys and the box that finds or adds one.
+
+import { button, byId, element, fill, moveFocus } from "./dom.js";
+import { status } from "./server.js";
+import { name, number } from "./words.js";
+
+const DIGITS = [..."1234567890"];
+const box = byId("find-class");
+
+const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_]+/g, " ").trim();
+
+export class Choices {
+  // `choose` and `add` each take the name of a class.
+  constructor(choose, add) {
+    this.choose = choose;
+    this.add = add;
+    this.chosen = [];
+    box.addEventListener("input", () => this.show());
+    box.addEventListener("keydown", (event) => this.onTyping(event));
+    byId("choices").addEventListener("keydown", (event) => this.onArrow(event));
+  }
+
+  // Classes that are digits, such as stars, are their own keys.
+  get keys() {
+    const labels = status.classes.map((entry) => entry.name);
+    const areDigits = labels.every((label) => DIGITS.includes(label));
+    return new Map(labels.slice(0, DIGITS.length).map((label, place) => [label, areDigits ? label : DIGITS[place]]));
+  }
+
+  labelOfKey(digit) {
+    return [...this.keys].find(([, key]) => key === digit)?.[0];
+  }
+
+  focus() {
+    box.focus();
+  }
+
+  show(chosen = this.chosen) {
+    this.chosen = chosen;
+    const focused = document.activeElement.dataset.label;
+    const typed = box.value.trim();
+    const keys = this.keys;
+    const buttons = matching(typed).map((entry) => this.classButton(entry, keys.get(entry.name)));
+    if (typed && !status.classes.some((entry) => entry.name.toLowerCase() === typed.toLowerCase())) {
+      buttons.push(button({ click: () => this.finish(this.add, typed) }, element("span", {}, "Add “", name(typed), "”")));
+    }
+    if (typed) buttons[0]?.classList.add("first-match");
+    box.placeholder = status.classes.length ? "Find or add a class" : "Name your first class";
+    fill(byId("choices"), buttons);
+    if (focused) buttons.find((node) => node.dataset.label === focused)?.focus();
+  }
+
+  classButton({ name: label, count }, key) {
+    const isChosen = this.chosen.includes(label);
+    const state = status.multiLabel ? { role: "checkbox", "aria-checked": isChosen } : { "aria-pressed": isChosen };
+    return button(
+      { ...state, "data-label": label, click: () => this.finish(this.choose, label) },
+      element("kbd", {}, key ?? null),
+      element("span", { class: "name" }, name(label)),
+      element("span", { class: "count", title: "Documents with this label" }, number(count)),
+    );
+  }
+
+  finish(action, label) {
+    if (box.value) {
+      box.value = "";
+      document.activeElement.blur();
+    }
+    this.show();
+    action(label);
+  }
+
+  onTyping(event) {
+    if (event.isComposing) return;
+    if (event.key === "Enter" && box.value.trim()) byId("choices").firstChild?.click();
+    if (event.key === "Escape") this.finish(() => box.blur());
+    this.onArrow(event);
+  }
+
+  onArrow(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    moveFocus([box, ...byId("choices").children], step);
+  }
+}
+
+// The classes that have every typed word, with an equal name first and then those that start alike.
+function matching(typed) {
+  const wanted = plain(typed);
+  const rank = (entry) => (plain(entry.name) === wanted ? 0 : plain(entry.name).startsWith(wanted) ? 1 : 2);
+  return status.classes
+    .filter((entry) => wanted.split(" ").every((word) => plain(entry.name).includes(word)))
+    .sort((first, second) => rank(first) - rank(second));
+}
