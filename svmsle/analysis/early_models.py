@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.data.classes import UNLABELLED, Targets
-from svmsle.data.documents import Documents
+from svmsle.data.classes import UNLABELLED, Classes, Targets
 from svmsle.data.examples import Examples
 from svmsle.errors import DataWarning
 from svmsle.features.featuriser import Featuriser
 from svmsle.model.classifier import Classifier
 from svmsle.model.recipe import Recipe
+from svmsle.model.rule import Predictions
 from svmsle.runtime.arrays import Ids
 from svmsle.training.fitting import fit
 
@@ -21,46 +21,36 @@ FEWEST_LABELS = 10
 
 
 class EarlyModel(NamedTuple):
-    """The classifier has only the classes that are `present`, of the `class_count` that the examples had."""
+    """The classifier has only those of the examples' classes that are `present`."""
 
     classifier: Classifier
     present: Ids
-    class_count: int
 
-    def answers(self, documents: Documents) -> Targets:
-        """Targets in the examples' own classes."""
-        found = self.classifier.judge(documents).predictions.answers
-        if found.ndim == 1:
-            return np.where(found >= 0, self.present[found], UNLABELLED)
-        widened = np.zeros((len(found), self.class_count), np.int64)
-        widened[:, self.present] = found
-        return widened
+    def answers(self, predictions: Predictions) -> Targets:
+        """As targets in the examples' own classes."""
+        found = predictions.answers
+        return found if self.classifier.classes.are_codes else np.where(found >= 0, self.present[found], UNLABELLED)
 
 
-def with_present_classes(examples: Examples) -> tuple[Examples, Ids] | None:
-    """The labelled examples with only the classes that they have, and which those are. None if they are too few."""
-    labelled = examples.labelled()
-    classes = labelled.classes
-    present = np.flatnonzero(classes.counts(labelled.targets))
-    if len(labelled) < FEWEST_LABELS or len(np.unique(labelled.targets, axis=0)) < 2:
-        return None
-    if len(present) == len(classes):
-        return labelled, present
-    fewer = replace(classes, names=tuple(classes.names[target] for target in present), members=None)
-    if not classes.are_codes:
-        return replace(labelled, classes=fewer, targets=present.searchsorted(labelled.targets)), present
-    rationales = None if labelled.rationales is None else labelled.rationales[:, present]
-    return replace(labelled, classes=fewer, targets=labelled.targets[:, present], rationales=rationales), present
+def can_learn_from(examples: Examples) -> bool:
+    targets = examples.targets[examples.is_labelled]
+    return len(targets) >= FEWEST_LABELS and len(np.unique(targets, axis=0)) > 1
 
 
 def fit_early(examples: Examples, featuriser: Featuriser, recipe: Recipe) -> EarlyModel | None:
     """The featuriser must have read the examples. Nothing warns that they are few, since that is to be expected."""
-    if not (found := with_present_classes(examples)):
+    if not can_learn_from(examples):
         return None
-    learnable, present = found
+    learnable = examples.labelled()
+    classes = examples.classes
+    # Training takes a code that no document has, but not such a class.
+    present = np.flatnonzero(classes.counts(learnable.targets) + classes.are_codes)
+    if len(present) < len(classes):
+        fewer = Classes(tuple(classes.names[target] for target in present))
+        learnable = replace(learnable, classes=fewer, targets=present.searchsorted(learnable.targets))
     if isinstance(recipe.class_weight, dict):
         weights = {name: weight for name, weight in recipe.class_weight.items() if name in learnable.classes.names}
         recipe = replace(recipe, class_weight=weights or None)
     with warnings.catch_warnings(action="ignore", category=DataWarning):
         classifier = fit(learnable, featuriser, recipe).classifier
-    return EarlyModel(classifier, present, len(examples.classes))
+    return EarlyModel(classifier, present)

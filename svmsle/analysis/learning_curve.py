@@ -54,7 +54,7 @@ class LearningCurve:
         self._recipe = recipe
         self._folds = Folds.stratified(examples, DEFAULT_FOLDS, recipe.random_state)
 
-    def held_out(self, size: int, weighs_labels: bool = False) -> HeldOut:
+    def held_out(self, size: int) -> HeldOut:
         """From models of the first `size` labels, less a fold. A class with one document counts as missed."""
         examples = self._examples
         answers = np.full_like(examples.targets, 0 if examples.classes.are_codes else UNLABELLED)
@@ -63,9 +63,9 @@ class LearningCurve:
             training = self._folds.training(fold)
             rows = self._folds.held_out(fold)
             if model := fit_early(examples[training[training < size]], self._featuriser, self._recipe):
-                answers[rows] = model.answers(examples.documents[rows])
-                if weighs_labels and len(model.present) == len(examples.classes):
-                    judgement = model.classifier.judge(examples.documents[rows])
+                judgement = model.classifier.judge(examples.documents[rows])
+                answers[rows] = model.answers(judgement.predictions)
+                if size == len(examples):  # Then every training part has every class.
                     found = doubts_of(model.classifier, judgement, examples.targets[rows])
                     doubts.update(zip(rows.tolist(), found, strict=True))
         return HeldOut(answers, doubts)
@@ -89,15 +89,26 @@ class LearningCurve:
         return Curve(points, self._gain(answers_of[sizes[-1]], latest))
 
     def _gain(self, earlier: Targets, later: Targets) -> Estimate:
-        """A paired bootstrap of macro-F1."""
-        classes = self._examples.classes
-        truth = classes.presence(self._examples.targets[self._is_random])
-        before, after = (_macro_f1(truth, classes.presence(found[self._is_random])) for found in (earlier, later))
+        """A paired bootstrap of macro-F1.
+
+        Resamples may draw two more documents, one gained and one lost. Without them, a few documents on which both
+        models agree would give an interval of no width.
+        """
+        presence = self._examples.classes.presence
+        truth, before, after = (presence(found[self._is_random]) for found in (self._examples.targets, earlier, later))
+        right = np.arange(truth.shape[1]) == truth.sum(axis=0).argmax()
+        wrong = np.roll(right, 1) & ~right
+        truth = np.vstack([truth, right, right])
+        score_before = _macro_f1(truth, np.vstack([before, wrong, right]))
+        score_after = _macro_f1(truth, np.vstack([after, right, wrong]))
+
+        def gain(weights: Vector) -> float:
+            return score_after(weights) - score_before(weights)
+
         random = np.random.default_rng(0)
-        resamples = (random.poisson(size=len(truth)).astype(np.float64) for _ in range(_RESAMPLES))
-        low, high = np.quantile([after(weights) - before(weights) for weights in resamples], [0.025, 0.975])
-        whole = np.ones(len(truth))
-        return Estimate(after(whole) - before(whole), float(low), float(high))
+        gains = [gain(random.poisson(size=len(truth)).astype(np.float64)) for _ in range(_RESAMPLES)]
+        low, high = np.quantile(gains, [0.025, 0.975]).tolist()
+        return Estimate(gain(np.append(np.ones(len(before)), [0.0, 0.0])), low, high)
 
 
 def _macro_f1(truth: Mask, given: Mask) -> Callable[[Vector], float]:

@@ -2,6 +2,7 @@
 
 import codecs
 import errno
+import glob
 import gzip
 import os
 import re
@@ -27,6 +28,7 @@ MOST_EXPANSION = 100
 ALWAYS_UNPACKED = 128 << 20
 
 _DRAFT_SUFFIX = ".part"
+_DRAFT_STEM = 50
 # How the system, expat, orjson and Arrow say it, under other kinds of error.
 _OUT_OF_MEMORY = re.compile("cannot allocate memory|out of memory|not enough memory|bad_alloc", re.IGNORECASE)
 
@@ -126,7 +128,7 @@ def _draft(path: FilePath) -> Iterator[tuple[BinaryIO, Path]]:
     target = Path(os.path.realpath(path))
     if target.exists() and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}{_DRAFT_SUFFIX}")
+    draft = target.with_name(f".{target.name[:_DRAFT_STEM]}.{os.urandom(4).hex()}{_DRAFT_SUFFIX}")
     try:
         with open(draft, "xb") as file:
             if target.exists():
@@ -134,6 +136,14 @@ def _draft(path: FilePath) -> Iterator[tuple[BinaryIO, Path]]:
             yield file, target
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: FilePath) -> None:
+    """Those that killed processes left. No other process may be writing the file."""
+    target = Path(os.path.realpath(path))
+    if len(target.name) < _DRAFT_STEM:  # A longer name's drafts could be another file's.
+        for draft in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}{_DRAFT_SUFFIX}"):
+            draft.unlink(missing_ok=True)
 
 
 def check_writable(path: FilePath, *inputs: FilePath | None) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from svmsle.labelling.learning.messages import Guess
@@ -116,14 +117,24 @@ def result(session: Session, row: int, query: Query | None = None, nearest: int 
     cut = [query.pieces(sentence) if query else [sentence] for sentence in sentences]
     if nearest is not None:
         cut[nearest] = ["", sentences[nearest], ""]
-    with_hits = [pieces for pieces in cut if len(pieces) > 1]
     return {
         "key": key,
         "number": row + 1,
         "labels": session.store.answer_of(key).labels,
         "isRandom": session.is_blind(key),
-        "sentences": (with_hits or cut)[:_SENTENCES_IN_A_RESULT],
+        "sentences": _excerpt(cut),
     }
+
+
+def _excerpt(sentences: list[list[str]]) -> list[list[str]]:
+    """Those with hits and, if there is room, those around the first of them. An ellipsis stands for the rest."""
+    hits = [index for index, pieces in enumerate(sentences) if len(pieces) > 1][:_SENTENCES_IN_A_RESULT] or [0]
+    nearest_first = sorted(range(len(sentences)), key=lambda index: (index not in hits, abs(index - hits[0])))
+    shown = set(nearest_first[:_SENTENCES_IN_A_RESULT])
+    runs = groupby(range(len(sentences)), shown.__contains__)
+    return [
+        pieces for is_shown, run in runs for pieces in ([sentences[index] for index in run] if is_shown else [["…"]])
+    ]
 
 
 def _shortened(cell: str) -> str:

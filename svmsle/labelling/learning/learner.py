@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.analysis.early_models import FEWEST_LABELS, fit_early, with_present_classes
-from svmsle.analysis.learning_curve import LearningCurve
+from svmsle.analysis.early_models import FEWEST_LABELS, can_learn_from, fit_early
+from svmsle.analysis.learning_curve import Curve, LearningCurve
 from svmsle.analysis.metrics import Evaluation
 from svmsle.analysis.suggestions import most_useful
 from svmsle.analysis.wrong_labels import Doubt, ranking
@@ -133,13 +133,13 @@ class Learner:
 
     def _check(self, snapshot: Snapshot, wants_curve: bool) -> None:
         examples = self._examples(snapshot)
-        if not (examples and len(examples) >= 2 * FEWEST_LABELS and with_present_classes(examples)):
+        if not (examples and len(examples) >= 2 * FEWEST_LABELS and can_learn_from(examples)):
             for name in "review", "score", "curve":
                 self._tell(name, None)
             return
         is_random = np.isin(snapshot.labelled, self._order[: snapshot.reached])
         learning = LearningCurve(examples, is_random, self._library.featuriser, self._recipe)
-        answers, doubts = learning.held_out(len(examples), weighs_labels=True)
+        answers, doubts = learning.held_out(len(examples))
         self._tell("review", _review(snapshot, doubts))
         if is_random.sum() < _FEWEST_TO_SCORE:
             self._tell("score", None)
@@ -148,7 +148,7 @@ class Learner:
         self._tell("score", _score(learning.score(answers), len(examples)))
         if wants_curve:
             curve = learning.curve(answers)
-            self._tell("curve", curve and {"points": curve.points, "gain": curve.gain})
+            self._tell("curve", _curve(curve) if curve else None)
 
 
 def _review(snapshot: Snapshot, doubts: dict[int, Doubt]) -> Review:
@@ -164,13 +164,17 @@ def _review(snapshot: Snapshot, doubts: dict[int, Doubt]) -> Review:
     return Review(len(doubts), suspects)
 
 
+def _curve(curve: Curve) -> dict[str, Any]:
+    return {"points": [[labels, list(macro_f1)] for labels, macro_f1 in curve.points], "gain": list(curve.gain)}
+
+
 def _score(evaluation: Evaluation, labels: int) -> dict[str, Any]:
     """Few documents have all of several codes right, so there micro-F1 takes the place of accuracy."""
     micro_f1 = evaluation.means.get("micro_f1")
     return {
         "name": "Micro-F1" if micro_f1 else "Accuracy",
-        "estimate": micro_f1 or evaluation.accuracy,
-        "macroF1": evaluation.macro_f1,
+        "estimate": list(micro_f1 or evaluation.accuracy),
+        "macroF1": list(evaluation.macro_f1),
         "commonestShare": None if micro_f1 else evaluation.commonest_share,
         "documents": evaluation.documents,
         "labels": labels,

@@ -199,7 +199,7 @@ function guessParts() {
   if (shown.isRandom) return note("No guess: random documents measure the model, so they need your own answer.");
   if (!shown.guess) return note(status.trainedOn ? "No guess for this one yet." : "Guesses begin after about ten labels.");
   const { labels, probability } = shown.guess;
-  const title = probability === null ? "The model’s guess" : `The model’s guess, ${chance(probability)} sure`;
+  const title = probability === null ? "Guess" : `Guess, ${chance(probability)} sure`;
   return [
     element("div", {}, note(title), element("b", {}, names(labels))),
     button({ id: "accept", class: "primary", click: accept }, element("kbd", {}, "A"), " Accept"),

@@ -3,23 +3,16 @@
 import { curveDrawing } from "./curve.js";
 import { result } from "./documents.js";
 import { byId, element, fill, moveFocus, say } from "./dom.js";
-import { get, onStatus, post, status } from "./server.js";
+import { get, onChecked, post, status } from "./server.js";
 import { interval, name, number, percent, plural } from "./words.js";
 
 // Doubling the labels is not worth it for a gain that is surely under this.
 const WORTHWHILE_GAIN = 0.03;
-let isWaiting = false;
 
-onStatus(() => {
-  if (isWaiting && !status.isChecking) {
-    isWaiting = false;
-    load();
-  }
-});
+onChecked("progress-view", load);
 
 export async function enter() {
   await post("check", { curve: true });
-  isWaiting = true;
   await load();
 }
 
@@ -48,7 +41,7 @@ function showScore(score) {
   const measure = (title, estimate) => tile(title, percent(estimate[0]), interval(estimate));
   fill(byId("scores"), score && [measure(score.name, score.estimate), measure("Macro-F1", score.macroF1)]);
   if (!score) {
-    say("score-note", isWaiting ? "Measuring…" : "A score needs ten documents drawn at random, so about forty labels.");
+    say("score-note", status.isChecking ? "Measuring…" : "A score needs ten documents drawn at random, so about forty labels.");
     return;
   }
   const basis = `On the ${plural(score.documents, "document")} drawn at random, by models that had not seen them, with 95% intervals.`;
@@ -59,8 +52,8 @@ function showScore(score) {
 function showCurve(curve) {
   const caption = "Macro-F1 on the random documents, from your first labels up to all of them. The band is the 95% interval.";
   fill(byId("curve"), curve && [curveDrawing(curve.points), element("figcaption", { class: "note" }, caption)]);
-  if (curve) fill(byId("verdict"), verdict(curve), isWaiting ? " Measuring again…" : null);
-  else fill(byId("verdict"), isWaiting ? "Measuring…" : "The curve begins at about forty labels.");
+  if (curve) fill(byId("verdict"), verdict(curve), status.isChecking ? " Measuring again…" : null);
+  else fill(byId("verdict"), status.isChecking ? "Measuring…" : "The curve begins at about forty labels.");
 }
 
 function verdict({ points, gain: [gain, low, high] }) {

@@ -2,26 +2,27 @@
 
 import { details, heading, paragraphs } from "./documents.js";
 import { button, byId, element, fill, moveFocus, say } from "./dom.js";
-import { get, onStatus, post, save, status } from "./server.js";
+import { get, onChecked, post, save, status } from "./server.js";
 import { chance, chips, names, number, plural } from "./words.js";
 
 const list = byId("suspects");
-let isWaiting = false;
+// The documents in the list, as the model ranked them.
+let listed = "";
+
+const keysOf = (suspects) => suspects.map((suspect) => suspect.document.key).join();
 
 byId("review-again").addEventListener("click", enter);
 
-onStatus(() => {
-  if (isWaiting && !status.isChecking) {
-    isWaiting = false;
-    if (!list.querySelector(".done")) load();
-    else say("review-status", "A newer list is ready.");
-  }
+// A list that changed under the pointer could send a click to another document.
+onChecked("review-view", async () => {
+  const review = await get("review");
+  if (!listed) show(review);
+  else say("review-status", keysOf(review.suspects) === listed ? summary(review) : "Refresh for the latest list.");
 });
 
 export async function enter() {
   await post("check", { curve: false });
-  isWaiting = true;
-  await load();
+  show(await get("review"));
 }
 
 export function onKey(key) {
@@ -29,22 +30,20 @@ export function onKey(key) {
   return step && (() => moveFocus([...list.querySelectorAll(".suspect")], step));
 }
 
-async function load() {
-  const { checked, count, suspects } = await get("review");
-  const focused = document.activeElement.closest(".suspect")?.dataset.key;
-  fill(list, suspects.map(card));
+function show(review) {
+  listed = keysOf(review.suspects);
+  fill(list, review.suspects.map(card));
   for (const text of list.querySelectorAll(".text")) {
     text.scrollTop = (text.querySelector("mark")?.offsetTop ?? 0) - text.clientHeight / 3;
   }
-  [...list.children].find((node) => node.dataset.key === focused)?.focus();
-  say("review-status", summary(checked, count, suspects.length));
+  say("review-status", summary(review));
 }
 
-function summary(checked, count, listed) {
-  if (!checked) return isWaiting ? "Checking the labels…" : "This needs about twenty labels, in two classes or more.";
+function summary({ checked, count, suspects: { length } }) {
+  if (!checked) return status.isChecking ? "Checking the labels…" : "This needs about twenty labels, in two classes or more.";
   const found = `The model disagrees with ${count ? number(count) : "none"} of ${plural(checked, "label")}`;
-  const order = count > listed ? `. These are the ${listed} that it doubts most.` : count ? ", most doubted first." : ".";
-  return found + order + (isWaiting ? " Checking again…" : "");
+  const order = count > length ? `. These are the ${length} that it doubts most.` : count ? ", most doubted first." : ".";
+  return found + order + (status.isChecking ? " Checking again…" : "");
 }
 
 function card(suspect) {

@@ -25,6 +25,16 @@ export function onStatus(listener) {
   listeners.push(listener);
 }
 
+// Calls the listener whenever the labels have been checked again while the view with this id is open.
+export function onChecked(id, listener) {
+  let wasChecking = false;
+  onStatus(({ isChecking }) => {
+    const hasEnded = wasChecking && !isChecking;
+    wasChecking = isChecking;
+    if (hasEnded && !byId(id).hidden) listener();
+  });
+}
+
 export function get(name, parameters = {}) {
   return call(`api/${name}?${new URLSearchParams(parameters)}`, {});
 }

@@ -9,7 +9,7 @@ from svmsle.data.classes import in_order
 from svmsle.data.codes import as_literal
 from svmsle.data.labels import label_key
 from svmsle.errors import FileError, InputError, abridged
-from svmsle.formats.files import FilePath, check_apart, check_writable
+from svmsle.formats.files import FilePath, check_apart, check_writable, remove_drafts
 from svmsle.formats.tables.columns import ColumnNames
 from svmsle.labelling.storage.answers import Answer, check_classes, labels_in, names_among, tidy_name
 from svmsle.labelling.storage.history import History
@@ -48,6 +48,7 @@ def open_store(
     with ExitStack() as on_failure:
         journal = Journal(journal_path(labels))
         on_failure.callback(journal.close)
+        remove_drafts(labels)
         history = History.read(journal.path)
         signature = signature_of(labels)
         stored = read_table(labels)
