@@ -90,3 +90,13 @@ def tiny(tmp_path_factory):
 def copy(tiny, tmp_path):
     """One that a test may change."""
     return shutil.copytree(tiny, tmp_path / "copy")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])

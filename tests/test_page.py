@@ -2,7 +2,6 @@
 
 import csv
 import gc
-import shutil
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -124,16 +123,6 @@ def test_the_page_holds_no_explanation_that_it_has_written(model):
     counts = [alive()]
     assert "".join(page_html(batches(), ("neg", "pos"), "Many")).count("<article") == 200
     assert max(counts) <= counts[0] + 50
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture

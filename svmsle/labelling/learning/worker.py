@@ -15,7 +15,7 @@ from typing import Any
 from svmsle.errors import InputError
 from svmsle.labelling.learning.messages import Changes, News, Question, Reply
 
-_NICENESS = 10
+_NICENESS = 5
 
 
 class Worker:

@@ -1,0 +1,100 @@
+"""What to label next. All texts and labels are synthetic."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import SAMPLE
+from sklearn.exceptions import NotFittedError
+
+from svmsle import InputError, SVMsle, read_corpus
+
+TOPICS = ["apple", "boat", "cello", "daisy", "eagle", "ferry"]
+
+
+def on_topics(sizes):
+    """Each text has words of its topic, in an order of its own."""
+    random = np.random.default_rng(0)
+    topics = np.repeat(TOPICS[: len(sizes)], sizes).tolist()
+    return [" ".join(f"{topic}{'abcdefghij'[at]}" for at in random.permutation(10)[:7]) for topic in topics], topics
+
+
+class ByLetters:
+    def encode(self, sentences):
+        return np.array([[text.count(letter) for letter in "pobcdyg"] for text in sentences], float)
+
+
+@pytest.mark.parametrize("encoder", [None, ByLetters()])
+@pytest.mark.parametrize("y", [None, [None] * 130])
+def test_with_no_labels_every_kind_of_document_is_suggested(y, encoder):
+    texts, topics = on_topics([60, 30, 10, 10, 10, 10])
+    places = SVMsle(encoder=encoder).suggest(texts, y, 8)
+    assert {topics[place] for place in places} == set(TOPICS)
+
+
+def test_kinds_that_have_labels_give_way_to_those_that_have_none():
+    texts, topics = on_topics([40, 40, 20])
+    y = [topic if place in (0, 1, 2, 40, 41, 42) else None for place, topic in enumerate(topics)]
+    assert topics[SVMsle().suggest(texts, y, 1)[0]] == "cello"
+
+
+def test_documents_that_the_model_is_unsure_of_come_first():
+    random = np.random.default_rng(0)
+    fillers = [
+        " ".join(random.choice([f"word{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"], 6)) for _ in range(260)
+    ]
+    verdicts = ["awful awful", "lovely lovely"] * 120 + [""] * 20
+    texts = [f"{filler} {verdict}" for filler, verdict in zip(fillers, verdicts, strict=True)]
+    y = verdicts[:120] + [None] * 140
+    model = SVMsle()
+    unsure = np.sum(model.suggest(texts, y, 10) >= 240)
+    assert unsure >= 5
+    with pytest.raises(NotFittedError):
+        model.predict(texts)
+    assert np.sum(model.fit(texts[:120], y[:120]).suggest(texts[120:], count=10) >= 120) >= 5
+
+
+def test_copies_come_last_and_empty_documents_never():
+    story = "The parcel came {} on a wet morning, and its box was torn open at both ends by the driver."
+    texts = [story.format("late"), story.format("late").upper(), story.format("early"), "", "Fine.", "Fine!", "So so."]
+    places = SVMsle().suggest(texts, ["bad", *[None] * 6], 99).tolist()
+    assert sorted(places) == [1, 2, 4, 5, 6]
+    assert sorted(places[:2]) == [4, 6]
+
+
+@pytest.mark.parametrize(
+    ("options", "label", "missing"),
+    [
+        ({}, lambda topic: topic, None),
+        ({}, lambda topic: "same", ""),
+        ({"ordinal": True}, TOPICS.index, np.nan),
+        ({"self_train": True, "class_weight": {"apple": 2, "ferry": 3}}, lambda topic: topic, None),
+        ({"multi_label": True}, lambda topic: [] if topic == "apple" else [topic, "any"], None),
+        ({"multi_label": True}, lambda topic: [], None),
+        ({}, lambda topic: [topic == "apple", topic != "boat", 0], [np.nan] * 3),
+    ],
+)
+def test_every_kind_of_label_will_do(options, label, missing, recwarn):
+    texts, topics = on_topics([20, 20, 20])
+    y = [label(topic) if place % 4 == 0 else missing for place, topic in enumerate(topics)]
+    places = SVMsle(**options).suggest(pd.Series(texts, index=range(100, 160)), y, 12)
+    assert len(set(places)) == 12
+    assert np.all((places % 4 > 0) & (places < 60))
+    assert places.tolist() == SVMsle(**options).suggest(texts, y, 12).tolist()
+    assert not recwarn
+
+
+def test_features_will_do():
+    corpus = read_corpus(SAMPLE / "test.txt")
+    y = [*corpus.labels[:20].tolist(), *[None] * (len(corpus) - 20)]
+    assert SVMsle().suggest(corpus, y, 5).min() >= 20
+
+
+def test_edges():
+    assert SVMsle().suggest(["One."], None, 3).tolist() == [0]
+    assert SVMsle().suggest(["One.", "Two."], ["a", "b"], 3).tolist() == []
+    assert SVMsle().suggest([], [], 3).tolist() == []
+    for count in -1, 2.5, True:
+        with pytest.raises(InputError, match="count must be a whole number"):
+            SVMsle().suggest(["One."], None, count)
+    with pytest.raises(InputError, match="2 labels for 1 documents"):
+        SVMsle().suggest(["One."], [None, None], 1)
