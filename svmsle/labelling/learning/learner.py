@@ -22,7 +22,7 @@ from svmsle.runtime.arrays import Ids
 # Enough to go on with while the next model trains.
 _SUGGESTIONS = 40
 _FEWEST_TO_SCORE = 10
-# Checking trains a model for each fold, so unless it is asked for, it waits until the labels have grown by this much.
+# Checking trains a model for each fold, so unless asked for, it waits for this growth of the labels or the sample.
 _GROWTH_BETWEEN_CHECKS = 1.1
 _SEARCH_RESULTS = 200
 
@@ -38,11 +38,12 @@ class Learner:
         self._library = Library(table.texts, table.recipe)
         self._snapshot = Snapshot()
         self._classifier: Classifier | None = None
-        self._checked_count = 0
+        self._last_checked = Snapshot()
         self._wants_curve = False
         self._should_advise = threading.Event()
         self._should_check = threading.Event()
-        self._checked: tuple[Snapshot, bool] | None = None
+        # What the last check that came to an end was of, and whether it drew the curve.
+        self._finished: tuple[Snapshot, bool] | None = None
 
     @property
     def tasks(self) -> list[Callable[[], None]]:
@@ -101,7 +102,10 @@ class Learner:
         self._tell("suggestions", self._guesses(rows))
         self._tell("trained_on", len(labelled) if model else 0)
         self._tell("problem", None)
-        if model and len(labelled) >= max(_GROWTH_BETWEEN_CHECKS * self._checked_count, self._checked_count + 10):
+        earlier = self._last_checked
+        if model and (
+            _has_grown(len(earlier.labelled), len(labelled)) or _has_grown(earlier.reached, snapshot.reached)
+        ):
             self.check(wants_curve=False)
 
     def _guesses(self, rows: Ids) -> dict[int, Guess | None]:
@@ -124,10 +128,10 @@ class Learner:
             wants_curve, self._wants_curve = self._wants_curve, False
             snapshot = self._snapshot
             try:
-                if self._checked not in ((snapshot, True), (snapshot, wants_curve)):
-                    self._checked_count = len(snapshot.labelled)
+                if self._finished not in ((snapshot, True), (snapshot, wants_curve)):
+                    self._last_checked = snapshot
                     self._check(snapshot, wants_curve)
-                    self._checked = snapshot, wants_curve
+                    self._finished = snapshot, wants_curve
             finally:
                 self._tell("is_checking", self._should_check.is_set())
 
@@ -149,6 +153,10 @@ class Learner:
         if wants_curve:
             curve = learning.curve(answers)
             self._tell("curve", _curve(curve) if curve else None)
+
+
+def _has_grown(before: int, now: int) -> bool:
+    return now >= max(_GROWTH_BETWEEN_CHECKS * before, before + _FEWEST_TO_SCORE)
 
 
 def _review(snapshot: Snapshot, doubts: dict[int, Doubt]) -> Review:

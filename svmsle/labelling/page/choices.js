@@ -42,10 +42,11 @@ export class Choices {
     const keys = this.keys;
     const buttons = matching(typed).map((entry) => this.classButton(entry, keys.get(entry.name)));
     if (typed && !status.classes.some((entry) => entry.name.toLowerCase() === typed.toLowerCase())) {
-      buttons.push(button({ click: () => this.finish(this.add, typed) }, element("span", {}, "Add “", name(typed), "”")));
+      const offer = element("span", {}, "Add “", name(typed), "”");
+      buttons.push(button({ click: () => this.finish(this.add, typed) }, offer));
     }
     if (typed) buttons[0]?.classList.add("first-match");
-    box.placeholder = status.classes.length ? "Find or add a class" : "Name your first class";
+    box.placeholder = invitation(status.classes.length);
     fill(byId("choices"), buttons);
     if (focused) buttons.find((node) => node.dataset.label === focused)?.focus();
   }
@@ -56,6 +57,7 @@ export class Choices {
     return button(
       { ...state, "data-label": label, click: () => this.finish(this.choose, label) },
       element("kbd", {}, key ?? null),
+      status.multiLabel ? element("span", { class: "tick" }) : null,
       element("span", { class: "name" }, name(label)),
       element("span", { class: "count", title: "Documents with this label" }, number(count)),
     );
@@ -85,11 +87,21 @@ export class Choices {
   }
 }
 
-// The classes that have every typed word, with an equal name first and then those that start alike.
+function invitation(count) {
+  if (count > DIGITS.length) return `Find among ${number(count)} classes (F)`;
+  return count ? "Find or add a class (F)" : "Name your first class";
+}
+
+// The classes that have every typed word. First come an equal name, those that start alike, and whole words.
 function matching(typed) {
   const wanted = plain(typed);
-  const rank = (entry) => (plain(entry.name) === wanted ? 0 : plain(entry.name).startsWith(wanted) ? 1 : 2);
+  const words = wanted.split(" ");
+  function rank(entry) {
+    const whole = plain(entry.name);
+    const startsWords = words.every((word) => ` ${whole}`.includes(` ${word}`));
+    return [whole === wanted, whole.startsWith(wanted), startsWords, true].indexOf(true);
+  }
   return status.classes
-    .filter((entry) => wanted.split(" ").every((word) => plain(entry.name).includes(word)))
+    .filter((entry) => words.every((word) => plain(entry.name).includes(word)))
     .sort((first, second) => rank(first) - rank(second));
 }

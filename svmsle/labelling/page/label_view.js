@@ -5,7 +5,7 @@ import { badge, details, heading, paragraphs } from "./documents.js";
 import { button, byId, element, fill, moveFocus } from "./dom.js";
 import { Draft } from "./draft.js";
 import { get, onStatus, save, status } from "./server.js";
-import { areSame, chance, chips, name, names } from "./words.js";
+import { chance, chips, name, names } from "./words.js";
 
 const choices = new Choices(choose, addClass);
 let shown = null;
@@ -72,14 +72,17 @@ async function addClass(label) {
 }
 
 function accept() {
-  if (shown.guess) answer(shown.guess.labels);
+  if (!shown.guess) return;
+  if (!draft.ticks.length) return answer(shown.guess.labels);
+  // Ticks that the user has made are not thrown away.
+  for (const label of shown.guess.labels) if (!draft.ticks.includes(label)) choose(label);
 }
 
 function answer(labels) {
   const body = {
     labels,
     marks: draft.marksFor(labels),
-    guessed: Boolean(shown.guess) && areSame(labels, shown.guess.labels),
+    guessed: Boolean(shown.guess) && (status.multiLabel || labels[0] === shown.guess.labels[0]),
     reviewed: origin === "#review",
   };
   return moveOn("label", body, ["Saved: ", names(labels)]);
@@ -185,7 +188,8 @@ function showAnswer() {
   choices.show(status.multiLabel ? draft.ticks : (shown.labels ?? []));
   fill(byId("save"), element("kbd", {}, "Enter"), draft.ticks.length ? " Save" : " None of these");
   fill(byId("guess"), guessParts());
-  fill(byId("hint"), hint(), reasons.length ? " The model’s own reasons are underlined." : null);
+  const legend = reasons.length ? " The model’s reasons are underlined." : null;
+  fill(byId("hint"), shown.sentences.length > 1 ? [hint(), legend] : null);
 }
 
 function setData(node, field, value) {
@@ -195,14 +199,15 @@ function setData(node, field, value) {
 
 function guessParts() {
   const note = (text) => element("span", { class: "note" }, text);
-  if (shown.isAskedAgain) return note("You took a guess for this one. Now that it is drawn at random, label it unaided.");
+  if (shown.isAskedAgain) return note("You saw a guess for this one. Now it is drawn at random: label it unaided.");
   if (shown.isRandom) return note("No guess: random documents measure the model, so they need your own answer.");
-  if (!shown.guess) return note(status.trainedOn ? "No guess for this one yet." : "Guesses begin after about ten labels.");
+  if (!shown.guess) return note(status.trainedOn ? "No guess for this one." : "Guesses begin after ten labels.");
   const { labels, probability } = shown.guess;
   const title = probability === null ? "Guess" : `Guess, ${chance(probability)} sure`;
+  const verb = draft.ticks.length ? " Add" : " Accept";
   return [
     element("div", {}, note(title), element("b", {}, names(labels))),
-    button({ id: "accept", class: "primary", click: accept }, element("kbd", {}, "A"), " Accept"),
+    button({ id: "accept", class: "primary", click: accept }, element("kbd", {}, "A"), verb),
   ];
 }
 

@@ -27,8 +27,10 @@ async function load() {
   showCurve(curve);
   showCounts();
   byId("skipped-part").hidden = !skipped.length;
-  const warning = `${number(skippedRandom)} drawn at random. Until those are labelled, the score and any count speak only for documents that you would not skip.`;
-  say("skipped-note", skippedRandom ? `Of these, ${warning}` : null);
+  const warning =
+    `The random sample lacks ${number(skippedRandom)} of these. ` +
+    "Until it is whole, the score and any count speak only for documents that you would not skip.";
+  say("skipped-note", skippedRandom ? warning : null);
   fill(byId("skipped"), skipped.map(result));
 }
 
@@ -41,16 +43,21 @@ function showScore(score) {
   const measure = (title, estimate) => tile(title, percent(estimate[0]), interval(estimate));
   fill(byId("scores"), score && [measure(score.name, score.estimate), measure("Macro-F1", score.macroF1)]);
   if (!score) {
-    say("score-note", status.isChecking ? "Measuring…" : "A score needs ten documents drawn at random, so about forty labels.");
+    say("score-note", status.isChecking ? "Measuring…" : "A score needs ten documents drawn at random.");
     return;
   }
-  const basis = `On the ${plural(score.documents, "document")} drawn at random, by models that had not seen them, with 95% intervals.`;
-  const commonest = score.commonestShare ? ` Always giving the commonest class would be right for ${percent(score.commonestShare)}.` : "";
-  say("score-note", `${basis}${commonest} Macro-F1 counts each class equally.`);
+  const sample = plural(score.documents, "document");
+  const { commonestShare } = score;
+  const sentences = [
+    `On the ${sample} drawn at random, by models that had not seen them, with 95% intervals.`,
+    commonestShare ? `Always giving the commonest class would be right for ${percent(commonestShare)}.` : "",
+    "Macro-F1 counts each class equally.",
+  ];
+  say("score-note", sentences.join(" "));
 }
 
 function showCurve(curve) {
-  const caption = "Macro-F1 on the random documents, from your first labels up to all of them. The band is the 95% interval.";
+  const caption = "Macro-F1 on the random documents, as your labels grew. The band is the 95% interval.";
   fill(byId("curve"), curve && [curveDrawing(curve.points), element("figcaption", { class: "note" }, caption)]);
   if (curve) fill(byId("verdict"), verdict(curve), status.isChecking ? " Measuring again…" : null);
   else fill(byId("verdict"), status.isChecking ? "Measuring…" : "The curve begins at about forty labels.");
@@ -60,8 +67,8 @@ function verdict({ points, gain: [gain, low, high] }) {
   const signed = (share) => `${share < -0.005 ? "−" : "+"}${Math.abs(Math.round(100 * share))}`;
   const [half, all] = points.slice(-2).map(([labels]) => number(labels));
   const answer = low > 0 ? "Yes." : high < WORTHWHILE_GAIN ? "Hardly any more." : "Too early to tell.";
-  const change = ` From ${half} labels to ${all}, the score changed by ${signed(gain)} points (${signed(low)} to ${signed(high)}).`;
-  return [element("b", {}, answer), change];
+  const change = `${signed(gain)} points (${signed(low)} to ${signed(high)})`;
+  return [element("b", {}, answer), ` From ${half} labels to ${all}, the score changed by ${change}.`];
 }
 
 function showCounts() {
@@ -71,7 +78,7 @@ function showCounts() {
     tile("Drawn at random", number(status.random), "for scores and counts"),
     tile("With a reason", number(status.marked), "aim for 20 a class"),
   );
-  const command = (...words) => element("code", {}, "svmsle ", words);
-  const file = () => name(status.file);
-  fill(byId("next-steps"), "At any time, run ", command("train ", file(), " model.npz"), " or ", command("count ", file()), ".");
+  const train = element("code", {}, "svmsle train ", name(status.file), " model.npz");
+  const count = element("code", {}, "svmsle count ", name(status.file));
+  fill(byId("next-steps"), "At any time, run ", train, " or ", count, ".");
 }

@@ -40,9 +40,9 @@ function show(review) {
 }
 
 function summary({ checked, count, suspects: { length } }) {
-  if (!checked) return status.isChecking ? "Checking the labels…" : "This needs about twenty labels, in two classes or more.";
+  if (!checked) return status.isChecking ? "Checking the labels…" : "This needs twenty labels, and two classes.";
   const found = `The model disagrees with ${count ? number(count) : "none"} of ${plural(checked, "label")}`;
-  const order = count > length ? `. These are the ${length} that it doubts most.` : count ? ", most doubted first." : ".";
+  const order = count > length ? `. Here are the ${length} most doubted.` : count ? ", most doubted first." : ".";
   return found + order + (status.isChecking ? " Checking again…" : "");
 }
 
@@ -65,14 +65,15 @@ function card(suspect) {
     fill(
       actions,
       button({ class: "keep", click: () => settle(labels, "Kept ") }, "Keep"),
-      button({ class: "change", click: () => settle(rival, "Changed to ") }, "Change to ", names(rival)),
+      button({ class: "change", click: () => settle(rival, "Changed to ") }, change(suspect)),
       element("a", { href: `#label?key=${shown.key}` }, "Open, for another label"),
     );
   }
 
   async function settle(chosen, verb) {
     const { key, serial, marks } = shown;
-    const reply = await save("label", { key, serial, labels: chosen, marks, guessed: chosen === rival, reviewed: true });
+    const guessed = chosen === rival;
+    const reply = await save("label", { key, serial, labels: chosen, marks, guessed, reviewed: true });
     node.classList.add("done");
     const undoButton = button({ click: () => undo(reply.status.last.serial) }, "Undo");
     fill(actions, element("span", {}, verb, names(chosen)), undoButton);
@@ -89,11 +90,19 @@ function card(suspect) {
   return node;
 }
 
-// With several labels, the doubt is about one of them.
-function objection({ labels, rival, belief }) {
-  if (!status.multiLabel) return ["The model says ", element("b", {}, names(rival)), `, and gives your label ${chance(belief)}`];
-  const missing = rival.filter((label) => !labels.includes(label));
-  const spare = labels.filter((label) => !rival.includes(label));
-  if (missing.length) return ["The model adds ", element("b", {}, names(missing)), `, at ${chance(1 - belief)}`];
-  return ["The model finds no sign of ", element("b", {}, names(spare)), `, and gives it ${chance(belief)}`];
+// With several labels, the doubt is about one of them, which is either missing or spare.
+const missing = ({ labels, rival }) => rival.filter((label) => !labels.includes(label));
+const spare = ({ labels, rival }) => labels.filter((label) => !rival.includes(label));
+
+function objection(suspect) {
+  const { rival, belief } = suspect;
+  const strong = (labels) => element("b", {}, names(labels));
+  if (!status.multiLabel) return ["The model says ", strong(rival), `, and gives your label ${chance(belief)}`];
+  if (missing(suspect).length) return ["The model adds ", strong(missing(suspect)), `, at ${chance(1 - belief)}`];
+  return ["The model finds no sign of ", strong(spare(suspect)), `, and gives it ${chance(belief)}`];
+}
+
+function change(suspect) {
+  if (!status.multiLabel) return ["Change to ", names(suspect.rival)];
+  return missing(suspect).length ? ["Add ", names(missing(suspect))] : ["Remove ", names(spare(suspect))];
 }

@@ -7,7 +7,7 @@ import { number, plural } from "./words.js";
 
 const form = byId("search-form");
 const list = byId("results");
-const HELP = 'Find examples of a rare class. Words match whole: use "quotation marks" for a phrase, and nois* for a start.';
+const HELP = 'Find examples of a rare class. Words match whole. A "phrase" goes in quotes, and nois* matches a start.';
 let search = null;
 
 form.addEventListener("submit", (event) => {

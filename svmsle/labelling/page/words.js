@@ -8,14 +8,15 @@ export const percent = (share) => `${Math.round(100 * share)}%`;
 export const chance = (share) => (share >= 0.995 ? ">99%" : share < 0.005 ? "<1%" : percent(share));
 export const interval = ([, low, high]) => `${Math.round(100 * low)} to ${percent(high)}`;
 
-export const name = (label) => element("bdi", {}, label);
+// A long name such as card_not_working breaks between its words.
+export function name(label, attributes = {}) {
+  return element("bdi", attributes, label.split(/(?<=[_#/])/).map((part) => [part, element("wbr")]));
+}
 
 export function names(labels) {
   return labels.length ? labels.map((label, place) => [place ? ", " : null, name(label)]) : ["none of the labels"];
 }
 
 export function chips(labels) {
-  return (labels.length ? labels : ["none"]).map((label) => element("bdi", { class: "svmsle-label" }, label));
+  return (labels.length ? labels : ["none"]).map((label) => [name(label, { class: "svmsle-label" }), " "]);
 }
-
-export const areSame = (first, second) => first.length === second.length && first.every((label) => second.includes(label));
