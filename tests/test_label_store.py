@@ -172,6 +172,9 @@ def test_the_commands_take_labels_with_no_option(cli, multi_label):
     assert len(model.sentence_rule.taught.ids)
     assert "60 documents" in cli("evaluate", "labels.csv", "--folds", 2).out
     assert "Left out 20" in cli("evaluate", "labels.csv", "model.npz").out
+    if not multi_label:
+        cli("explain", "labels.csv", "model.npz", "explained.csv")
+        assert "own predictions" in cli("train", "explained.csv", "other.npz", "--text-column", "body", ok=False).err
 
 
 def test_ratings_keep_the_order_of_their_classes(cli):
@@ -253,6 +256,15 @@ def test_labels_follow_their_texts_when_data_gains_a_column_even_across_a_crash(
     assert labels_by_text() == {TEXTS[3]: "good"}
 
 
+def test_a_text_that_is_only_encoded_or_wrapped_otherwise_keeps_its_label():
+    write_data(["The café\nwas fine."])
+    with labelling() as desk:
+        desk.label(0, "good")
+    write_data(["The cafe\u0301\r\nwas fine. "])
+    resume()
+    assert list(labels_by_text().values()) == ["good"]
+
+
 def test_an_edited_text_stops_the_command_until_its_label_is_dropped():
     with labelling() as desk:
         desk.label(3, "good")
@@ -275,7 +287,14 @@ def test_edits_in_a_spreadsheet_are_taken_in():
     rows[0]["label"] = "Bad "
     rows[1]["label"] = ""
     rows[5] |= {"label": "unsure", "remark": "ask"}
-    rewrite(rows[::-1], delimiter=";", encoding="utf-16")
+    rewrite(
+        [
+            {name.replace("label", "Label").replace("row", "Row"): cell for name, cell in row.items()}
+            for row in rows[::-1]
+        ],
+        delimiter=";",
+        encoding="utf-16",
+    )
     assert "of 3 documents" in resume()
     assert labels_by_text() == {TEXTS[0]: "bad", TEXTS[2]: "good", TEXTS[5]: "unsure"}
     assert [row["remark"] for row in read_csv("labels.csv")][4:7] == ["", "ask", ""]

@@ -18,7 +18,7 @@ def prepare_labels_files(options: Namespace) -> None:
             settings, notes = bring_up_to_date(path)
             for note in notes:
                 warnings.warn(note, DataWarning, stacklevel=1)
-            if name == "data" and (options.command == "train" or getattr(options, "model", None) is None):
+            if settings and name == "data" and (options.command == "train" or getattr(options, "model", None) is None):
                 _follow(settings, options)
 
 

@@ -220,15 +220,16 @@ def _documents(
         class_names = table.class_names.get(without_numbers(table.header[place]))
         return converted("label", partial(convert, class_names=class_names), [place])
 
-    is_labels_file = labels_file.is_labels_header(table.header)
+    label_name = None if columns.label is None else name_key(table.header[columns.label])
+    is_labels_file = label_name == labels_file.LABEL and labels_file.is_labels_header(table.header)
     texts = converted("text", cells.text_of, columns.texts)
     labels: list[Any] = [None] * len(rows)
     if columns.codes:
         names = [table.header[place].strip() for place in columns.codes]
         rows_of_cells = zip(*(labels_at(place, cells.labels_of) for place in columns.codes), strict=True)
         labels = [dict(zip(names, row, strict=True)) for row in rows_of_cells]
-        if is_labels_file and names == [labels_file.LABEL]:  # It writes [] for a document that has no code.
-            labels = [None if cell[labels_file.LABEL] is None else cell for cell in labels]
+        if is_labels_file and len(names) == 1:  # It writes [] for a document that has no code.
+            labels = [None if cell[names[0]] is None else cell for cell in labels]
     elif columns.label is not None:
         labels = labels_at(columns.label, cells.label_of)
     ids = list(places)
@@ -245,5 +246,5 @@ def _documents(
         unit=table.unit,
         named_texts=tuple(name for name, place in named if place in columns.texts),
         named_id=tuple(name for name, place in named if place == columns.id and name_key(name) == "id"),
-        is_labels_file=is_labels_file and columns.label == table.header.index(labels_file.LABEL),
+        is_labels_file=is_labels_file,
     )

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from svmsle.formats.files import FilePath
+from svmsle.formats.tables.table import name_key
 
 LABEL = "label"
 RATIONALE = "rationale"
@@ -11,6 +12,7 @@ SELECTION = "selection"
 # Names the row and the answer that its cells show, wherever a spreadsheet has moved them.
 STAMP = "svmsle_row"
 COLUMNS = (LABEL, RATIONALE, SELECTION, STAMP)
+EXPLAINED_LABEL = "true_label"
 
 RANDOM = "random"
 CHOSEN = "chosen"
@@ -19,7 +21,9 @@ _LONGEST_HEADER = 1 << 20
 
 
 def is_labels_header(names: Iterable[str]) -> bool:
-    return set(COLUMNS) <= set(names)
+    """`explain` copies these columns too, but there the labels are its own."""
+    keys = set(map(name_key, names))
+    return keys.issuperset(COLUMNS) and EXPLAINED_LABEL not in keys
 
 
 def may_be_labels_file(path: FilePath) -> bool:
@@ -27,4 +31,4 @@ def may_be_labels_file(path: FilePath) -> bool:
     if not (os.fspath(path).lower().endswith(".csv") and os.path.isfile(path)):
         return False
     with open(path, "rb") as file:
-        return STAMP.encode() in file.read(_LONGEST_HEADER).replace(b"\0", b"")
+        return STAMP.encode() in file.read(_LONGEST_HEADER).replace(b"\0", b"").lower()

@@ -95,10 +95,7 @@ def choose_columns(path: FilePath, table: Table, column_names: ColumnNames, labe
     begun = (choice for choice in column_names.text_choices if any(find(name) is not None for name in choice))
     texts = [require(name, "--text-column") for name in next(begun, column_names.text_choices[0])]
     label = next((place for place in map(find, column_names.label_choices) if place is not None), None)
-    # In a file of `svmsle label`, the other columns say nothing of the labels.
-    is_labels_file = is_labels_header(table.header)
-    is_unnamed = not column_names.label_column and not is_labels_file
-    if is_unnamed and label == find("label") and None not in map(find, _OUR_OUTPUT):
+    if not column_names.label_column and label == find("label") and None not in map(find, _OUR_OUTPUT):
         if labelled:
             raise FileError(path, "has svmsle's own predictions under 'label'; name the column of true labels")
         label = None
@@ -115,7 +112,7 @@ def choose_columns(path: FilePath, table: Table, column_names: ColumnNames, labe
     others.update((name, require(name)) for name in column_names.other_columns)
     others.update((name, require(name)) for name in column_names.optional_columns if find(name) is not None)
     has_answers = _ANSWER in table.header and label is not None and table.header.index(_ANSWER) not in [label, *texts]
-    answer = table.header.index(_ANSWER) if has_answers and not is_labels_file else None
+    answer = table.header.index(_ANSWER) if has_answers and not is_labels_header(table.header) else None
     codes = []
     if column_names.is_multi_label and label is not None:
         codes = [label, *(require(name, "--label-column") for name in column_names.more_label_columns)]

@@ -4,6 +4,7 @@ A key is a digest of the text, then one of what tells rows with that text apart,
 """
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from hashlib import blake2b
@@ -30,8 +31,8 @@ def keys_of(texts: Iterable[str], details: Iterable[str]) -> list[str]:
 
 
 def _text_part(text: str) -> str:
-    """Saving a table again can change its white space."""
-    return _PREFIX + digest(" ".join(text.split()), _TEXT_BYTES)
+    """Saving a table again can change its white space, and how its accents are encoded."""
+    return _PREFIX + digest(unicodedata.normalize("NFC", " ".join(text.split())), _TEXT_BYTES)
 
 
 def text_part_of(key: str) -> str:

@@ -23,9 +23,9 @@ _SECONDS_BETWEEN_LOOKS = 0.2
 def bring_up_to_date(path: FilePath) -> tuple[dict[str, Any], list[str]]:
     """Returns the settings of the labelling, with the `classes` in use, and notes on what was done to the file."""
     history = History.read(journal_path(path))
-    stored = read_table(path)
     if not history.length:
-        return {"multi_label": bool(has_lists(stored))}, []
+        return _settings_in_table(path), []
+    stored = read_table(path)
     notes: list[str] = []
     deadline = time.monotonic() + _SECONDS_OF_PATIENCE
     while behind := _behind(stored, history):
@@ -42,6 +42,14 @@ def bring_up_to_date(path: FilePath) -> tuple[dict[str, Any], list[str]]:
         stored = read_table(path)
     used = [name for name in history.classes if history.tally.by_class[name]]
     return history.settings | {"classes": used}, notes
+
+
+def _settings_in_table(path: FilePath) -> dict[str, Any]:
+    """There are none if it only looked like a file of ours. Whoever reads it next reports any damage."""
+    try:
+        return {"multi_label": bool(has_lists(read_table(path)))}
+    except FileError:
+        return {}
 
 
 def _behind(stored: StoredTable, history: History) -> int:

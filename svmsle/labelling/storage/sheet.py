@@ -43,8 +43,11 @@ def read_sheet(path: FilePath, names: ColumnNames, takes_labels: bool) -> Sheet:
     given = {name: text_cells(column) for name, column in table.others.items()}
     rationales = [""] * len(table)
     if labels_file.is_labels_header(given):  # An earlier LABELS, of which only the labels and the marks carry over.
-        del given[labels_file.STAMP], given[labels_file.SELECTION]
-        rationales = given.pop(labels_file.RATIONALE) if takes_labels and table.is_labels_file else rationales
+        stamp, selection, rationale = _matching(
+            [labels_file.STAMP, labels_file.SELECTION, labels_file.RATIONALE], given
+        )
+        del given[stamp], given[selection]
+        rationales = given.pop(rationale) if takes_labels and table.is_labels_file else rationales
     if not given:  # A folder of texts.
         given = {"id": text_cells(table.ids)}
 
@@ -54,7 +57,7 @@ def read_sheet(path: FilePath, names: ColumnNames, takes_labels: bool) -> Sheet:
         isinstance(text, str) for text in table.texts
     )
     added = {} if has_flat_texts else {"text": texts}
-    heading_of = _headings(given, [*labels_file.COLUMNS, *added])
+    heading_of = _headings(given, [*labels_file.COLUMNS, labels_file.EXPLAINED_LABEL, *added])
     return Sheet(
         keys=keys_of(texts, _distinctions(table, names, given, [*text_names, *label_names])),
         columns={heading_of[name]: cells for name, cells in given.items()} | added,

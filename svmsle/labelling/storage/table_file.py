@@ -15,6 +15,7 @@ from svmsle.formats.documents import read_documents
 from svmsle.formats.files import FilePath, whole_file
 from svmsle.formats.formulas import guarded
 from svmsle.formats.tables.columns import ColumnNames
+from svmsle.formats.tables.table import name_key
 from svmsle.labelling.storage.keys import KEY
 from svmsle.labelling.storage.sheet import Columns, Sheet
 from svmsle.reports.tables import text_cells
@@ -69,7 +70,8 @@ def read_table(path: FilePath) -> StoredTable:
     if not columns:
         cause = f"lacks the column {labels_file.STAMP}, so svmsle label did not write it and will not overwrite it"
         raise FileError(path, f"{cause}; to go on from its labels, give it as DATA with a new name for LABELS")
-    *ours, stamp_cells = (columns.pop(name) for name in labels_file.COLUMNS)
+    *ours, stamp_cells = (columns[name] for name in labels_file.COLUMNS)
+    columns = {name: cells for name, cells in columns.items() if name_key(name) not in labels_file.COLUMNS}
     stamps = [_STAMP.fullmatch(cell.strip()) for cell in stamp_cells]
     serials = [int(stamp[2] or 0) if stamp else 0 for stamp in stamps]
     keys = [stamp[1] if stamp else None for stamp in stamps]
