@@ -26,8 +26,7 @@ from svmsle.runtime.executors import OnProgress
 _MOST_CANDIDATES = 4000
 _MOST_PICKS_FROM_A_SAMPLE = 1000
 # How fast a label's worth falls as the cosine falls from 1.
-_REACH = 0.5
-_POWER = 2.0
+_REACH = 0.35
 
 # Gives the documents at some places, as the featuriser has read them.
 Reader = Callable[[Ids], Documents]
@@ -96,7 +95,7 @@ def unsureness(predictions: Predictions) -> Vector:
     from scipy.stats import rankdata
 
     leads = np.where(predictions.has_evidence, np.abs(predictions.margins), 0.0)
-    return (rankdata(-leads) / len(leads)) ** _POWER
+    return (rankdata(-leads) / len(leads)) ** 2
 
 
 def _sample(rows: Ids, random: np.random.Generator) -> Ids:
