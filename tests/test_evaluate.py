@@ -126,7 +126,7 @@ def test_many_long_names_fit_a_terminal(cli, monkeypatch, count, title):
         ([NEW, "MODEL", "-c", 1], "-c is for cross-validation"),
         ([NEW, "MODEL", "--folds", 3], "--folds is for cross-validation"),
         ([NEW, "MODEL", "--ray"], "is for cross-validation"),
-        ([NEW, "--predictions", "p.html"], "does not end in"),
+        ([NEW, "--predictions", "p.pdf"], "does not end in"),
         ([NEW, "--id-column", "id"], "only for --predictions"),
         ([NEW, "--folds", 61], "there are 60"),
         ([TEXT / "wrapped.txt", "MODEL"], "has no document with one of the model's classes"),

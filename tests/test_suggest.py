@@ -1,5 +1,7 @@
 """What to label next. All texts and labels are synthetic."""
 
+from itertools import count
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 from svmsle import InputError, SVMsle, read_corpus
 
 TOPICS = ["apple", "boat", "cello", "daisy", "eagle", "ferry"]
+SERIALS = count()
 
 
 def on_topics(sizes):
@@ -67,6 +70,7 @@ def test_copies_come_last_and_empty_documents_never():
         ({}, lambda topic: topic, None),
         ({}, lambda topic: "same", ""),
         ({"ordinal": True}, TOPICS.index, np.nan),
+        ({"ordinal": True}, lambda topic: TOPICS.index(topic) + next(SERIALS) / 100, np.nan),
         ({"self_train": True, "class_weight": {"apple": 2, "ferry": 3}}, lambda topic: topic, None),
         ({"multi_label": True}, lambda topic: [] if topic == "apple" else [topic, "any"], None),
         ({"multi_label": True}, lambda topic: [], None),
@@ -93,8 +97,8 @@ def test_edges():
     assert SVMsle().suggest(["One."], None, 3).tolist() == [0]
     assert SVMsle().suggest(["One.", "Two."], ["a", "b"], 3).tolist() == []
     assert SVMsle().suggest([], [], 3).tolist() == []
-    for count in -1, 2.5, True:
+    for wanted in -1, 2.5, True:
         with pytest.raises(InputError, match="count must be a whole number"):
-            SVMsle().suggest(["One."], None, count)
+            SVMsle().suggest(["One."], None, wanted)
     with pytest.raises(InputError, match="2 labels for 1 documents"):
         SVMsle().suggest(["One."], [None, None], 1)

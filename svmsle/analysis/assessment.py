@@ -8,6 +8,7 @@ import numpy as np
 from svmsle.analysis.baseline import Baseline
 from svmsle.analysis.grouping import Grouping
 from svmsle.analysis.metrics import Evaluation, Truth, evaluate, evaluate_predictions, number_errors
+from svmsle.analysis.wrong_labels import Doubt
 from svmsle.model.kinds import Kind
 from svmsle.model.rule import Predictions
 from svmsle.runtime.arrays import Ids
@@ -24,6 +25,7 @@ class Assessed:
     texts: list[Any] | None
     folds: Ids | None = None
     baseline: Baseline | None = None
+    doubts: list[Doubt] | None = None
 
     def evaluation(self, rows: Ids | slice = slice(None)) -> Evaluation:
         picks = np.arange(len(self.ids))[rows]

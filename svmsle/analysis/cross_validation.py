@@ -1,11 +1,13 @@
 """Predictions for documents from models that were trained, from start to end, without them."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmsle.analysis.baseline import Baseline, baseline_predictions
+from svmsle.analysis.wrong_labels import Doubt, doubts_of
 from svmsle.data.documents import TextDocuments
 from svmsle.data.examples import Examples
 from svmsle.errors import InputError
@@ -21,11 +23,12 @@ DEFAULT_FOLDS = 5
 
 
 class CrossValidation(NamedTuple):
-    """`folds` count from 0. They and the `baseline`, which only text has, go with the rows of `found`."""
+    """`folds` count from 0. They, the `baseline`, which only text has, and any `doubts` go with the rows of `found`."""
 
     found: OutOfFold
     folds: Ids
     baseline: Baseline | None
+    doubts: list[Doubt] | None = None
 
 
 def cross_validate(
@@ -35,6 +38,7 @@ def cross_validate(
     fold_count: int,
     observer: Observer,
     spread: Spread | None = None,
+    weighs_labels: bool = False,
 ) -> CrossValidation:
     """A class whose documents cannot be parted is in every training part, and so is not among the rows."""
     if fold_count > (most := len(np.unique(examples.units()[examples.is_labelled]))):
@@ -45,10 +49,13 @@ def cross_validate(
     folds.warn_of_untested()
     watcher = None if spread else observer
 
-    def ours(training: Examples, held_out: Examples) -> Predictions:
-        return fit(training, featuriser, recipe, observer=watcher).classifier.judge(held_out.documents).predictions
+    def ours(training: Examples, held_out: Examples) -> tuple[Predictions, list[Doubt]]:
+        classifier = fit(training, featuriser, recipe, observer=watcher).classifier
+        judgement = classifier.judge(held_out.documents)
+        doubts = doubts_of(classifier, judgement, held_out.targets, training) if weighs_labels else []
+        return judgement.predictions, doubts
 
-    def counted(function: Callable[[Any], Predictions], jobs: list[Any]) -> Iterator[Predictions]:
+    def counted(function: Callable[[Any], Any], jobs: list[Any]) -> Iterator[Any]:
         observer.on_fold(0, len(jobs))
         for done, result in enumerate((spread or map)(function, jobs), 1):
             observer.on_fold(min(done, len(jobs) - 1), len(jobs))
@@ -60,9 +67,11 @@ def cross_validate(
     order = np.argsort(folds.rows)
     rows = folds.rows[order]
     # On one machine the folds take turns, since each spreads its own work over the threads.
-    (predictions,) = folds.run(examples, [ours], counted)
+    predictions, doubts_by_fold = zip(*folds.run(examples, [ours], counted)[0], strict=True)
+    doubts = list(chain(*doubts_by_fold))
     baseline = None
     if isinstance(examples.documents, TextDocuments):
         baseline = Baseline.joined(folds.run(examples, [theirs], spread or map)[0], order)
     found = OutOfFold(rows, Predictions.joined(predictions).pick(order))
-    return CrossValidation(found, np.searchsorted(folds.used, folds.numbers[rows]), baseline)
+    fold_of_rows = np.searchsorted(folds.used, folds.numbers[rows])
+    return CrossValidation(found, fold_of_rows, baseline, [doubts[place] for place in order] if weighs_labels else None)

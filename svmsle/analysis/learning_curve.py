@@ -60,13 +60,14 @@ class LearningCurve:
         answers = np.full_like(examples.targets, 0 if examples.classes.are_codes else UNLABELLED)
         doubts: dict[int, Doubt] = {}
         for fold in self._folds.used:
-            training = self._folds.training(fold)
             rows = self._folds.held_out(fold)
-            if model := fit_early(examples[training[training < size]], self._featuriser, self._recipe):
+            others = self._folds.training(fold)
+            training = examples[others[others < size]]
+            if model := fit_early(training, self._featuriser, self._recipe):
                 judgement = model.classifier.judge(examples.documents[rows])
                 answers[rows] = model.answers(judgement.predictions)
                 if size == len(examples):  # Then every training part has every class.
-                    found = doubts_of(model.classifier, judgement, examples.targets[rows])
+                    found = doubts_of(model.classifier, judgement, examples.targets[rows], training)
                     doubts.update(zip(rows.tolist(), found, strict=True))
         return HeldOut(answers, doubts)
 

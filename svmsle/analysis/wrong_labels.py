@@ -1,65 +1,121 @@
-"""Labels that a model which has not seen them finds hard to believe, and the sentences that speak against them."""
+"""Labels that models which have not seen them find hard to believe, and the sentences that speak against them."""
 
+import warnings
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmsle.analysis.baseline import tf_idf
 from svmsle.data.classes import Targets
+from svmsle.data.documents import TextDocuments, sentences_of
+from svmsle.data.examples import Examples
 from svmsle.explaining.sentences import choose_for_codes, choose_sentences
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.runtime.arrays import Mask, Vector
+
+# Of the second model. The commonest terms are kept, as many as give it about this number of weights.
+_C = 10
+_MOST_WEIGHTS = 1_000_000
 
 
 class Doubt(NamedTuple):
     """`belief` is the probability of the given label or, for codes, of the least likely of its yeses and noes.
 
-    `rival` is the likeliest other label or, for codes, the list with that one turned round. The sentences at the
-    indexes `against` speak for it. The label `is_suspect` if the model would give another.
+    `rival` is the likeliest other label or, for codes, the list with that one turned round. Of the `sentences`, those
+    at the indexes `against` speak for it. The label `is_suspect` if the model would give the rival.
     """
 
     belief: float
     rival: Any
-    against: list[int]
     is_suspect: bool
+    against: list[int]
+    sentences: list[str] | None
 
 
-def doubts_of(classifier: Classifier, judgement: Judgement, targets: Targets) -> list[Doubt]:
-    """For each labelled document, which the classifier must not have learnt from."""
+class _Findings(NamedTuple):
+    beliefs: Vector
+    rivals: Targets
+    is_suspect: Mask
+    is_against: Mask
+
+
+def doubts_of(
+    classifier: Classifier, judgement: Judgement, targets: Targets, training: Examples | None = None
+) -> list[Doubt]:
+    """For each judged document. With the classifier's `training` examples, a model of another kind has a say too.
+
+    Two kinds of model seldom share a mistake, so a label that both doubt is likelier to be wrong.
+    """
     predictions = judgement.predictions
+    probabilities = predictions.probabilities
+    opinions = [probabilities]
+    if training is not None and isinstance(judgement.documents, TextDocuments):
+        opinions.append(_second_opinion(training.labelled(), judgement.documents))
     weigh = _weigh_codes if classifier.classes.are_codes else _weigh_classes
-    beliefs, rivals, is_suspect, against = weigh(classifier, judgement, targets)
+    found = weigh(classifier, judgement, targets, np.array(opinions))
     # Knowing none of its words is no reason to doubt a document's label.
-    beliefs = np.where(predictions.has_evidence, beliefs, 1.0)
-    indexes = (np.flatnonzero(against[start:stop]).tolist() for start, stop in pairwise(judgement.scores.offsets))
-    named = classifier.classes.named(rivals)
-    return list(map(Doubt, beliefs.tolist(), named, indexes, (is_suspect & predictions.has_evidence).tolist()))
+    beliefs = np.where(predictions.has_evidence, found.beliefs, 1.0).tolist()
+    is_suspect = (found.is_suspect & predictions.has_evidence).tolist()
+    rivals = classifier.kind.named(found.rivals, probabilities)
+    bounds = pairwise(judgement.scores.offsets)
+    against = (np.flatnonzero(found.is_against[start:stop]).tolist() for start, stop in bounds)
+    return list(map(Doubt, beliefs, rivals, is_suspect, against, sentences_of(judgement.documents)))
 
 
-def ranking(doubts: list[Doubt]) -> list[int]:
-    """Their places, with the label that is likeliest to be wrong first."""
-    return sorted(range(len(doubts)), key=lambda place: doubts[place].belief)
+def ranking(doubts: Sequence[Doubt]) -> list[int]:
+    """Their places: the suspects and then the rest, each with the label that is likeliest to be wrong first."""
+    return sorted(range(len(doubts)), key=lambda place: (not doubts[place].is_suspect, doubts[place].belief))
 
 
-def _weigh_classes(
-    classifier: Classifier, judgement: Judgement, targets: Targets
-) -> tuple[Vector, Targets, Mask, Mask]:
+def _weigh_classes(classifier: Classifier, judgement: Judgement, targets: Targets, opinions: Vector) -> _Findings:
     predictions = judgement.predictions
     is_given = classifier.classes.presence(targets)
-    beliefs = predictions.probabilities[is_given]
     is_suspect = predictions.labels != targets
     rivals = np.where(is_suspect, predictions.labels, np.where(is_given, -1, predictions.probabilities).argmax(axis=1))
     explained = rivals
     if classifier.kind.is_rating:  # Against a 5 that should be a 4 speak the sentences that pull down.
         explained = np.where(rivals > targets, len(classifier.classes) - 1, 0)
-    return beliefs, rivals, is_suspect, choose_sentences(classifier, judgement, explained).supports
+    is_against = choose_sentences(classifier, judgement, explained).supports
+    return _Findings(_geometric_mean(opinions)[is_given], rivals, is_suspect, is_against)
 
 
-def _weigh_codes(classifier: Classifier, judgement: Judgement, targets: Targets) -> tuple[Vector, Targets, Mask, Mask]:
+def _weigh_codes(classifier: Classifier, judgement: Judgement, targets: Targets, opinions: Vector) -> _Findings:
     """No sentence can speak against a code that is given. One that is missing has the sentences that show it."""
-    predictions = judgement.predictions
-    beliefs = np.where(targets > 0, predictions.probabilities, 1 - predictions.probabilities)
+    beliefs = _geometric_mean(np.where(targets > 0, opinions, 1 - opinions))
     is_weakest = beliefs.argmin(axis=1)[:, None] == np.arange(targets.shape[1])
-    is_suspect = (predictions.labels != targets)[is_weakest]
+    is_suspect = (judgement.predictions.labels != targets)[is_weakest]
     chosen, _, _ = choose_for_codes(classifier, judgement, is_weakest & (targets == 0))
-    return beliefs[is_weakest], targets ^ is_weakest, is_suspect, chosen.supports
+    return _Findings(beliefs[is_weakest], targets ^ is_weakest, is_suspect, chosen.supports)
+
+
+def _geometric_mean(opinions: Vector) -> Vector:
+    return opinions.prod(axis=0) ** (1 / len(opinions))
+
+
+def _second_opinion(training: Examples, documents: TextDocuments) -> Vector:
+    """Each class's probability by logistic regression on tf-idf."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    assert isinstance(training.documents, TextDocuments)
+    classes = training.classes
+    features, unseen = tf_idf(training.documents.texts, documents.texts)
+    uses = features.getnnz(axis=0)
+    kept = np.argsort(-uses, kind="stable")[: np.clip(np.count_nonzero(uses > 1), 1, _MOST_WEIGHTS // len(classes))]
+    features = features[:, kept]
+    unseen = unseen[:, kept]
+
+    def probabilities(targets: Targets, width: int) -> Vector:
+        found = np.zeros((len(documents), width))
+        present = np.unique(targets)
+        found[:, present] = 1
+        if len(present) > 1:
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Only the order matters.
+                found[:, present] = LogisticRegression(C=_C).fit(features, targets).predict_proba(unseen)
+        return found
+
+    if classes.are_codes:
+        return np.column_stack([probabilities(column, 2)[:, 1] for column in training.targets.T])
+    return probabilities(training.targets, len(classes))

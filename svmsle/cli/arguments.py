@@ -210,7 +210,10 @@ def evaluate(parser: Parser) -> None:
     add("--format", choices=("txt", "json"), default="txt", help="tables (the default) or one JSON object")
     add("--by", action=_Once, metavar="COLUMN", help="also give the figures for each value of this column")
     add("--period", choices=("week", "month", "year"), help="group the dates of --by")
-    add("--predictions", metavar="FILE", help="write each document's prediction to a .csv, .xlsx or .parquet table")
+    add(
+        "--predictions", metavar="FILE",
+        help="write each prediction to a .csv, .xlsx or .parquet table, or the labels that may be wrong to .html",
+    )  # fmt: skip
     add("--folds", help="how many folds to cross-validate in (default 5)", **_checked(whole(2, 1000)))
     _ray(add)
     _id_column(_training_options(parser))

@@ -13,6 +13,7 @@ from svmsle.analysis.assessment import Assessed
 from svmsle.analysis.cross_validation import DEFAULT_FOLDS, cross_validate
 from svmsle.analysis.grouping import Grouping
 from svmsle.analysis.metrics import Truth
+from svmsle.analysis.wrong_labels import Doubt, doubts_of
 from svmsle.cli.arguments import UsageError, refuse
 from svmsle.cli.ray_option import spread_for
 from svmsle.cli.training_options import Display, latent_file, training_data, training_recipe, warn_of_prior
@@ -96,6 +97,7 @@ def _scored(options: Namespace) -> _Finding:
     tables = []
     found = []
     arrays = []
+    doubts: list[Doubt] = []
     for table, targets, judgement in judged_batches(options, classifier, [options.by] if options.by else []):
         fingerprints = fingerprints_of(judgement.documents)
         is_seen = classifier.seen.among(judgement.documents, fingerprints)
@@ -104,6 +106,8 @@ def _scored(options: Namespace) -> _Finding:
         texts = table.texts if options.predictions else [None] * len(targets)
         tables.append((table.ids, texts, table.labels, table.others.get(options.by, table.ids), has_label(targets)))
         found.append(judgement.predictions.pick(rows))
+        if options.predictions and len(rows):
+            doubts += doubts_of(classifier, classifier.judge(judgement.documents[rows]), targets[rows])
         arrays.append((targets[rows], copies, is_seen[rows]))
     *columns, is_labelled = (list(chain(*column)) for column in zip(*tables, strict=True))
     if not any(is_labelled):
@@ -120,6 +124,7 @@ def _scored(options: Namespace) -> _Finding:
         predictions=Predictions.joined(found),
         ids=ids,
         texts=texts if classifier.featuriser.is_text else None,
+        doubts=doubts,
     )
 
     title = f"Scored {options.model} on {report.described(targets, classes)}."
@@ -139,7 +144,10 @@ def _cross_validated(options: Namespace) -> _Finding:
     with ProgressBar(is_eager=True) as bar, spread_for(options.ray) as spread:
         data, featuriser = training_data(options, recipe, bar, [options.by] if options.by else [], spread)
         examples = data.examples
-        validation = cross_validate(examples, featuriser, recipe, options.folds or DEFAULT_FOLDS, Display(bar), spread)
+        fold_count = options.folds or DEFAULT_FOLDS
+        validation = cross_validate(
+            examples, featuriser, recipe, fold_count, Display(bar), spread, weighs_labels=bool(options.predictions)
+        )
     warn_of_prior(recipe, data, is_cross_validation=True)
     rows = validation.found.rows
     table = data.table and data.table.pick(rows.tolist())
@@ -151,6 +159,7 @@ def _cross_validated(options: Namespace) -> _Finding:
         texts=table.texts if table else None,
         folds=validation.folds,
         baseline=validation.baseline,
+        doubts=validation.doubts,
     )
     folds = int(validation.folds.max()) + 1
     title = f"Cross-validated in {folds} folds on {report.described(examples.targets[rows], examples.classes)}."

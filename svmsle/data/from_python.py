@@ -99,7 +99,7 @@ def partly_labelled(X: Any, y: Any, options: DataOptions, known: Classes | None 
         labels = labels_in(y, count)
         names = tuple(commonest_spellings(labels).values())
         classes = _classes(y, labels, options.ordinal and not known) if len(names) > 1 else Classes(names)
-        targets = classes.targets(labels)
+        return Examples.of(documents, classes, classes.targets(labels), exact_scores=classes.exact_scores(labels))
     return Examples.of(documents, classes, targets)
 
 

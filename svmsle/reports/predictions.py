@@ -1,4 +1,4 @@
-"""The predictions that `evaluate` measures, as a table."""
+"""The predictions that `evaluate` measures, as a table, or the labels that they cast doubt on, as a page."""
 
 from pathlib import Path
 from typing import Any
@@ -6,14 +6,25 @@ from typing import Any
 import numpy as np
 
 from svmsle.analysis.assessment import Assessed
-from svmsle.formats.files import FilePath
+from svmsle.formats.files import FilePath, write_bytes
 from svmsle.reports.files import joined_labels
 from svmsle.reports.tables import table_writer
+from svmsle.reports.wrong_labels import doubt_columns, doubts_page
 
-SUFFIXES = (".csv", ".xlsx", ".parquet")
+SUFFIXES = (".csv", ".xlsx", ".parquet", ".html")
 
 
 def write(path: FilePath, assessed: Assessed) -> None:
+    if Path(path).suffix.lower() != ".html":
+        _write_table(path, assessed)
+        return
+    truth = assessed.truth
+    labels = assessed.kind.classes.named(truth.targets) if truth.exact_scores is None else truth.exact_scores.tolist()
+    page = doubts_page(assessed.doubts or [], assessed.ids, labels, is_held_out=assessed.folds is not None)
+    write_bytes(path, page.encode())
+
+
+def _write_table(path: FilePath, assessed: Assessed) -> None:
     kind = assessed.kind
     classes = kind.classes
     predictions = assessed.predictions
@@ -44,6 +55,8 @@ def write(path: FilePath, assessed: Assessed) -> None:
         columns["text"] = [text if isinstance(text, str) else " ".join(text) for text in assessed.texts]
     if (expected := kind.expected(predictions.probabilities)) is not None and not classes.are_scores:
         columns["expected"] = where_judged(expected)
+    if assessed.doubts:
+        columns |= doubt_columns(assessed.doubts)
     types: dict[str, type] = dict.fromkeys(["margin", "probability", "expected"], float)
     with table_writer(path, Path(path).suffix.lower()[1:], types) as writer:
         writer.write(columns)

@@ -164,11 +164,11 @@ def _review(snapshot: Snapshot, doubts: dict[int, Doubt]) -> Review:
     found = list(doubts.values())
     suspects = []
     for place in ranking(found):
-        belief, rival, against, is_suspect = found[place]
+        doubt = found[place]
         answer, _ = snapshot.answers[rows[place]]
-        if is_suspect:
-            rivals = tuple(rival) if isinstance(rival, list) else (rival,)
-            suspects.append(Suspect(rows[place], answer.labels or (), rivals, belief, against))
+        if doubt.is_suspect:
+            rival = tuple(doubt.rival) if isinstance(doubt.rival, list) else (doubt.rival,)
+            suspects.append(Suspect(rows[place], answer.labels or (), rival, doubt.belief, doubt.against))
     return Review(len(doubts), suspects)
 
 

@@ -1,0 +1,73 @@
+"""The labels that may be wrong, as columns of a table and as a page."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmsle.analysis.wrong_labels import Doubt, ranking
+from svmsle.reports.files import joined_labels
+from svmsle.reports.html import templates
+from svmsle.reports.tables import Columns
+
+_MOST_ON_A_PAGE = 1000
+
+
+class _Suspect(NamedTuple):
+    """Each sentence comes with whether it speaks against the label."""
+
+    id: Any
+    label: Any
+    rival: Any
+    belief: str
+    sentences: list[tuple[str, bool]]
+
+
+def doubt_columns(doubts: Sequence[Doubt]) -> Columns:
+    """Only a suspect has a rival and sentences."""
+    return {
+        "doubt_rank": (np.argsort(ranking(doubts)) + 1).tolist(),
+        "belief": [doubt.belief for doubt in doubts],
+        "likelier_label": [_cell(doubt.rival) if doubt.is_suspect else None for doubt in doubts],
+        "against": [" ".join(text for text, is_against in _sentences(doubt) if is_against) for doubt in doubts],
+    }
+
+
+def doubts_page(doubts: Sequence[Doubt], ids: Sequence[Any], labels: Sequence[Any], is_held_out: bool) -> str:
+    places = [place for place in ranking(doubts) if doubts[place].is_suspect]
+    suspects = [
+        _Suspect(
+            id="" if ids[place] is None else ids[place],
+            label=_shown(labels[place]),
+            rival=_shown(doubts[place].rival),
+            belief="<1%" if doubts[place].belief < 0.005 else f"{doubts[place].belief:.0%}",
+            sentences=_sentences(doubts[place]),
+        )
+        for place in places[:_MOST_ON_A_PAGE]
+    ]
+    template = templates().get_template("wrong_labels.html")
+    return template.render(
+        title="Labels that may be wrong",
+        suspects=suspects,
+        count=len(places),
+        total=len(doubts),
+        is_held_out=is_held_out,
+    )
+
+
+def _sentences(doubt: Doubt) -> list[tuple[str, bool]]:
+    """Of a document of features, only the indexes can be shown."""
+    if not doubt.is_suspect:
+        return []
+    if doubt.sentences is None:
+        return [(f"[sentence {index}]", True) for index in doubt.against]
+    return [(text, index in doubt.against) for index, text in enumerate(doubt.sentences)]
+
+
+def _cell(label: Any) -> Any:
+    """A blank would say that the label is not in doubt."""
+    return (joined_labels(label) or "[]") if isinstance(label, list) else label
+
+
+def _shown(label: Any) -> Any:
+    return (joined_labels(label) or "none") if isinstance(label, list) else label
