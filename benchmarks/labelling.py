@@ -83,7 +83,7 @@ def curves(league: League, names: list[str], encoder: bool) -> None:
         task = league.tasks().get(name, {})
         sizes = SIZES if name == BANKING else SIZES[:-1]
         truth: list[Any] = []
-        found = defaultdict(list)
+        found: defaultdict[tuple[int, int], list[Any]] = defaultdict(list)
         for seed, (pool, test) in enumerate(parts_of(league, name)):
             truth += labels_of(test)
             orders = [suggested_order(model_for(task, encoder).set_params(random_state=seed), pool, sizes[-1])]

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import sys
 
@@ -34,4 +35,6 @@ def test_a_wheel_works_in_an_empty_environment(tmp_path, vector_cache):
     assert "delivery" in (work / "themes.html").read_text()
     run("svmsle", "train", "reviews.csv", "encoded.npz", "--encoder", tiny_encoder.build(tmp_path / "tiny"))
     assert "Accuracy" in run("svmsle", "explain", "new_reviews.csv", "encoded.npz", "encoded.html").out
+    listing = "from svmsle.labelling import routes; print(*(routes.files('svmsle.labelling') / 'page').iterdir())"
+    assert {"index.html", "label.css", "main.js"} <= set(re.findall(r"page/(\S+)", run("python", "-c", listing).out))
     assert "mode 3" in run("python", "-m", "svmsle.run", "+experiment=sample", "+sweep=c_by_mode").out

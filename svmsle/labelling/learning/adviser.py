@@ -35,6 +35,7 @@ class Adviser:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
+                process_group=0,  # Ctrl-C is for the server alone.
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             )
         with store.lock:

@@ -55,10 +55,13 @@ class Learner:
         self._should_advise.set()
 
     def read_table(self) -> None:
-        """In the random order, so that what has been read at any time is a fair sample to suggest from."""
+        """Shuffled, so that what has been read at any time is a fair sample to suggest from.
+
+        In the order of the random sample, the suggestions would be the very rows that are about to be drawn.
+        """
         library = self._library
         advised_at = 0
-        for batch in library.batches(self._order[~library.is_read[self._order]]):
+        for batch in library.batches(np.random.default_rng(0).permutation(self._order[~library.is_read[self._order]])):
             library.encode(batch)
             count = int(library.is_read[self._order].sum())
             self._tell("encoded", count)

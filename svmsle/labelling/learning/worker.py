@@ -1,7 +1,6 @@
 """The learning process. It is not a thread of the server, so that training can never hold up the page."""
 
 import os
-import signal
 import sys
 import threading
 import warnings
@@ -71,7 +70,6 @@ class Worker:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(_NICENESS)
     warnings.simplefilter("ignore")
     Worker(Connection(int(sys.argv[1]))).run()

@@ -127,7 +127,11 @@ class Mirror:
         self._is_stopping.set()
         self._has_work.set()
         self._thread.join()
-        self.write()
+        try:
+            self.write()
+        except (InputError, OSError) as error:
+            advice = "the journal beside it has every answer, so mend that and run the command again"
+            raise InputError(f"{cause_of(error)}; {advice}") from error
 
     def _run(self) -> None:
         while not self._is_stopping.is_set():
