@@ -1,11 +1,10 @@
 """The documents that are most worth labelling next.
 
-A label teaches most about the documents near it. So each pick is the one that brings the most documents nearer to a
-label than they were, where a document counts by how unsure the model is of it. With no model, all count alike, and
-the picks are typical documents of different kinds.
+A label teaches most about the documents near it. So each pick is the one, of some contenders, that brings the most
+documents nearer to a label than they were, where a document counts by how unsure the model is of it. With no model, all
+count alike, and the picks are typical documents of different kinds.
 """
 
-import heapq
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -27,6 +26,10 @@ _MOST_CANDIDATES = 4000
 _MOST_PICKS_FROM_A_SAMPLE = 1000
 # How fast a label's worth falls as the cosine falls from 1.
 _REACH = 0.35
+# The best of all candidates would be a bland text that is a little like every other. Those teach a model of two
+# classes less than random ones do, while many classes need a wide choice to find the ones that have no label yet.
+_CONTENDERS_FOR_A_CLASS = 10
+_CONTENDERS_WITH_NO_MODEL = 500
 
 # Gives the documents at some places, as the featuriser has read them.
 Reader = Callable[[Ids], Documents]
@@ -82,51 +85,47 @@ def most_useful(
             return np.concatenate([picks, np.setdiff1d(np.flatnonzero(is_open), picks)])[:count]
         candidates = _sample(distinct, random)
         documents = read(np.concatenate([candidates, _sample(covered, random)]))
-        weights = np.ones(len(candidates))
+        unsureness = np.ones(len(candidates))
+        contenders = _CONTENDERS_WITH_NO_MODEL
         if classifier is not None:
-            weights = unsureness(classifier.judge(documents[np.arange(len(candidates))]).predictions)
+            unsureness = _unsureness(classifier.judge(documents[np.arange(len(candidates))]).predictions)
+            contenders = _CONTENDERS_FOR_A_CLASS * max(len(classifier.classes), 2)
         wanted = min(count - len(picks), len(candidates), _MOST_PICKS_FROM_A_SAMPLE)
-        picks = np.append(picks, candidates[_cover(document_vectors(documents), weights, wanted)])
+        best = _cover(document_vectors(documents), unsureness, wanted, contenders, random)
+        picks = np.append(picks, candidates[best])
     return picks
 
 
-def unsureness(predictions: Predictions) -> Vector:
+def _unsureness(predictions: Predictions) -> Vector:
     """From near 1, for the document that is nearest to having another label, to near 0. Only the order counts."""
     from scipy.stats import rankdata
 
     leads = np.where(predictions.has_evidence, np.abs(predictions.margins), 0.0)
-    return (rankdata(-leads) / len(leads)) ** 2
+    return rankdata(-leads) / len(leads)
 
 
 def _sample(rows: Ids, random: np.random.Generator) -> Ids:
     return random.permutation(rows)[:_MOST_CANDIDATES]
 
 
-def _cover(vectors: Embeddings, weights: Vector, count: int) -> list[int]:
-    """Greedy facility location. The first vectors are the candidates, which have `weights`, and the rest are labelled.
-
-    A candidate's gain only falls as others are picked, so only the best of the old gains has to be worked out again.
-    """
-    size = len(weights)
-    nearness = vectors @ vectors[:size].T
-    nearness -= 1
-    nearness /= _REACH
-    np.exp(nearness, out=nearness)
-    nearness *= weights.astype(np.float32)
-    covered = nearness[size:].max(axis=0, initial=0)
-
-    def gain(candidate: int) -> float:
-        return float(np.maximum(nearness[candidate] - covered, 0).sum())
-
-    waiting = [(-gain(candidate), candidate) for candidate in range(size)]
-    heapq.heapify(waiting)
+def _cover(
+    vectors: Embeddings, unsureness: Vector, count: int, contenders: int, random: np.random.Generator
+) -> list[int]:
+    """Stochastic greedy facility location. The first vectors are the candidates', and the rest are labelled."""
+    size = len(unsureness)
+    # Row i has what a label for document i would be worth to each candidate.
+    worth = vectors @ vectors[:size].T
+    worth -= 1
+    worth /= _REACH
+    np.exp(worth, out=worth)
+    worth *= unsureness**2
+    covered = worth[size:].max(axis=0, initial=0)
+    chances = unsureness**3
     picks: list[int] = []
-    while len(picks) < count:
-        _, best = heapq.heappop(waiting)
-        now = -gain(best), best
-        if waiting and now > waiting[0]:
-            heapq.heappush(waiting, now)
-        else:
-            picks.append(best)
-            np.maximum(covered, nearness[best], out=covered)
+    for left in range(size, size - count, -1):
+        drawn = random.choice(size, min(contenders, left), replace=False, p=chances / chances.sum())
+        best = drawn[np.maximum(worth[drawn], covered).sum(axis=1).argmax()]
+        picks.append(int(best))
+        chances[best] = 0
+        np.maximum(covered, worth[best], out=covered)
     return picks
