@@ -81,10 +81,12 @@ class League(NamedTuple):
     def peer_scores(self, task: str) -> dict[str, float]:
         return json.loads((self.folder / "peers.json").read_text())[task]
 
-    def corpus(self, name: str) -> list[Document]:
+    def rows(self, name: str) -> list[dict[str, Any]]:
         with gzip.open(self.folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:
-            rows = [json.loads(line) for line in file]
-        return [Document(*map(row.get, Document._fields)) for row in rows]
+            return [json.loads(line) for line in file]
+
+    def corpus(self, name: str) -> list[Document]:
+        return [Document(*map(row.get, Document._fields)) for row in self.rows(name)]
 
     def documents(self, task: str) -> list[Document]:
         """The task's corpus, with the labels grouped as it asks."""

@@ -32,6 +32,7 @@ from svmsle.training.plans import featuriser_for, read_by
 from svmsle.training.selection import RoundSummary
 
 if TYPE_CHECKING:
+    from svmsle.reports.counts import Counts
     from svmsle.reports.themes import Themes
 
 
@@ -241,6 +242,52 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         values = None if by is None else from_python.column("by", by, len(judgement.documents)).tolist()
         finder.add(judgement)
         return Themes(*finder.themes(values))
+
+    def count(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        by: ArrayLike | None = None,
+        *,
+        period: str | None = None,
+        against: Any = None,
+        groups: ArrayLike | None = None,
+        selection: ArrayLike | None = None,
+    ) -> Counts:
+        """Estimate each class's share, and a rating's mean, with 95% intervals. A labelled sample corrects the model.
+
+        An estimator that is not fitted learns from `y` by folds, and stays unfitted. A fitted one is corrected by
+        the labelled documents that it did not learn from.
+
+        Parameters
+        ----------
+        X : list of str, list of lists of str, or Corpus
+            All the documents, labelled or not.
+        y : array-like, optional
+            The labels of a random sample, and None for the rest. In a matrix, those have a row of NaN.
+        by : array-like, optional
+            A value for each document, such as its product or date, to compare the shares by.
+        period : str, optional
+            "week", "month" or "year", to group the dates of `by`.
+        against : optional
+            The value of `by` to compare the others with. By default each is compared with the one before.
+        groups : array-like, optional
+            Documents with the same value, such as an author, are not independent. None is no group.
+        selection : array-like, optional
+            "random" or True where a document was drawn at random. Other labelled documents only train the model.
+
+        Returns
+        -------
+        Counts
+        """
+        from svmsle.analysis.counting.from_python import Given, count_by_folds, count_by_model
+        from svmsle.reports.counts import Counts
+
+        given = Given(X=X, y=y, by=by, period=period, against=against, groups=groups, selection=selection)
+        with ProgressBar() as bar:
+            if hasattr(self, "classifier_"):
+                return Counts(count_by_model(given, self.classifier_, bar.counting(ENCODING)))
+            return Counts(count_by_folds(given, self._recipe(), bar.counting(ENCODING)))
 
     def save(self, path: FilePath) -> None:
         """Write one `.npz` file at exactly this path. The commands read it too."""

@@ -260,6 +260,30 @@ def themes(parser: Parser) -> None:
     _reading_options(parser)
 
 
+COUNT_FORMATS = ("html", "json", *TABLE_FORMATS, "txt")
+
+
+def count(parser: Parser) -> None:
+    """Estimate each class's share, with its interval, from a table in which a random sample is labelled."""
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a table in which some rows have a label, and the others a blank")
+    add("model", metavar="MODEL", nargs="?", help="a trained model; without one, the options of train apply")
+    add(
+        "--output", action=_Once, metavar="FILE",
+        help="a .html, .json, .csv, .xlsx, .parquet or .txt file (default: the terminal)",
+    )  # fmt: skip
+    add("--format", choices=COUNT_FORMATS, help="use this format, whatever the output is called")
+    add("--by", action=_Once, metavar="COLUMN", help="compare the values of this column, such as products or dates")
+    add("--period", choices=("week", "month", "year"), help="group the dates of --by")
+    add("--against", action=_Once, metavar="VALUE", help="compare each group with this one, not with the one before")
+    add(
+        "--blanks", choices=("unread", "none"),
+        help="with several labels, whether a row whose labels are blank is unread or has none of them",
+    )  # fmt: skip
+    add("--folds", help="how many models to train without MODEL (default 5)", **_checked(whole(2, 1000)))
+    _training_options(parser)
+
+
 def featurize(parser: Parser) -> None:
     """Turn text into the original's feature and latent files."""
     add = parser.add_argument
@@ -289,7 +313,7 @@ def inspect(parser: Parser) -> None:
 
 COMMANDS = {
     command.__name__: command
-    for command in (train, evaluate, explain, themes, inspect, featurize, learn, classify, infer)
+    for command in (train, evaluate, explain, count, themes, inspect, featurize, learn, classify, infer)
 }
 
 

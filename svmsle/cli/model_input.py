@@ -94,6 +94,7 @@ def read_rows(
     other_columns: Sequence[str] = (),
     keep_all_columns: bool = False,
     batch_bytes: float = BATCH_BYTES,
+    optional_columns: Sequence[str] = (),
 ) -> Iterator[InputBatch]:
     """A feature file is one batch, because what its label 0 means depends on all of its labels."""
     if not classifier.featuriser.is_text:
@@ -102,6 +103,7 @@ def read_rows(
     columns = replace(
         columns_of(options),
         other_columns=tuple(other_columns),
+        optional_columns=tuple(optional_columns),
         keep_all_columns=keep_all_columns,
         remembered_text_columns=classifier.origin.text_columns,
         remembered_label_column=classifier.origin.label_column,

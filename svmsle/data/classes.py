@@ -150,7 +150,7 @@ def in_order(names: Sequence[Any], ordinal: bool = False) -> tuple[Any, ...]:
         return tuple(sorted(names))
     if not all(isinstance(name, str) for name in names):
         raise InputError(f"the labels mix strings with numbers: {abridged(list(map(repr, names)))}")
-    values = {name: float(found[0].replace(",", ".")) for name in names if (found := _LEADING_NUMBER.match(name))}
+    values = {name: number for name in names if (number := leading_number(name)) is not None}
     are_numbered = len(set(values.values())) == len(names)
     if not ordinal or (len(names) == 2 and not are_numbered):
         return tuple(sorted(names, key=lambda name: (name.casefold(), name)))
@@ -160,6 +160,12 @@ def in_order(names: Sequence[Any], ordinal: bool = False) -> tuple[Any, ...]:
             "give none; use numbers, or list the classes from low to high (in Python, as an ordered Categorical)"
         )
     return tuple(sorted(names, key=values.__getitem__))
+
+
+def leading_number(name: str) -> float | None:
+    """Such as 4 for `4 - good`."""
+    found = _LEADING_NUMBER.match(name)
+    return float(found[0].replace(",", ".")) if found else None
 
 
 def commonest_spellings(labels: Sequence[Any]) -> dict[Key, Any]:

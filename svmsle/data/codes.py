@@ -38,7 +38,7 @@ class Codes(Classes):
     def in_cells(cls, cells: Sequence[Any], listed: Sequence[str] | None, blanks_are_unlabelled: bool) -> Codes:
         """Several columns, or one that has only ticks, are a code each. `listed` chooses or groups codes."""
         columns = next((list(cell) for cell in cells if isinstance(cell, Mapping)), [])
-        values = [value for cell in cells for value in _values(cell)]
+        values = [value for cell in cells for value in values_in(cell)]
         are_ticks = len(columns) > 1 or (columns and all(map(_is_tick, values)))
         if are_ticks and listed:
             raise InputError("tick columns are chosen with --label-column, and not by listing classes")
@@ -69,7 +69,7 @@ class Codes(Classes):
         """The codes of each cell, as it spells them."""
         keys = set(map(label_key, chain(self.names, *(self.members or ()))))
         columns = next((list(cell) for cell in cells if isinstance(cell, Mapping)), [])
-        rows = list(map(_values, cells))
+        rows = list(map(values_in, cells))
         if len(columns) > 1 or (columns and label_key(columns[0]) in keys and all(_is_tick(row[0]) for row in rows)):
             found = [[name for name, value in (cell or {}).items() if _is_ticked(name, value)] for cell in cells]
         else:
@@ -129,7 +129,12 @@ def as_literal(cell: Any) -> Any:
     return cell
 
 
-def _values(cell: Any) -> list[Any]:
+def says_none(value: Any) -> bool:
+    """Whether a reader wrote out that a code, or every code, is absent."""
+    return _as_list(value) == [] or (not is_blank(value) and _is_tick(value) and label_key(value) in _NOT_TICKED)
+
+
+def values_in(cell: Any) -> list[Any]:
     return list(cell.values()) if isinstance(cell, Mapping) else [cell]
 
 

@@ -18,6 +18,7 @@ from svmsle.data.examples import Examples, contradicted
 from svmsle.data.label_checks import Wording, check_labels
 from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
+from svmsle.data.partly_labelled import as_read
 from svmsle.errors import DataWarning, FileError, InputError, abridged
 from svmsle.formats.files import FilePath, is_text
 from svmsle.formats.original.data import read_corpus, read_training_corpus
@@ -79,6 +80,15 @@ def read_like(path: FilePath, training: LabelledFile, language: str) -> Labelled
     if (unlabelled := has_text & _is_unlabelled(targets)).any():
         _note(path, f"skipped {counted(table, unlabelled)} with no label")
     return _labelled_file(path, table, columns, classes, keeps, language)
+
+
+def with_every_row(
+    path: FilePath, table: RawDocuments, columns: ColumnNames, options: DataOptions, listed: Sequence[str] | None
+) -> Examples:
+    """An example for each row, even one with no text or a label of no class. Only a label of None is unread."""
+    is_labelled = np.array([label is not None for label in table.labels])
+    classes = as_read(_classes(path, table, is_labelled, listed, options))
+    return _labelled_file(path, table, columns, classes, np.ones(len(table), np.bool_), options.language_code).examples
 
 
 def counted(table: RawDocuments, rows: Mask) -> str:

@@ -35,13 +35,13 @@ def examples_of(
     given = documents_in(X)
     weights = None if sample_weight is None else _weights(sample_weight, len(given))
     classes: Classes
-    if is_matrix := _is_matrix(y, options.multi_label):
+    if is_matrix := is_label_matrix(y, options.multi_label):
         targets = _matrix(y, len(given))
         classes = Codes(tuple(y.columns.tolist() if hasattr(y, "columns") else range(targets.shape[1])))
         if len(set(classes.names)) < len(classes):
             raise InputError("each column of y needs a name of its own")
     elif options.multi_label:
-        cells = _lists(y, len(given))
+        cells = lists_in(y, len(given))
         classes = Codes.in_cells(cells, None, blanks_are_unlabelled=False)
         targets = classes.targets(cells)
     else:
@@ -134,13 +134,13 @@ def labels_in(y: Any, documents: int) -> list[Any]:
 
 def targets_in(y: Any, documents: int, classes: Classes, is_strict: bool = True) -> Targets:
     """If `is_strict`, a label of another class is an error, unless the user listed the classes."""
-    if classes.are_codes and _is_matrix(y, multi_label=True):
+    if classes.are_codes and is_label_matrix(y, multi_label=True):
         has_our_columns = set(classes.names) <= set(getattr(y, "columns", ()))
         targets = _matrix(y[list(classes.names)] if has_our_columns else y, documents)
         if targets.shape[1] != len(classes):
             raise InputError(f"y has {targets.shape[1]} columns, but the model has {len(classes)} labels")
         return targets
-    labels = _lists(y, documents) if classes.are_codes else labels_in(y, documents)
+    labels = lists_in(y, documents) if classes.are_codes else labels_in(y, documents)
     targets = classes.targets(labels)
     if is_strict and not classes.members:
         for label in classes.foreign(labels, targets):
@@ -149,7 +149,7 @@ def targets_in(y: Any, documents: int, classes: Classes, is_strict: bool = True)
     return targets
 
 
-def _is_matrix(y: Any, multi_label: bool) -> bool:
+def is_label_matrix(y: Any, multi_label: bool) -> bool:
     """By scikit-learn's conventions, one column is a single label. With `multi_label`, lists may list labels."""
     shape = y.shape if hasattr(y, "shape") else np.asarray(y, object).shape
     if len(shape) != 2 or not multi_label:
@@ -171,7 +171,7 @@ def _matrix(y: Any, documents: int) -> Targets:
     return np.where(is_missing, UNLABELLED, cells.astype(np.int64))
 
 
-def _lists(y: Any, documents: int) -> list[Any]:
+def lists_in(y: Any, documents: int) -> list[Any]:
     """None is no label, while NaN and blanks, as pandas reads an empty cell, are documents with no code."""
     if y is None or isinstance(y, str) or len(y) != documents:
         raise InputError(f"y must list the labels of each of the {documents:,} documents")

@@ -1,0 +1,1 @@
+"""Shares and means that a random sample of labels corrects, with their intervals."""

@@ -1,0 +1,89 @@
+"""Counting, from the X and y that Python callers give."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmsle.analysis.counting import predicting
+from svmsle.analysis.counting.records import Rows, Tally
+from svmsle.analysis.counting.tallying import advice_to_label, check_against, tally
+from svmsle.analysis.cross_validation import DEFAULT_FOLDS
+from svmsle.analysis.grouping import Grouping
+from svmsle.data import from_python
+from svmsle.data.labels import groups_of
+from svmsle.data.partly_labelled import Selection, as_read, with_unread_as_none
+from svmsle.errors import InputError
+from svmsle.formats.blanks import is_blank
+from svmsle.model.classifier import Classifier
+from svmsle.model.recipe import Recipe
+from svmsle.runtime.executors import OnProgress
+from svmsle.training.fitting import Observer
+from svmsle.training.plans import featuriser_for, read_by
+
+_ADVICE = "give None for an unread document and [] for one with no code, or say which were read with selection"
+
+
+class Given(NamedTuple):
+    """The arguments of `SVMsle.count`."""
+
+    X: Any
+    y: Any
+    by: Any
+    period: str | None
+    against: Any
+    groups: Any
+    selection: Any
+
+
+def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress) -> Tally:
+    documents = from_python.documents_in(given.X)
+    rows = _unlabelled_rows(given, len(documents))
+    y = _labels(given.y, len(documents), recipe.multi_label, rows.selection)
+    if y is None:
+        raise InputError(f"y has no labels, and the estimator is not fitted; {advice_to_label()}")
+    # Self-training is the one way of fitting that takes documents with no label.
+    examples = from_python.examples_of(documents, y, replace(recipe, self_train=True), groups=given.groups)
+    featuriser = featuriser_for(recipe, examples)
+    examples = read_by(featuriser, examples, on_progress)
+    predicted = predicting.by_folds(examples, featuriser, recipe, DEFAULT_FOLDS, Observer())
+    return tally(rows._replace(targets=examples.targets), predicted, given.against)
+
+
+def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress) -> Tally:
+    documents = from_python.documents_in(given.X)
+    rows = _unlabelled_rows(given, len(documents))
+    classes = as_read(classifier.classes)
+    y = _labels(given.y, len(documents), classes.are_codes, rows.selection)
+    targets = (
+        classes.targets([None] * len(documents)) if y is None else from_python.targets_in(y, len(documents), classes)
+    )
+    predicted = predicting.by_model(classifier, [classifier.featuriser.read(documents, on_progress)])
+    return tally(rows._replace(targets=targets), predicted, given.against)
+
+
+def _unlabelled_rows(given: Given, count: int) -> Rows:
+    if not count:
+        raise InputError("X has no documents")
+    rows = Rows(np.zeros(0, np.int64))
+    if given.by is not None:
+        rows = rows._replace(grouping=Grouping.of_array(given.by, count, given.period))
+    elif given.period is not None:
+        raise InputError("period groups the dates of by, so give by too")
+    check_against(given.against, rows.grouping)
+    if given.groups is not None:
+        rows = rows._replace(clusters=groups_of(from_python.column("groups", given.groups, count).tolist()))
+    if given.selection is not None:
+        rows = rows._replace(
+            selection=Selection.of_array(from_python.column("selection", given.selection, count).tolist())
+        )
+    return rows
+
+
+def _labels(y: Any, count: int, lists_codes: bool, selection: Selection | None) -> Any:
+    """As `fit` takes them, or None if there are none."""
+    if y is None or (np.iterable(y) and getattr(y, "ndim", 1) == 1 and all(map(is_blank, y))):
+        return None
+    if lists_codes and not from_python.is_label_matrix(y, multi_label=True):
+        return with_unread_as_none(from_python.lists_in(y, count), selection, _ADVICE)
+    return y

@@ -1,0 +1,116 @@
+"""Signs that the labelled rows are no random sample. Their absence proves nothing."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import betainc, chdtrc, ndtr
+
+from svmsle.analysis.counting.totals import means_by, ratio, sums_by
+from svmsle.errors import abridged
+from svmsle.runtime.arrays import Ids, Mask, Vector
+
+# Each of the three signs shows in a random sample at most this often.
+_CHANCE = 0.001
+_PARTS = 10
+
+
+class Signs(NamedTuple):
+    """A sample that `is_bunched` in a table with no sign of order may be the top of a shuffled one."""
+
+    warnings: list[str]
+    is_bunched: bool = False
+
+
+def signs_of_bias(
+    is_sampled: Mask, predicted: Vector, clusters: Ids, groups: Ids, group_names: list[Any], strata: Ids
+) -> Signs:
+    """Groups that were sampled at their own rates are looked into by the `strata` that make up for it."""
+    if is_sampled.all() or not is_sampled.any():
+        return Signs([])
+    warnings = []
+    rows_per_draw = _rows_per_draw(clusters[is_sampled])
+    if len(uneven := _unevenly_sampled(is_sampled, groups, rows_per_draw)):
+        warnings.append(_of_groups(is_sampled, groups, group_names, uneven))
+    else:
+        strata = np.zeros_like(strata)
+
+    everywhere = np.ones(len(strata), np.bool_)
+    predicted = predicted - means_by(strata, predicted, everywhere)
+    parts = _parts_of_table(strata)
+    is_bunched = bool(len(_unevenly_sampled(is_sampled, parts, rows_per_draw)))
+    if is_bunched and _follows_order(predicted, parts):
+        warnings.append(
+            "the labelled rows are bunched in one part of the table, and its rows are in some order, so they are no "
+            "random sample and the shares may be far off; label rows drawn at random from all of it"
+        )
+    elif _differs(is_sampled, predicted, clusters, strata):
+        warnings.append(
+            "the model's predictions for the labelled rows differ from those for the rest by more than chance, so "
+            "they are no random sample and the shares may be far off; label rows drawn at random, and mark any "
+            "others as chosen in a selection column"
+        )
+    return Signs(warnings, is_bunched and not warnings)
+
+
+def _rows_per_draw(clusters: Ids) -> float:
+    """Whole clusters may have been drawn, which makes uneven counts likelier."""
+    return float(np.sum(np.bincount(clusters) ** 2) / len(clusters))
+
+
+def _unevenly_sampled(is_sampled: Mask, groups: Ids, rows_per_draw: float) -> Ids:
+    """The groups that have far more or far fewer labels than their size would bring, by a binomial test."""
+    shares = np.bincount(groups) / len(groups)
+    inside = np.bincount(groups, is_sampled) / rows_per_draw
+    outside = np.maximum(inside.sum() - inside, 0)
+    as_many = np.where(inside > 0, betainc(inside, outside + 1, shares), 1)
+    as_few = np.where(outside > 0, betainc(outside, inside + 1, 1 - shares), 1)
+    return np.flatnonzero(2 * len(shares) * np.minimum(as_many, as_few) < _CHANCE)
+
+
+def _of_groups(is_sampled: Mask, groups: Ids, names: list[Any], uneven: Ids) -> str:
+    sizes = np.bincount(groups)
+    sampled = np.bincount(groups[is_sampled], minlength=len(sizes))
+    counts = abridged([f"{sampled[group]:,} of {sizes[group]:,} in {names[group]}" for group in uneven], 5)
+    if sampled[uneven].all():
+        outcome = "the figures hold only if each group was sampled at random"
+    else:
+        outcome = "the whole table's figures may be far off; label rows drawn at random from all of it"
+    return f"the groups are labelled at different rates ({counts}), which a random sample's would not be; {outcome}"
+
+
+def _parts_of_table(strata: Ids) -> Ids:
+    """Which tenth of its stratum each row is in."""
+    sizes = np.bincount(strata)
+    places = np.empty(len(strata), np.int64)
+    places[np.argsort(strata, kind="stable")] = np.arange(len(strata))
+    within = places - (np.cumsum(sizes) - sizes)[strata]
+    return _PARTS * within // sizes[strata]
+
+
+def _follows_order(centred: Vector, parts: Ids) -> bool:
+    """Whether some column's mean changes along the table, by analysis of variance."""
+    sizes = np.bincount(parts, minlength=_PARTS)[:, None]
+    between = ratio(sums_by(parts, centred, _PARTS) ** 2, sizes).sum(axis=0)
+    return _is_beyond_chance(chdtrc(_PARTS - 1, ratio(between, _spread(centred))))
+
+
+def _differs(is_sampled: Mask, centred: Vector, clusters: Ids, strata: Ids) -> bool:
+    """Whether some column's mean differs between the sample and the rest."""
+    rates = ratio(np.bincount(strata, is_sampled), np.bincount(strata))[strata, None]
+    terms = (is_sampled[:, None] - rates) * centred
+    # The first allows for clusters, and the second for a rare class that the sample happens to lack.
+    variance = np.maximum(
+        (sums_by(clusters, terms, int(clusters.max()) + 1) ** 2).sum(axis=0),
+        (rates * (1 - rates) * centred**2).sum(axis=0),
+    )
+    distances = ratio(np.abs(terms.sum(axis=0)), np.sqrt(variance) * (_spread(centred) > 0))
+    return _is_beyond_chance(2 * ndtr(-distances))
+
+
+def _spread(centred: Vector) -> Vector:
+    """Each column's variance, and 0 for one that differs only by rounding."""
+    return (centred**2).mean(axis=0).round(12)
+
+
+def _is_beyond_chance(p_values: Vector) -> bool:
+    return bool(len(p_values) * p_values.min() < _CHANCE)

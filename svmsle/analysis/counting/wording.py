@@ -1,0 +1,112 @@
+"""What a reader has to know about the figures."""
+
+import numpy as np
+
+from svmsle.analysis.counting import randomness
+from svmsle.analysis.counting.design import Design
+from svmsle.analysis.counting.intervals import CONFIDENCE, labels_needed
+from svmsle.analysis.counting.predicting import Predicted
+from svmsle.errors import abridged
+from svmsle.runtime.arrays import Vector
+
+MARGIN = 0.05
+_FEW_CLUSTERS = 10
+
+
+def notes_and_warnings(
+    design: Design, predicted: Predicted, probabilities: Vector, has_clusters: bool
+) -> tuple[list[str], list[str]]:
+    sample = design.sample
+    warnings = list(predicted.doubts)
+    if skipped := np.count_nonzero(design.is_random & ~sample.is_labelled):
+        warnings.append(f"{_rows(skipped)} drawn at random had no label; if those were the hard ones, label them too")
+    if not sample.is_sampled.any():
+        return [_uncorrected(design), *_left_out(design, predicted)], warnings
+
+    is_unseen = ~sample.is_seen
+    signs = randomness.signs_of_bias(
+        is_sampled=sample.is_sampled[is_unseen],
+        predicted=probabilities[is_unseen],
+        clusters=design.clusters[is_unseen],
+        groups=design.groups[is_unseen],
+        group_names=design.group_names,
+        strata=design.strata[is_unseen],
+    )
+    warnings += signs.warnings
+    clusters = len(np.unique(design.clusters[sample.is_sampled]))
+    if has_clusters and clusters < _FEW_CLUSTERS:
+        warnings.append(f"the labelled rows are from only {clusters} independent groups, so the intervals are wide")
+
+    notes = [_method(design, predicted), _assumptions(design, has_clusters)]
+    if signs.is_bunched:
+        notes.append("The labelled rows are bunched in one part of the table. That is random only if it was shuffled.")
+    return [*notes, *_set_apart(design), *_left_out(design, predicted), *_groups_without_labels(design)], warnings
+
+
+def _method(design: Design, predicted: Predicted) -> str:
+    sample = design.sample
+    rows = len(design.kept)
+    if sample.is_sampled.all():
+        return f"All {rows:,} rows are labelled, so the figures are those of the labels."
+    sampled = f"{np.count_nonzero(sample.is_sampled):,} labelled of {rows:,} rows"
+    if predicted.predictions is None:
+        return f"The {sampled} are too few, or too alike, to train on by folds, so the figures are theirs alone."
+    models = "the model" if predicted.folds is None else f"models trained in {predicted.folds} folds"
+    return f"The {sampled} correct the predictions of {models}, by prediction-powered inference."
+
+
+def _assumptions(design: Design, has_clusters: bool) -> str:
+    units = "groups of rows" if has_clusters else "rows"
+    sampling = "" if design.sample.is_sampled.all() else "the labelled rows are a random sample of the table, that "
+    return (
+        f"The {CONFIDENCE:.0%} intervals are for the population that the table's rows come from. They assume that "
+        f"{sampling}the labels are right and that {units} are independent."
+    )
+
+
+def _set_apart(design: Design) -> list[str]:
+    sample = design.sample
+    notes = []
+    if chosen := np.count_nonzero(sample.is_labelled & ~design.is_random & ~sample.is_seen):
+        notes.append(f"Only the rows selected at random correct the figures, and not the other {chosen:,} labelled.")
+    if seen := np.count_nonzero(sample.is_seen):
+        notes.append(
+            f"The model learnt from the texts of {_rows(seen)}. Those correct nothing, and count by their label or, "
+            "with none, by the model's prediction."
+        )
+    return notes
+
+
+def _left_out(design: Design, predicted: Predicted) -> list[str]:
+    empty = len(predicted.has_text) - len(design.kept)
+    return [f"The figures leave out {_rows(empty)} with no text."] if empty else []
+
+
+def _groups_without_labels(design: Design) -> list[str]:
+    names = [design.group_names[group] for group in np.flatnonzero(design.labelled(design.groups) == 0)]
+    if not names:
+        return []
+    return [
+        f"No labelled row corrects {abridged(names)}. Those figures are the model's alone, and have no interval. "
+        "Label some of their rows, or make the groups larger."
+    ]
+
+
+def _uncorrected(design: Design) -> str:
+    sample = design.sample
+    cause = "no row is labelled"
+    if (sample.is_labelled & design.is_random).any():
+        cause = "the model learnt from all the labelled rows (count without it, and they both train and correct)"
+    elif sample.is_labelled.any():
+        cause = "no labelled row was selected at random"
+    needed = min(labels_needed(MARGIN), len(design.kept))
+    aim = f"shares within {100 * MARGIN:.0f} points" if needed < len(design.kept) else "intervals"
+    for_groups = f", or up to {labels_needed(MARGIN)} in each group to compare" if design.group_names else ""
+    return (
+        f"These figures are uncorrected, because {cause}. They are the model's mean probabilities, can be many points "
+        f"off, and have no interval. For {aim}, label {_rows(needed)} drawn at random{for_groups}."
+    )
+
+
+def _rows(count: int | np.integer) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"

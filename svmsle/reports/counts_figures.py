@@ -1,0 +1,99 @@
+"""Counts as the terminal and the page both show them: sections of figures, each with its interval."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from svmsle.analysis.counting.records import Difference, Mean, Share, Tally
+
+WHOLE_TABLE = "(all)"
+UNCORRECTED = "uncorrected"
+
+
+class Figure(NamedTuple):
+    """`shown` and `interval` are its numbers in words. A mean has None for its `label`."""
+
+    label: Any
+    group: str
+    value: float
+    low: float | None
+    high: float | None
+    shown: str
+    interval: str
+    documents: int | None = None
+    labelled: int | None = None
+
+
+class Section(NamedTuple):
+    """`measure` heads the column of values, and `format` writes one."""
+
+    title: str
+    measure: str
+    figures: list[Figure]
+    format: Callable[[float], str]
+    is_difference: bool = False
+
+
+def sections_of(tally: Tally) -> list[Section]:
+    """Those that have figures. In each, a label's groups stand together."""
+    of_means = [_of_difference(found, _signed) for found in tally.differences if found.label is None]
+    of_shares = [_of_difference(found, _points) for found in tally.differences if found.label is not None]
+    means = [_of_estimate(mean, None, mean.mean, _rating) for mean in tally.means]
+    shares = [_of_estimate(share, share.label, share.share, _percent) for share in tally.shares]
+    sections = [
+        Section("Mean rating", "mean", means, _rating),
+        Section("Differences in the mean rating", "difference", of_means, _signed, is_difference=True),
+        Section("Shares", "share", _by_label(shares), _percent),
+        Section("Differences in percentage points", "difference", _by_label(of_shares), _points, is_difference=True),
+    ]
+    return [section for section in sections if section.figures]
+
+
+def _of_estimate(estimate: Share | Mean, label: Any, value: float, format: Callable[[float], str]) -> Figure:
+    return Figure(
+        label=label,
+        group=WHOLE_TABLE if estimate.group is None else str(estimate.group),
+        value=value,
+        low=estimate.low,
+        high=estimate.high,
+        shown=format(value),
+        interval=_interval(estimate.low, estimate.high, format),
+        documents=estimate.documents,
+        labelled=estimate.labelled,
+    )
+
+
+def _of_difference(found: Difference, format: Callable[[float], str]) -> Figure:
+    return Figure(
+        label=found.label,
+        group=f"{found.group} minus {found.against}",
+        value=found.difference,
+        low=found.low,
+        high=found.high,
+        shown=format(found.difference),
+        interval=_interval(found.low, found.high, format),
+    )
+
+
+def _by_label(figures: list[Figure]) -> list[Figure]:
+    labels = list(dict.fromkeys(figure.label for figure in figures))
+    return sorted(figures, key=lambda figure: labels.index(figure.label))
+
+
+def _interval(low: float | None, high: float | None, format: Callable[[float], str]) -> str:
+    return UNCORRECTED if low is None or high is None else f"{format(low)} to {format(high)}"
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def _points(difference: float) -> str:
+    return f"{100 * difference:+z.1f}"
+
+
+def _rating(mean: float) -> str:
+    return f"{mean:z.2f}"
+
+
+def _signed(difference: float) -> str:
+    return f"{difference:+z.2f}"
