@@ -67,6 +67,11 @@ class Codes(Classes):
 
     def listed_in(self, cells: Sequence[Any]) -> list[list[Any] | None]:
         """The codes of each cell, as it spells them."""
+        # In a partly labelled table, nearly all are None.
+        listed = iter(self._listed_in_given([cell for cell in cells if cell is not None]))
+        return [None if cell is None else next(listed) for cell in cells]
+
+    def _listed_in_given(self, cells: Sequence[Any]) -> list[list[Any] | None]:
         keys = set(map(label_key, chain(self.names, *(self.members or ()))))
         columns = next((list(cell) for cell in cells if isinstance(cell, Mapping)), [])
         rows = list(map(values_in, cells))
@@ -75,8 +80,8 @@ class Codes(Classes):
         else:
             found = _split_all([row[0] for row in rows], keys)
         return [
-            None if cell is None or (self.blanks_are_unlabelled and all(map(is_blank, row))) else codes
-            for cell, row, codes in zip(cells, rows, found, strict=True)
+            None if self.blanks_are_unlabelled and all(map(is_blank, row)) else codes
+            for row, codes in zip(rows, found, strict=True)
         ]
 
     def foreign(self, labels: Sequence[Any], targets: Targets) -> list[Any]:
