@@ -8,18 +8,19 @@ from docstring_parser import Docstring, DocstringStyle, parse
 
 import svmsle
 from svmsle.analysis.themes import Theme
+from svmsle.reports.counts import Counts
 
 INTRODUCTION = """# API
 
 `make api` builds this page from the docstrings. [The Python interface](python.md) has examples. Every name is imported
-from `svmsle`, except `Theme`, which `SVMsle.themes` returns."""
-FIRST = ("SVMsle", "Explanation", "Theme", "Corpus", "read_corpus")
+from `svmsle`, except `Theme` and `Counts`, which `SVMsle.themes` and `SVMsle.count` return."""
+FIRST = ("SVMsle", "Explanation", "Theme", "Counts", "Corpus", "read_corpus")
 # The rest of a Corpus is for the engine.
 ONLY = {"Corpus": ["from_matrices"]}
 
 
 def page() -> str:
-    public = {name: getattr(svmsle, name) for name in svmsle.__all__} | {"Theme": Theme}
+    public = {name: getattr(svmsle, name) for name in svmsle.__all__} | {"Theme": Theme, "Counts": Counts}
     parts = [INTRODUCTION]
     for name in dict.fromkeys([*FIRST, *public]):
         parts.append(f"## {name}")

@@ -82,6 +82,16 @@ def test_the_example_of_rationales(example):
     assert 0.6 < untaught < taught
 
 
+def test_the_example_of_a_survey(example, tmp_path):
+    names = example("survey_table")
+    planted = {"good value": -0.1, "late delivery": 0.15, "rude support": 0}
+    for change in names["counts"].differences:
+        assert change.low < planted.pop(change.label) < change.high < change.low + 0.15
+    assert not planted
+    row = " & ".join(["late delivery", *names["table"].loc["late delivery"]])
+    assert row in (tmp_path / "outputs/survey_table.tex").read_text()
+
+
 @pytest.mark.slow
 def test_the_example_of_a_table(example, tmp_path):
     table = example("paper_table")["table"]

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
-from helpers import SAMPLE
+from helpers import SAMPLE, read_csv
 
 from svmsle import SVMsle
 from svmsle.analysis.grouping import Grouping
@@ -296,3 +296,19 @@ def test_a_theme_leads_to_all_its_documents_with_the_sentence_marked(visit):
     assert page.locator("article p[lang=en] mark").all_text_contents() == [HOSTILE[0]] * 30
     assert page.locator("i, article script").count() == 0
     assert page.title() == "Themes"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scheme", "background"), [("light", "rgb(255, 255, 255)"), ("dark", "rgb(18, 18, 18)")])
+def test_the_counts_page_draws_each_interval_and_fits_a_phone(visit, cli, scheme, background):
+    cli("count", SAMPLE / "survey.csv", "--multi-label", "--by", "wave", "--output", "counts.html")
+    cli("count", SAMPLE / "survey.csv", "--multi-label", "--by", "wave", "--output", "counts.csv")
+    page = visit(Path("counts.html").read_text(), viewport={"width": 360, "height": 700}, color_scheme=scheme)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == background
+    drawn = (
+        page.locator("table").first.locator(".svmsle-interval").evaluate_all("all => all.map(x => x.getBBox().width)")
+    )
+    rows = sorted(read_csv("counts.csv"), key=lambda row: row["label"])
+    scales = [width / (float(row["high"]) - float(row["low"])) for width, row in zip(drawn, rows, strict=True)]
+    assert 100 < min(scales) < max(scales) < 1.02 * min(scales)

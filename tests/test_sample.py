@@ -8,11 +8,12 @@ from pathlib import Path
 SAMPLE = Path(__file__).parents[1] / "data_sample"
 
 
-def test_the_sample_is_what_its_generators_make(tmp_path):
-    for script in "generate.py", "generate_shop.py":
+def test_the_sample_is_what_its_generators_make(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(SAMPLE)
+    for script in "generate.py", "generate_shop.py", "generate_survey.py":
         runpy.run_path(SAMPLE / script)["main"](tmp_path)
     made = list(tmp_path.iterdir())
-    assert len(made) == 7
+    assert len(made) == 8
     assert [path.name for path in made if path.read_bytes() != (SAMPLE / path.name).read_bytes()] == []
 
 
