@@ -81,7 +81,7 @@ class League(NamedTuple):
     def peer_scores(self, task: str) -> dict[str, float]:
         return json.loads((self.folder / "peers.json").read_text())[task]
 
-    def rows(self, name: str) -> list[dict[str, Any]]:
+    def rows(self, name: str) -> list[Any]:
         with gzip.open(self.folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:
             return [json.loads(line) for line in file]
 

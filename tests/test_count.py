@@ -107,6 +107,13 @@ def test_labels_that_the_texts_do_not_show_gain_nothing_from_being_memorised(tab
     assert not hasattr(estimator, "classifier_")
 
 
+def test_a_stock_answer_in_every_group_does_not_stop_the_training(table):
+    texts = table.text.mask(np.arange(ROWS) < 30, "No comment.")
+    found = SVMsle().count(texts, table.label, groups=np.arange(ROWS) % 30)
+    assert "trained in 5 folds" in found.notes[0]
+    assert covers(share_of(found), bad_share(table))
+
+
 def test_a_model_is_corrected_where_the_shares_have_shifted(table, model):
     shifted = table[(table.truth == "bad") | (table.person < 60)].sample(frac=1, random_state=0)
     uncorrected = model.count(shifted.text)
@@ -139,6 +146,8 @@ def test_rows_that_a_model_learnt_from_do_not_correct_it(table):
     share = share_of(model.count(table.text, table.label.fillna(training.truth)))
     assert share["labelled"] == table.label.drop(training.index).count()
     assert covers(share, bad_share(table))
+    as_prior = SVMsle(prior=model).count(table.text, table.label.fillna(training.truth))
+    assert share_of(as_prior)["labelled"] == share["labelled"]
 
 
 def test_a_stock_answer_that_the_model_knows_counts_by_its_labels_here(table, model):
@@ -185,6 +194,7 @@ def test_groups_that_are_sampled_at_their_own_rates_are_weighted(table, model):
     with pytest.warns(DataWarning, match="0 of 450 in 2.*may be far off"):
         found = model.count(table.text, table.label.where(table.wave == 1), by=table.wave)
     assert share_of(found, group=2)["low"] is None and not found.differences
+    assert share_of(found)["low"] is None and covers(share_of(found, group=1), 0.15)
     assert "may be far off" in found._repr_html_()
 
 

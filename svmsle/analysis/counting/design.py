@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from svmsle.analysis.counting import randomness
 from svmsle.analysis.counting.correction import Sample
 from svmsle.analysis.counting.predicting import Predicted
 from svmsle.analysis.counting.quantities import unused_name
 from svmsle.analysis.counting.records import Rows
 from svmsle.data.classes import UNLABELLED
 from svmsle.errors import InputError
-from svmsle.runtime.arrays import Ids, Mask
+from svmsle.runtime.arrays import Ids, Mask, Vector
 
 BLANK = "(blank)"
 # With fewer labels, a group shares the correction of other small ones in the whole table's figures.
@@ -78,6 +79,17 @@ class Design:
         is_small = sampled < _FEWEST_IN_STRATUM
         pool = len(sampled) if sampled[is_small].any() else sampled.argmax()
         return np.where(is_small[self.groups], pool, self.groups)
+
+    def signs_of_bias(self, probabilities: Vector) -> randomness.Signs:
+        is_unseen = ~self.sample.is_seen
+        return randomness.signs_of_bias(
+            is_sampled=self.sample.is_sampled[is_unseen],
+            predicted=probabilities[self.kept[is_unseen]],
+            clusters=self.clusters[is_unseen],
+            groups=self.groups[is_unseen],
+            group_names=self.group_names,
+            strata=self.strata[is_unseen],
+        )
 
     def labelled(self, groups: Ids) -> Ids:
         """How many labels each group's figures rest on. With none, they are uncorrected."""

@@ -82,7 +82,8 @@ def _unlabelled_rows(given: Given, count: int) -> Rows:
 
 def _labels(y: Any, count: int, lists_codes: bool, selection: Selection | None) -> Any:
     """As `fit` takes them, or None if there are none."""
-    if y is None or (np.iterable(y) and getattr(y, "ndim", 1) == 1 and all(map(is_blank, y))):
+    cells = np.asarray(y, object)
+    if y is None or (cells.shape[:1] == (count,) and cells.size and all(map(is_blank, cells.flat))):
         return None
     if lists_codes and not from_python.is_label_matrix(y, multi_label=True):
         return with_unread_as_none(from_python.lists_in(y, count), selection, _ADVICE)

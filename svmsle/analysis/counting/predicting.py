@@ -59,11 +59,9 @@ def by_model(classifier: Classifier, batches: Iterable[Documents]) -> Predicted:
         columns.append((is_seen, _or_zeros(fingerprints, documents), _has_text(documents)))
     is_seen, fingerprints, has_text = map(np.concatenate, zip(*columns, strict=True))
 
-    doubts = []
+    doubts = _doubts_of_record(classifier, "model")
     if (familiarity := Familiarity(has_text, words, unknown_words)).is_mostly_unknown:
         doubts.append(familiarity.complaint())
-    if not len(classifier.seen.keys):
-        doubts.append(_no_record("model"))
     return Predicted(
         kind=classifier.kind,
         rows=np.arange(len(is_seen)),
@@ -103,21 +101,15 @@ def by_folds(
 
     rows = []
     parts = []
-    is_seen = unpredicted.is_seen.copy()
     for fold, classifier in zip(folds.used, _trained(examples, folds, featuriser, recipe, observer), strict=True):
         for batch in _in_batches(np.flatnonzero(folds.numbers == fold)):
-            documents = examples.documents[batch]
             rows.append(batch)
-            parts.append(classifier.judge(documents).predictions)
-            # Only a prior can have seen them.
-            is_seen[batch] = classifier.seen.among(documents, unpredicted.fingerprints[batch])
-    return unpredicted._replace(
-        rows=np.concatenate(rows),
-        predictions=Predictions.joined(parts),
-        is_seen=is_seen,
-        folds=len(folds),
-        doubts=_doubts_of_prior(recipe, featuriser),
-    )
+            parts.append(classifier.judge(examples.documents[batch]).predictions)
+    predicted = unpredicted._replace(rows=np.concatenate(rows), predictions=Predictions.joined(parts), folds=len(folds))
+    if (prior := priors.load(recipe.prior, featuriser)) is None:
+        return predicted
+    is_seen = prior.seen.among(examples.documents, examples.fingerprints)
+    return predicted._replace(is_seen=is_seen, doubts=_doubts_of_record(prior, "prior"))
 
 
 def _for_training(examples: Examples, has_text: Mask) -> Examples:
@@ -132,10 +124,14 @@ def _folds_of_all(examples: Examples, fold_count: int, seed: int) -> Folds:
     is_learnable = examples.is_labelled.any() and (examples.classes.are_codes or examples.class_weights().all())
     if not is_learnable:
         return Folds(np.zeros(len(examples), np.int64), examples.is_labelled, ())
+    units = examples.units()
+    if np.bincount(units[examples.is_labelled]).max() > np.count_nonzero(examples.is_labelled) / 2:
+        # Stock answers can chain all groups into one fold. Parting copies treats labelled rows and the rest alike too.
+        examples = replace(examples, copies=np.arange(len(examples)))
+        units = examples.units()
     folds = Folds.stratified(examples, fold_count, seed)
     if not folds:
         return folds
-    units = examples.units()
     has_label = np.isin(units, units[examples.is_labelled])
     dealt = np.random.default_rng(seed).choice(folds.used, units.max() + 1)
     return replace(folds, numbers=np.where(has_label, folds.numbers, dealt[units]))
@@ -176,13 +172,10 @@ def _or_zeros(fingerprints: Ids | None, documents: Documents) -> Ids:
     return np.zeros(len(documents), np.int64) if fingerprints is None else fingerprints
 
 
-def _doubts_of_prior(recipe: Recipe, featuriser: Featuriser) -> list[str]:
-    prior = priors.load(recipe.prior, featuriser)
-    return [_no_record("prior")] if prior and not len(prior.seen.keys) else []
-
-
-def _no_record(learner: str) -> str:
-    return (
-        f"the {learner} has no record of its documents; if it learnt from some of the labelled rows, "
+def _doubts_of_record(classifier: Classifier, role: str) -> list[str]:
+    if len(classifier.seen.keys):
+        return []
+    return [
+        f"the {role} has no record of its documents; if it learnt from some of the labelled rows, "
         "the shares are off and the intervals too narrow"
-    )
+    ]

@@ -15,10 +15,14 @@ _PARTS = 10
 
 
 class Signs(NamedTuple):
-    """A sample that `is_bunched` in a table with no sign of order may be the top of a shuffled one."""
+    """A sample that `is_bunched` in a table with no sign of order may be the top of a shuffled one.
+
+    One that `misses_groups` has no row of some group that a random sample could not have missed.
+    """
 
     warnings: list[str]
     is_bunched: bool = False
+    misses_groups: bool = False
 
 
 def signs_of_bias(
@@ -29,7 +33,9 @@ def signs_of_bias(
         return Signs([])
     warnings = []
     rows_per_draw = _rows_per_draw(clusters[is_sampled])
-    if len(uneven := _unevenly_sampled(is_sampled, groups, rows_per_draw)):
+    uneven = _unevenly_sampled(is_sampled, groups, rows_per_draw)
+    misses_groups = not np.isin(uneven, groups[is_sampled]).all()
+    if len(uneven):
         warnings.append(_of_groups(is_sampled, groups, group_names, uneven))
     else:
         strata = np.zeros_like(strata)
@@ -49,7 +55,7 @@ def signs_of_bias(
             "they are no random sample and the shares may be far off; label rows drawn at random, and mark any "
             "others as chosen in a selection column"
         )
-    return Signs(warnings, is_bunched and not warnings)
+    return Signs(warnings, is_bunched and not warnings, misses_groups)
 
 
 def _rows_per_draw(clusters: Ids) -> float:
@@ -74,7 +80,9 @@ def _of_groups(is_sampled: Mask, groups: Ids, names: list[Any], uneven: Ids) -> 
     if sampled[uneven].all():
         outcome = "the figures hold only if each group was sampled at random"
     else:
-        outcome = "the whole table's figures may be far off; label rows drawn at random from all of it"
+        outcome = (
+            "the whole table's figures may be far off, and have no interval; label rows drawn at random from all of it"
+        )
     return f"the groups are labelled at different rates ({counts}), which a random sample's would not be; {outcome}"
 
 

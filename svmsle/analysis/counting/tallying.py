@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from svmsle.data.classes import FOREIGN
 from svmsle.data.labels import label_key
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.runtime.arrays import Ids
+
+_Figure = TypeVar("_Figure", Share, Mean)
 
 
 class _Quantity(NamedTuple):
@@ -37,9 +39,8 @@ def tally(rows: Rows, predicted: Predicted, against: Any = None) -> Tally:
     if predicted.predictions is None and not design.sample.is_sampled.any():
         raise InputError(f"no row with a text is both labelled and selected at random; {advice_to_label()}")
     labels, outcomes = quantities.presence(rows.targets, predicted)
-    notes, doubts = wording.notes_and_warnings(
-        design, predicted, outcomes.predicted[design.kept], has_clusters=rows.clusters is not None
-    )
+    signs = design.signs_of_bias(outcomes.predicted)
+    notes, doubts = wording.notes_and_warnings(design, predicted, signs, has_clusters=rows.clusters is not None)
     shares, differences = _figures(_Quantity(labels, outcomes), design, predicted, against)
     if np.any(rows.targets == FOREIGN):
         notes.append(f"A label of no class counts as {labels[-1]}, so the shares are of all rows.")
@@ -49,6 +50,9 @@ def tally(rows: Rows, predicted: Predicted, against: Any = None) -> Tally:
         means, mean_differences, mean_notes = _means(rows, design, predicted, against)
         differences = mean_differences + differences
         notes += mean_notes
+    if signs.misses_groups:
+        shares = _with_whole_table_uncorrected(shares)
+        means = _with_whole_table_uncorrected(means)
     if len(differences) > 1:
         notes.append("Each interval stands alone, so among many differences 1 in 20 will exclude 0 by chance.")
     for doubt in doubts:
@@ -64,6 +68,10 @@ def check_against(against: Any, grouping: Grouping | None) -> None:
     """So that a slip is found before any training."""
     if against is not None:
         _place_of(against, [] if grouping is None else grouping.values)
+
+
+def _with_whole_table_uncorrected(figures: list[_Figure]) -> list[_Figure]:
+    return [figure._replace(low=None, high=None) if figure.group is None else figure for figure in figures]
 
 
 def _means(

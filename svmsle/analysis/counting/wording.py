@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from svmsle.analysis.counting import randomness
 from svmsle.analysis.counting.design import Design
 from svmsle.analysis.counting.intervals import CONFIDENCE, labels_needed
 from svmsle.analysis.counting.predicting import Predicted
+from svmsle.analysis.counting.randomness import Signs
 from svmsle.errors import abridged
-from svmsle.runtime.arrays import Vector
 
 MARGIN = 0.05
 _FEW_CLUSTERS = 10
 
 
 def notes_and_warnings(
-    design: Design, predicted: Predicted, probabilities: Vector, has_clusters: bool
+    design: Design, predicted: Predicted, signs: Signs, has_clusters: bool
 ) -> tuple[list[str], list[str]]:
     sample = design.sample
     warnings = list(predicted.doubts)
@@ -23,19 +22,10 @@ def notes_and_warnings(
     if not sample.is_sampled.any():
         return [_uncorrected(design), *_left_out(design, predicted)], warnings
 
-    is_unseen = ~sample.is_seen
-    signs = randomness.signs_of_bias(
-        is_sampled=sample.is_sampled[is_unseen],
-        predicted=probabilities[is_unseen],
-        clusters=design.clusters[is_unseen],
-        groups=design.groups[is_unseen],
-        group_names=design.group_names,
-        strata=design.strata[is_unseen],
-    )
     warnings += signs.warnings
     clusters = len(np.unique(design.clusters[sample.is_sampled]))
     if has_clusters and clusters < _FEW_CLUSTERS:
-        warnings.append(f"the labelled rows are from only {clusters} independent groups, so the intervals are wide")
+        warnings.append(f"the labelled rows are from few independent groups ({clusters}), so the intervals are wide")
 
     notes = [_method(design, predicted), _assumptions(design, has_clusters)]
     if signs.is_bunched:
@@ -99,12 +89,15 @@ def _uncorrected(design: Design) -> str:
         cause = "the model learnt from all the labelled rows (count without it, and they both train and correct)"
     elif sample.is_labelled.any():
         cause = "no labelled row was selected at random"
-    needed = min(labels_needed(MARGIN), len(design.kept))
-    aim = f"shares within {100 * MARGIN:.0f} points" if needed < len(design.kept) else "intervals"
-    for_groups = f", or up to {labels_needed(MARGIN)} in each group to compare" if design.group_names else ""
+    needed = labels_needed(MARGIN)
+    advice = f"For shares within {100 * MARGIN:.0f} points, label {needed} rows drawn at random"
+    if len(design.kept) <= needed:
+        advice = "With so few rows, label them all, or as many as you can drawn at random"
+    elif design.group_names:
+        advice += ", or up to as many in each group to compare"
     return (
         f"These figures are uncorrected, because {cause}. They are the model's mean probabilities, can be many points "
-        f"off, and have no interval. For {aim}, label {_rows(needed)} drawn at random{for_groups}."
+        f"off, and have no interval. {advice}."
     )
 
 
