@@ -107,6 +107,13 @@ def test_labels_that_the_texts_do_not_show_gain_nothing_from_being_memorised(tab
     assert not hasattr(estimator, "classifier_")
 
 
+def test_an_unlabelled_copy_is_as_new_to_its_model_as_the_labelled_text(table):
+    labelled = table.dropna()
+    found = SVMsle().count([*labelled.text] * 2, [*labelled.label, *[None] * len(labelled)])
+    # Equal predictions on both halves leave nothing to correct.
+    assert share_of(found)["share"] == pytest.approx(bad_share(labelled), abs=1e-12)
+
+
 def test_a_stock_answer_in_every_group_does_not_stop_the_training(table):
     texts = table.text.mask(np.arange(ROWS) < 30, "No comment.")
     found = SVMsle().count(texts, table.label, groups=np.arange(ROWS) % 30)
