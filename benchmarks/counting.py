@@ -2,6 +2,7 @@
 
 A corpus is the population. Each resample draws a table of its size from it, with replacement, and keeps the labels of
 a random sample. The sample's own interval is Wilson's for a share, Student's for a mean and Welch's for a difference.
+Where whole people are labelled, it is Student's on each person's mean or change.
 """
 
 import argparse
@@ -110,6 +111,8 @@ def trials(population: Population, counts: Counts, sample: Array) -> Iterator[tu
     for mean in counts.means:
         is_in = np.full(len(values), True) if mean.group is None else population.waves == mean.group
         labelled = values[sample[is_in[sample]]]
+        if population.labels_whole_people and mean.group is None:
+            labelled = labelled.reshape(-1, len(WAVES)).mean(axis=1)
         alone = stats.ttest_1samp(labelled, 0).confidence_interval()
         name = "mean" if mean.group is None else f"mean in wave {mean.group}"
         yield name, Trial._make((values[is_in].mean(), mean.mean, mean.low, mean.high, labelled.mean(), *alone))

@@ -263,6 +263,21 @@ def test_ratings_get_a_mean(count):
     assert found["means"][0]["mean"] == pytest.approx(2 + np.sign(shop.stars - 3).mean())
 
 
+def test_scores_get_a_mean_of_the_numbers_themselves(table, count):
+    scores = ((table.truth == "bad") + np.random.default_rng(0).normal(3, 0.2, ROWS)).round(3) / 100
+    partly = table.assign(label=scores.where(table.label.notna()))
+    found = count(partly, "--ordinal", "--folds", "2")
+    assert not found["shares"] and covers(found["means"][0], scores.mean())
+    assert found["means"][0]["high"] - found["means"][0]["low"] < 0.95 * 2 * 1.96 * partly.label.sem()
+
+    model = SVMsle(ordinal=True).fit(table.text[:100], scores[:100])
+    counts = model.count(table.text, scores)
+    assert counts.means[0].mean == pytest.approx(scores.mean(), abs=1e-12)
+    assert f"{counts.means[0].low:.5f} to" in repr(counts) and "<circle" in counts._repr_html_()
+    model.save("model.npz")
+    assert count(table.assign(label=scores), "model.npz")["means"] == counts.to_dict()["means"]
+
+
 def test_with_several_labels_a_blank_is_unread_only_if_something_shows_it(table, count):
     listed = table.assign(label=table.label.replace("good", "[]"))
     expected = count(listed, "--multi-label")["shares"]

@@ -71,7 +71,7 @@ def by_folds(options: Namespace) -> tuple[Rows, Predicted]:
         featuriser = featuriser_for(recipe, examples)
         examples = read_by(featuriser, examples, bar.counting(ENCODING))
         predicted = predicting.by_folds(examples, featuriser, recipe, options.folds or DEFAULT_FOLDS, Display(bar))
-    return rows._replace(targets=examples.targets), predicted
+    return rows._replace(targets=examples.targets, exact_scores=examples.exact_scores), predicted
 
 
 def by_model(options: Namespace) -> tuple[Rows, Predicted]:
@@ -90,7 +90,9 @@ def by_model(options: Namespace) -> tuple[Rows, Predicted]:
     with ProgressBar() as bar:
         predicted = predicting.by_model(classifier, batches(BatchProgress(bar)))
     table, rows = _read(options, _joined(tables), classes.are_codes, chain(classes.names, *(classes.members or ())))
-    return rows._replace(targets=_targets(options, table, classes)), predicted
+    return rows._replace(
+        targets=_targets(options, table, classes), exact_scores=classes.exact_scores(table.labels)
+    ), predicted
 
 
 def _named_columns(options: Namespace) -> tuple[str, ...]:

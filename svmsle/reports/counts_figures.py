@@ -1,5 +1,6 @@
 """Counts as the terminal and the page both show them: sections of figures, each with its interval."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -35,13 +36,16 @@ class Section(NamedTuple):
 
 def sections_of(tally: Tally) -> list[Section]:
     """Those that have figures. In each, a label's groups stand together."""
-    of_means = [_of_difference(found, _signed) for found in tally.differences if found.label is None]
+    decimals = _decimals(tally.means)
+    number = f"{{:z.{decimals}f}}".format
+    signed = f"{{:+z.{decimals}f}}".format
+    of_means = [_of_difference(found, signed) for found in tally.differences if found.label is None]
     of_shares = [_of_difference(found, _points) for found in tally.differences if found.label is not None]
-    means = [_of_estimate(mean, None, mean.mean, _rating) for mean in tally.means]
+    means = [_of_estimate(mean, None, mean.mean, number) for mean in tally.means]
     shares = [_of_estimate(share, share.label, share.share, _percent) for share in tally.shares]
     sections = [
-        Section("Mean rating", "mean", means, _rating),
-        Section("Differences in the mean rating", "difference", of_means, _signed, is_difference=True),
+        Section("Mean", "mean", means, number),
+        Section("Differences in the mean", "difference", of_means, signed, is_difference=True),
         Section("Shares", "share", _by_label(shares), _percent),
         Section("Differences in percentage points", "difference", _by_label(of_shares), _points, is_difference=True),
     ]
@@ -91,9 +95,7 @@ def _points(difference: float) -> str:
     return f"{100 * difference:+z.1f}"
 
 
-def _rating(mean: float) -> str:
-    return f"{mean:z.2f}"
-
-
-def _signed(difference: float) -> str:
-    return f"{difference:+z.2f}"
+def _decimals(means: list[Mean]) -> int:
+    """Two, or as many as a score on a small scale needs to show its interval."""
+    widths = [mean.high - mean.low for mean in means if mean.low is not None and mean.high is not None]
+    return max(2, math.ceil(-math.log10(min(widths, default=1))) + 1)

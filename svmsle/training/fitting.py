@@ -22,14 +22,23 @@ from svmsle.model.rule import Predictions, Rule
 from svmsle.model.scores import ModelScores
 from svmsle.model.seen_texts import SeenTexts
 from svmsle.model.sentence_rule import FIXED_SIZE, SentenceRule
+from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Ids
+from svmsle.runtime.executors import Spread
 from svmsle.training import holding_out, selection
 from svmsle.training.first_guess import with_lexicon_polarity
-from svmsle.training.folds import OutOfFold
+from svmsle.training.folds import Folds, OutOfFold
 from svmsle.training.plans import Plan, can_pool, plans_for, pooled_plan, smoothed_shares
-from svmsle.training.runs import Keep, Run, run
+from svmsle.training.runs import Keep, OnPass, Run, run
 from svmsle.training.selection import RoundSummary
 from svmsle.training.sentence_rule import fit_sentence_rule
+
+# Later rounds improve the explanations more than the labels.
+_TRIAL_ROUNDS = 3
+# The focused style gains on the broad one with more documents, and with longer ones. It wins a close trial if there
+# are this many times the trial's documents, or if they average this many sentences.
+_LARGE = 3
+_LONG_DOCUMENT = 15
 
 
 class Observer:
@@ -75,14 +84,16 @@ def fit(
     validation: Examples | None = None,
     observer: Observer | None = None,
     every_round: bool = False,
+    spread: Spread | None = None,
 ) -> FitResult:
     """Learn from examples that the featuriser has read.
 
     The style, the round and both rules come from `validation` if there is one, and else from held-out folds,
     after which all the examples train the model, unless they are so many that it would gain nothing.
+    `spread` runs the folds, and then the final run's models, in other processes, with the same result.
     """
     is_usable = _usable(examples, recipe)
-    fitting = _Fitting(examples.where(is_usable), featuriser, recipe, observer or Observer(), every_round)
+    fitting = _Fitting(examples.where(is_usable), featuriser, recipe, observer or Observer(), every_round, spread)
     if validation is not None:
         return fitting.by_validation(validation)
     return fitting.by_folds(np.flatnonzero(is_usable))
@@ -97,9 +108,19 @@ def _usable(examples: Examples, recipe: Recipe) -> np.ndarray:
     return (examples.is_labelled | recipe.self_train) & (examples.relative_weights() > 0)
 
 
+def _run_fold(plan: Plan, keep: Keep, on_pass: OnPass, training: Examples, held_out: Examples) -> Run:
+    return run(plan, training, held_out.documents, keep, on_pass)
+
+
 class _Fitting:
     def __init__(
-        self, examples: Examples, featuriser: Featuriser, recipe: Recipe, observer: Observer, every_round: bool
+        self,
+        examples: Examples,
+        featuriser: Featuriser,
+        recipe: Recipe,
+        observer: Observer,
+        every_round: bool,
+        spread: Spread | None,
     ) -> None:
         self.boilerplate = np.zeros(0, np.int64)
         if isinstance(examples.documents, TextDocuments) and not examples.classes.are_codes:
@@ -113,6 +134,8 @@ class _Fitting:
         self.recipe = recipe
         self.observer = observer
         self.every_round = every_round
+        self.spread = spread or parallel.map
+        self.on_pass = None if spread else observer.on_pass
         self.plans = plans_for(recipe, featuriser, examples)
         self.importance = self.plans[0].importance(examples)
         self.distinct_shares = smoothed_shares(examples.with_repeats_as_one())
@@ -135,7 +158,7 @@ class _Fitting:
                 for number in range(1, len(plan_run.rounds) + 1)
             ]
 
-        best, candidates = self._search(candidates_of, favours_later=False)
+        best, candidates = self._search(self.plans, candidates_of, favours_later=False)
         rivals = [candidate for candidate in candidates if candidate.plan is best.plan and self.every_round]
         return FitResult(
             classifier=self._as_classifier(best),
@@ -150,36 +173,62 @@ class _Fitting:
         if holding is None:
             return self._final(self.plans[0], None)
         self.observer.on_stage("held-out")
+        plan, tried = self._trial()
         trains_again = self.every_round or not holding.is_plentiful
         keep = Keep.NONE if trains_again else Keep.ALL
         held_out = holding_out.in_shares(self.examples[holding.folds.rows].with_repeats_as_one(), self.distinct_shares)
 
         def candidates_of(plans: list[Plan]) -> list[_Candidate]:
-            runs_by_plan = holding.folds.run(self.examples, [partial(self._run, plan, keep) for plan in plans])
+            runs_by_plan = self._run_folds(holding.folds, self.examples, plans, keep)
             return [
                 self._candidate(plan, number, runs, held_out, self.recipe.calibrate)
                 for plan, runs in zip(plans, runs_by_plan, strict=True)
                 for number in self._rounds_to_compare(runs)
             ]
 
-        best, candidates = self._search(candidates_of, favours_later=True)
+        best, candidates = self._search([plan], candidates_of, favours_later=True)
         if trains_again:
-            result = self._final(replace(best.plan, recipe=replace(self.recipe, rounds=best.round)), best)
+            result = self._final(best.plan.in_rounds(best.round), best)
         else:
             result = FitResult(self._as_classifier(best), [], None, [])
         return result._replace(
-            history=[self._held_out_summary("held-out", candidate) for candidate in candidates] + result.history,
+            history=tried + [self._held_out_summary("held-out", each) for each in candidates] + result.history,
             held_out=OutOfFold(given_rows[holding.folds.rows], best.predictions),
         )
 
+    def _trial(self) -> tuple[Plan, list[RoundSummary]]:
+        """The plan that does best in a few rounds on a sample.
+
+        Where the sample cannot tell, the extraction is trusted if documents are long or most data is still to come.
+        """
+        trial = None
+        if len(self.plans) > 1:
+            models = self.plans[0].kind.model_count
+            trial = holding_out.for_plans(self.examples, models, self.recipe.random_state)
+        if trial is None:
+            return self.plans[0], []
+        sample, folds = trial
+        held_out = holding_out.in_shares(sample[folds.rows].with_repeats_as_one(), self.distinct_shares)
+        brief = [plan.in_rounds(min(plan.rounds, _TRIAL_ROUNDS)) for plan in self.plans]
+        runs_by_plan = self._run_folds(folds, sample, brief, Keep.NONE)
+        candidates = [
+            self._candidate(plan, max(len(fold_run.rounds) for fold_run in runs), runs, held_out, calibrates=True)
+            for plan, runs in zip(self.plans, runs_by_plan, strict=True)
+        ]
+        predictions = [candidate.predictions for candidate in candidates]
+        is_long = np.mean(np.diff(sample.documents.offsets)) >= _LONG_DOCUMENT
+        favours_later = bool(is_long) or len(self.examples) >= _LARGE * len(sample)
+        best = selection.choose_on_scale(predictions, held_out.targets, held_out.relative_weights(), favours_later)
+        return self.plans[best], [self._held_out_summary("trial", candidate) for candidate in candidates]
+
     def _search(
-        self, candidates_of: Callable[[list[Plan]], list[_Candidate]], favours_later: bool
+        self, plans: list[Plan], candidates_of: Callable[[list[Plan]], list[_Candidate]], favours_later: bool
     ) -> tuple[_Candidate, list[_Candidate]]:
         """The best candidate, and all that were tried.
 
         If only one of two classes shows in sentences, a pooled model is tried too, and kept unless it is worse.
         """
-        candidates = candidates_of(self.plans)
+        candidates = candidates_of(plans)
         best = self._choose(candidates, favours_later)
         if can_pool(best.plan):
             support = best.plan.kind.support(best.scores.polar)
@@ -201,7 +250,12 @@ class _Fitting:
         )
 
     def _run(self, plan: Plan, keep: Keep, training: Examples, held_out: Examples | None = None) -> Run:
-        return run(plan, training, None if held_out is None else held_out.documents, keep, self.observer.on_pass)
+        return run(plan, training, None if held_out is None else held_out.documents, keep, self.on_pass, self.spread)
+
+    def _run_folds(self, folds: Folds, examples: Examples, plans: list[Plan], keep: Keep) -> list[list[Run]]:
+        if len(folds) * len(plans) == 1:  # Then its models are spread instead.
+            return folds.run(examples, [partial(self._run, plans[0], keep)], map)
+        return folds.run(examples, [partial(_run_fold, plan, keep, self.on_pass) for plan in plans], self.spread)
 
     def _holding_out(self) -> holding_out.HoldingOut | None:
         plan = self.plans[0]
@@ -266,7 +320,7 @@ class _Fitting:
             rule=best.rule if best else self._uncalibrated_rule(),
             sentence_rule=FIXED_SIZE if plan.has_fixed_size else self._sentence_rule(plan, final, number, best),
             recipe=self.recipe,
-            origin=Origin(plan.preset.name, plan.C_for(len(final.examples)), number),
+            origin=Origin(plan.preset.name, plan.C_for(final.documents), number),
             seen=self.seen,
         )
 

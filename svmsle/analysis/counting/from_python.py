@@ -47,7 +47,7 @@ def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress) -> Tal
     featuriser = featuriser_for(recipe, examples)
     examples = read_by(featuriser, examples, on_progress)
     predicted = predicting.by_folds(examples, featuriser, recipe, DEFAULT_FOLDS, Observer())
-    return tally(rows._replace(targets=examples.targets), predicted, given.against)
+    return tally(rows._replace(targets=examples.targets, exact_scores=examples.exact_scores), predicted, given.against)
 
 
 def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress) -> Tally:
@@ -55,11 +55,15 @@ def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress
     rows = _unlabelled_rows(given, len(documents))
     classes = as_read(classifier.classes)
     y = _labels(given.y, len(documents), classes.are_codes, rows.selection)
-    targets = (
-        classes.targets([None] * len(documents)) if y is None else from_python.targets_in(y, len(documents), classes)
-    )
+    if y is None:
+        rows = rows._replace(targets=classes.targets([None] * len(documents)))
+    else:
+        rows = rows._replace(
+            targets=from_python.targets_in(y, len(documents), classes),
+            exact_scores=from_python.scores_of(y, len(documents), classes),
+        )
     predicted = predicting.by_model(classifier, [classifier.featuriser.read(documents, on_progress)])
-    return tally(rows._replace(targets=targets), predicted, given.against)
+    return tally(rows, predicted, given.against)
 
 
 def _unlabelled_rows(given: Given, count: int) -> Rows:

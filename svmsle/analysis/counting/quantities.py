@@ -6,41 +6,24 @@ import numpy as np
 
 from svmsle.analysis.counting.correction import Outcomes
 from svmsle.analysis.counting.predicting import Predicted
-from svmsle.data.classes import FOREIGN, Classes, Targets, leading_number
-from svmsle.model.rule import Predictions
+from svmsle.analysis.counting.records import Rows
+from svmsle.data.classes import FOREIGN, Targets
 from svmsle.runtime.arrays import Ids, Vector
 
 OTHER = "(other)"
 
 
-class Scale(NamedTuple):
-    """The number that each rating stands for. Ratings with no numbers of their own are counted from 1."""
+class Quantity(NamedTuple):
+    """An outcome of 0 stands for `lowest`, and one of 1 for `span` more. A mean has None for its one label."""
 
-    values: Vector
-    is_counted: bool
-
-    @classmethod
-    def of(cls, classes: Classes) -> "Scale":
-        numbers = [leading_number(str(name)) for name in classes.names]
-        if None in numbers or len(set(numbers)) < len(numbers):
-            return cls(np.arange(1.0, len(classes) + 1), is_counted=True)
-        return cls(np.array(numbers, np.float64), is_counted=False)
-
-    @property
-    def lowest(self) -> float:
-        return float(self.values.min())
-
-    @property
-    def span(self) -> float:
-        return float(np.ptp(self.values))
+    labels: list[Any]
+    outcomes: Outcomes
+    lowest: float = 0.0
+    span: float = 1.0
 
 
-def expected_ratings(predictions: Predictions, scale: Scale) -> Vector:
-    return predictions.probabilities @ scale.values
-
-
-def presence(targets: Targets, predicted: Predicted) -> tuple[list[Any], Outcomes]:
-    """The labels' names, and a column for each.
+def presence(targets: Targets, predicted: Predicted) -> Quantity:
+    """A column for each class.
 
     A label of no class gets a column too. Leaving its rows out would not leave out the unlabelled rows like them.
     """
@@ -54,16 +37,23 @@ def presence(targets: Targets, predicted: Predicted) -> tuple[list[Any], Outcome
         names.append(unused_name(OTHER, names))
         observed = np.column_stack([observed, targets == FOREIGN])
         probabilities = np.column_stack([probabilities, np.zeros(len(targets))])
-    return names, Outcomes(observed, probabilities, exclusive=not classes.are_codes)
+    return Quantity(names, Outcomes(observed, probabilities, exclusive=not classes.are_codes))
 
 
-def ratings(targets: Targets, predicted: Predicted, scale: Scale) -> Outcomes:
-    """From 0 at the scale's lowest to 1 at its highest."""
-    observed = scale.values[np.maximum(targets, 0), None]
-    expected = np.full(observed.shape, scale.lowest)
+def ratings(rows: Rows, predicted: Predicted) -> Quantity:
+    """The scale of a score is not known, so it is the range of those that were seen."""
+    kind = predicted.kind
+    numbers = kind.classes.as_numbers()
+    exact = numbers[np.maximum(rows.targets, 0)] if rows.exact_scores is None else rows.exact_scores
+    observed = np.where(rows.targets >= 0, exact, numbers[0])[:, None]
+    lowest = float(min(observed.min(), numbers.min()))
+    span = float(max(observed.max(), numbers.max())) - lowest
+    expected = np.full(observed.shape, lowest)
     if predicted.predictions is not None:
-        expected = _for_every_row(expected_ratings(predicted.predictions, scale)[:, None], predicted.rows, len(targets))
-    return Outcomes((observed - scale.lowest) / scale.span, (expected - scale.lowest) / scale.span)
+        of_rows = kind.expected(predicted.predictions.probabilities)
+        assert of_rows is not None
+        expected = _for_every_row(of_rows[:, None], predicted.rows, len(observed))
+    return Quantity([None], Outcomes((observed - lowest) / span, (expected - lowest) / span), lowest, span)
 
 
 def unused_name(name: str, taken: list[Any]) -> str:

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 from svmsle.analysis.grouping import Grouping
 from svmsle.data.classes import Targets
 from svmsle.data.partly_labelled import Selection
-from svmsle.runtime.arrays import Ids
+from svmsle.runtime.arrays import Ids, Vector
 
 
 class Rows(NamedTuple):
     """What a table says of each row beside its text. Rows of one of the `clusters` are not independent."""
 
     targets: Targets
+    exact_scores: Vector | None = None
     selection: Selection | None = None
     clusters: Ids | None = None
     grouping: Grouping | None = None
@@ -63,8 +64,8 @@ class Tally:
     @property
     def is_corrected(self) -> bool:
         """Whether the whole table's figures are. A group's own interval tells for that group."""
-        return self.shares[0].low is not None
+        return (self.shares or self.means)[0].low is not None
 
     @property
     def has_groups(self) -> bool:
-        return self.shares[-1].group is not None
+        return (self.shares or self.means)[-1].group is not None

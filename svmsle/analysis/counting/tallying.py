@@ -4,16 +4,16 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from svmsle.analysis.counting import quantities, wording
-from svmsle.analysis.counting.correction import Outcomes, corrected
+from svmsle.analysis.counting.correction import corrected
 from svmsle.analysis.counting.design import Design
 from svmsle.analysis.counting.intervals import GroupMeans, labels_needed
 from svmsle.analysis.counting.predicting import Predicted
-from svmsle.analysis.counting.quantities import Scale
+from svmsle.analysis.counting.quantities import Quantity
 from svmsle.analysis.counting.records import Difference, Mean, Rows, Share, Tally
 from svmsle.analysis.grouping import Grouping
 from svmsle.data.classes import FOREIGN
@@ -24,27 +24,21 @@ from svmsle.runtime.arrays import Ids
 _Figure = TypeVar("_Figure", Share, Mean)
 
 
-class _Quantity(NamedTuple):
-    """An outcome of 0 stands for `lowest`, and one of 1 for `span` more."""
-
-    labels: list[Any]
-    outcomes: Outcomes
-    lowest: float = 0.0
-    span: float = 1.0
-
-
 def tally(rows: Rows, predicted: Predicted, against: Any = None) -> Tally:
     """Each group is compared with the one before it, or with the one whose value is `against`."""
     design = Design.of(rows, predicted)
     if predicted.predictions is None and not design.sample.is_sampled.any():
         raise InputError(f"no row with a text is both labelled and selected at random; {advice_to_label()}")
-    labels, outcomes = quantities.presence(rows.targets, predicted)
-    signs = design.signs_of_bias(outcomes.predicted)
+    presence = quantities.presence(rows.targets, predicted)
+    signs = design.signs_of_bias(presence.outcomes.predicted)
     notes, doubts = wording.notes_and_warnings(design, predicted, signs, has_clusters=rows.clusters is not None)
-    shares, differences = _figures(_Quantity(labels, outcomes), design, predicted, against)
-    if np.any(rows.targets == FOREIGN):
-        notes.append(f"A label of no class counts as {labels[-1]}, so the shares are of all rows.")
 
+    shares: list[Share] = []
+    differences: list[Difference] = []
+    if not predicted.kind.classes.are_scores:  # Their steps are only a means of learning.
+        shares, differences = _figures(presence, design, predicted, against)
+        if np.any(rows.targets == FOREIGN):
+            notes.append(f"A label of no class counts as {presence.labels[-1]}, so the shares are of all rows.")
     means: list[Mean] = []
     if predicted.kind.is_rating:
         means, mean_differences, mean_notes = _means(rows, design, predicted, against)
@@ -78,26 +72,26 @@ def _means(
     rows: Rows, design: Design, predicted: Predicted, against: Any
 ) -> tuple[list[Mean], list[Difference], list[str]]:
     classes = predicted.kind.classes
-    scale = Scale.of(classes)
     notes = []
-    if scale.is_counted:
-        notes.append(f"The mean counts the ratings from 1 for {classes.names[0]} to {len(classes)}.")
-    outcomes = quantities.ratings(rows.targets, predicted, scale)
+    if isinstance(classes.names[0], str):
+        numbers = [f"{name} as {number:g}" for name, number in zip(classes.names, classes.as_numbers(), strict=True)]
+        notes.append(f"The mean counts {abridged(numbers)}.")
+    ratings = quantities.ratings(rows, predicted)
     is_rated = rows.targets[design.kept] != FOREIGN
     if not is_rated.all():
         # No model says which of the unlabelled rows have no rating, so only the sample can leave those out.
         sample = design.sample
         sample = sample._replace(is_sampled=sample.is_sampled & is_rated, is_labelled=sample.is_labelled & is_rated)
         design = replace(design, sample=sample)
-        outcomes = outcomes._replace(has_slope=False)
+        ratings = ratings._replace(outcomes=ratings.outcomes._replace(has_slope=False))
         notes.append("The mean is that of the labelled rows with a rating, and gains nothing from the model.")
-    figures, differences = _figures(_Quantity([None], outcomes, scale.lowest, scale.span), design, predicted, against)
+    figures, differences = _figures(ratings, design, predicted, against)
     means = [Mean._make((group, *rest)) for group, _, *rest in figures]
     return means, differences, notes
 
 
 def _figures(
-    quantity: _Quantity, design: Design, predicted: Predicted, against: Any
+    quantity: Quantity, design: Design, predicted: Predicted, against: Any
 ) -> tuple[list[Share], list[Difference]]:
     outcomes = quantity.outcomes.pick(design.kept)
 
