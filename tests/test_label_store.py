@@ -1,6 +1,7 @@
 """LABELS, its journal and the random sample, with no server. All texts and labels are synthetic."""
 
 import errno
+import json
 import os
 import random
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from svmsle.data.from_files import read_training
-from svmsle.errors import InputError
+from svmsle.errors import DataWarning, InputError
 from svmsle.formats.documents import ColumnNames, read_documents
 from svmsle.formats.formulas import guarded, unguarded, without_formula
 from svmsle.labelling.learning.messages import Knowledge
@@ -162,7 +163,7 @@ def test_the_commands_take_labels_with_no_option(cli, multi_label):
     rows = ([text[:20], text, "0.5", "x", "reject"] for text in texts)
     write_csv("data.csv", [["title", "body", "margin", "true_label", "answer"], *rows])
     with labelling(["neg", "pos"], multi_label=multi_label, text_columns=["title", "body"]) as desk:
-        for row in range(60):
+        for row in desk.order[:30] + desk.order[-30:]:
             given = [] if multi_label and row % 5 == 0 else [labels[row]]
             desk.label(row, *given, marks={labels[row]: [1]})
     assert multi_label == ("[]" in [row["label"] for row in read_csv("labels.csv")])
@@ -171,6 +172,8 @@ def test_the_commands_take_labels_with_no_option(cli, multi_label):
     assert (model.classes.are_codes, model.origin.text_columns) == (multi_label, ("title", "body"))
     assert len(model.sentence_rule.taught.ids)
     assert "60 documents" in cli("evaluate", "labels.csv", "--folds", 2).out
+    shares = json.loads(cli("count", "labels.csv", "--format", "json", "--folds", 2).out)["shares"]
+    assert {(share["documents"], share["labelled"]) for share in shares} == {(80, 30)}
     assert "Left out 20" in cli("evaluate", "labels.csv", "model.npz").out
     if not multi_label:
         cli("explain", "labels.csv", "model.npz", "explained.csv")
@@ -299,6 +302,15 @@ def test_edits_in_a_spreadsheet_are_taken_in():
     assert labels_by_text() == {TEXTS[0]: "bad", TEXTS[2]: "good", TEXTS[5]: "unsure"}
     assert [row["remark"] for row in read_csv("labels.csv")][4:7] == ["", "ask", ""]
     assert not Path("labels.backup-1.csv").exists()
+
+
+def test_the_blanks_that_r_writes_are_no_class():
+    with labelling() as desk:
+        desk.label(0, "good")
+    rewrite([{name: cell or "NA" for name, cell in row.items()} for row in read_csv("labels.csv")])
+    with pytest.warns(DataWarning, match="taken for no label"):
+        assert resume() == ""
+    assert labels_by_text() == {TEXTS[0]: "good"}
 
 
 def test_a_spreadsheet_that_saves_an_old_version_loses_no_later_answer():

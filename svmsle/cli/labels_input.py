@@ -23,6 +23,8 @@ def prepare_labels_files(options: Namespace) -> None:
 
 
 def _follow(settings: dict[str, Any], options: Namespace) -> None:
+    from svmsle.data.labels import is_missing  # NumPy must not be imported before the command is known.
+
     defaults = {"text_columns": settings.get("texts_in_labels"), "language": settings.get("language")}
     if getattr(options, "label_columns", None) in (None, [labels_file.LABEL]):
         defaults["multi_label"] = settings["multi_label"] or None
@@ -31,6 +33,8 @@ def _follow(settings: dict[str, Any], options: Namespace) -> None:
             defaults["rationale_columns"] = [labels_file.RATIONALE]
         if settings.get("ordinal"):
             defaults["ordinal"] = True
+        # Listing gives ratings their order, and tells a class called NA from a missing label.
+        if settings.get("ordinal") or any(map(is_missing, settings.get("classes", ()))):
             defaults["classes"] = settings["classes"]
     for name, value in defaults.items():
         if hasattr(options, name) and getattr(options, name) is None:

@@ -91,7 +91,7 @@ def partly_labelled(X: Any, y: Any, options: DataOptions, known: Classes | None 
         targets = _matrix(y, count)
         classes = Codes(tuple(y.columns.tolist() if hasattr(y, "columns") else range(targets.shape[1])))
     elif multi_label:
-        cells = _lists(y, count)
+        cells = lists_in(y, count)
         has_codes = any(Codes(()).listed_in(cells))
         classes = Codes.in_cells(cells, None, blanks_are_unlabelled=False) if has_codes else Codes(("",))
         targets = classes.targets(cells)

@@ -14,11 +14,10 @@ from svmsle.data.codes import Codes, says_none, values_in
 from svmsle.data.labels import MISSING_MARKS, label_key, label_keys
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.formats.blanks import is_blank
+from svmsle.formats.labels_file import CHOSEN, RANDOM, SELECTION
 from svmsle.runtime.arrays import Mask
 
-SELECTION_COLUMN = "selection"
-RANDOM = "random"
-CHOSEN = "chosen"
+SELECTION_COLUMN = SELECTION
 # What R, Excel and pandas write in an empty cell. A person may well mean the other two.
 _EXPORTED_BLANKS = MISSING_MARKS - {"none", "n/a"}
 

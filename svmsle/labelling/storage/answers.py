@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from svmsle.data.codes import Codes, as_literal
 from svmsle.data.labels import label_key, label_keys
+from svmsle.data.partly_labelled import without_exported_blanks
 from svmsle.errors import InputError
 from svmsle.reports.safety import json_line, printable
 
@@ -68,6 +69,7 @@ def label_cell(labels: Labels | None, multi_label: bool) -> str:
 
 def labels_in(cells: Sequence[Any], classes: Sequence[str], multi_label: bool) -> list[Labels | None]:
     """What a column of labels says, with each of `classes` in its own spelling and any other in its first."""
+    cells = without_exported_blanks(cells, classes)
     found: list[list[Any] | None]
     if multi_label:
         ticks = next((list(cell) for cell in cells if isinstance(cell, dict) and len(cell) > 1), [])

@@ -6,6 +6,7 @@ that agree with it are at worst out of date, as after a crash, or when a spreads
 
 from typing import NamedTuple
 
+from svmsle.data.labels import is_missing
 from svmsle.labelling.storage.answers import BLANK, Answer, labels_in
 from svmsle.labelling.storage.history import History
 from svmsle.labelling.storage.sheet import Columns, Sheet
@@ -38,7 +39,7 @@ def compare_answers(stored: StoredTable, history: History, multi_label: bool) ->
     for key, place in places.items():
         row = stored.rows[place]
         current = history.answers.get(key, BLANK)
-        cells = labels[place], _with_plain_lines(row.rationale)
+        cells = labels[place], _as_written(row.rationale)
         if cells == current.cells:
             continue
         written = history.version(key, row.serial)
@@ -57,8 +58,9 @@ def compare_answers(stored: StoredTable, history: History, multi_label: bool) ->
     return found
 
 
-def _with_plain_lines(cell: str) -> str:
-    return cell.replace("\r\n", "\n").strip()
+def _as_written(cell: str) -> str:
+    """A rationale without what saving it elsewhere may have added."""
+    return "" if is_missing(cell) else cell.replace("\r\n", "\n").strip()
 
 
 def added_columns(stored: StoredTable, sheet: Sheet) -> Columns:
