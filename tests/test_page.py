@@ -2,12 +2,11 @@
 
 import csv
 import gc
-import shutil
 from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
-from helpers import SAMPLE
+from helpers import SAMPLE, read_csv
 
 from svmsle import SVMsle
 from svmsle.analysis.grouping import Grouping
@@ -124,16 +123,6 @@ def test_the_page_holds_no_explanation_that_it_has_written(model):
     counts = [alive()]
     assert "".join(page_html(batches(), ("neg", "pos"), "Many")).count("<article") == 200
     assert max(counts) <= counts[0] + 50
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture
@@ -296,3 +285,19 @@ def test_a_theme_leads_to_all_its_documents_with_the_sentence_marked(visit):
     assert page.locator("article p[lang=en] mark").all_text_contents() == [HOSTILE[0]] * 30
     assert page.locator("i, article script").count() == 0
     assert page.title() == "Themes"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scheme", "background"), [("light", "rgb(255, 255, 255)"), ("dark", "rgb(18, 18, 18)")])
+def test_the_counts_page_draws_each_interval_and_fits_a_phone(visit, cli, scheme, background):
+    cli("count", SAMPLE / "survey.csv", "--multi-label", "--by", "wave", "--output", "counts.html")
+    cli("count", SAMPLE / "survey.csv", "--multi-label", "--by", "wave", "--output", "counts.csv")
+    page = visit(Path("counts.html").read_text(), viewport={"width": 360, "height": 700}, color_scheme=scheme)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == background
+    drawn = (
+        page.locator("table").first.locator(".svmsle-interval").evaluate_all("all => all.map(x => x.getBBox().width)")
+    )
+    rows = sorted(read_csv("counts.csv"), key=lambda row: row["label"])
+    scales = [width / (float(row["high"]) - float(row["low"])) for width, row in zip(drawn, rows, strict=True)]
+    assert 100 < min(scales) < max(scales) < 1.02 * min(scales)
