@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.data.classes import FOREIGN, UNLABELLED, Classes, Targets
+from svmsle.data.classes import FOREIGN, UNLABELLED, Classes, Targets, commonest_spellings
 from svmsle.data.codes import Codes
 from svmsle.data.documents import documents_of, sentences_of
 from svmsle.data.examples import Examples
@@ -37,13 +37,13 @@ def examples_of(
     weights = None if sample_weight is None else _weights(sample_weight, len(given))
     classes: Classes
     scores = None
-    if is_matrix := _is_matrix(y, options.multi_label):
+    if is_matrix := is_label_matrix(y, options.multi_label):
         targets = _matrix(y, len(given))
         classes = Codes(tuple(y.columns.tolist() if hasattr(y, "columns") else range(targets.shape[1])))
         if len(set(classes.names)) < len(classes):
             raise InputError("each column of y needs a name of its own")
     elif options.multi_label:
-        cells = _lists(y, len(given))
+        cells = lists_in(y, len(given))
         classes = Codes.in_cells(cells, None, blanks_are_unlabelled=False)
         targets = classes.targets(cells)
     else:
@@ -79,6 +79,30 @@ def examples_of(
     return examples
 
 
+def partly_labelled(X: Any, y: Any, options: DataOptions, known: Classes | None = None) -> Examples:
+    """Any number of the labels may be missing, so there may be one class or none. `known` are a model's classes."""
+    documents = documents_of(documents_in(X), options.language_code)
+    count = len(documents)
+    multi_label = options.multi_label or bool(known and known.are_codes)
+    if y is None:
+        return Examples.of(documents, Classes(()), np.full(count, UNLABELLED))
+    classes: Classes
+    if is_label_matrix(y, multi_label):
+        targets = _matrix(y, count)
+        classes = Codes(tuple(y.columns.tolist() if hasattr(y, "columns") else range(targets.shape[1])))
+    elif multi_label:
+        cells = lists_in(y, count)
+        has_codes = any(Codes(()).listed_in(cells))
+        classes = Codes.in_cells(cells, None, blanks_are_unlabelled=False) if has_codes else Codes(("",))
+        targets = classes.targets(cells)
+    else:
+        labels = labels_in(y, count)
+        names = tuple(commonest_spellings(labels).values())
+        classes = _classes(y, labels, options.ordinal and not known) if len(names) > 1 else Classes(names)
+        return Examples.of(documents, classes, classes.targets(labels), exact_scores=classes.exact_scores(labels))
+    return Examples.of(documents, classes, targets)
+
+
 def validation_of(pair: Any, classes: Classes, language: str) -> Examples:
     if not isinstance(pair, tuple | list) or len(pair) != 2 or any(isinstance(part, str) for part in pair):
         raise InputError("validation must be a pair of documents and their labels: validation=(X, y)")
@@ -108,7 +132,10 @@ def documents_in(X: Any) -> Corpus | list[str | list[str]]:
         X = np.asarray(X, object).reshape(-1)
     if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:
         X = X[:, 0]
-    return [_text(document, number) for number, document in enumerate(X)]
+    documents = X.tolist() if hasattr(X, "tolist") else list(X)
+    if set(map(type, documents)) == {str}:
+        return documents
+    return [_text(document, number) for number, document in enumerate(documents)]
 
 
 def _text(document: Any, number: int) -> str | list[str]:
@@ -143,13 +170,13 @@ def labels_in(y: Any, documents: int) -> list[Any]:
 
 def targets_in(y: Any, documents: int, classes: Classes, is_strict: bool = True) -> Targets:
     """If `is_strict`, a label of another class is an error, unless the user listed the classes."""
-    if classes.are_codes and _is_matrix(y, multi_label=True):
+    if classes.are_codes and is_label_matrix(y, multi_label=True):
         has_our_columns = set(classes.names) <= set(getattr(y, "columns", ()))
         targets = _matrix(y[list(classes.names)] if has_our_columns else y, documents)
         if targets.shape[1] != len(classes):
             raise InputError(f"y has {targets.shape[1]} columns, but the model has {len(classes)} labels")
         return targets
-    labels = _lists(y, documents) if classes.are_codes else labels_in(y, documents)
+    labels = lists_in(y, documents) if classes.are_codes else labels_in(y, documents)
     targets = classes.targets(labels)
     if is_strict and not classes.members:
         for label in classes.foreign(labels, targets):
@@ -158,7 +185,7 @@ def targets_in(y: Any, documents: int, classes: Classes, is_strict: bool = True)
     return targets
 
 
-def _is_matrix(y: Any, multi_label: bool) -> bool:
+def is_label_matrix(y: Any, multi_label: bool) -> bool:
     """By scikit-learn's conventions, one column is a single label. With `multi_label`, lists may list labels."""
     shape = y.shape if hasattr(y, "shape") else np.asarray(y, object).shape
     if len(shape) != 2 or not multi_label:
@@ -180,7 +207,7 @@ def _matrix(y: Any, documents: int) -> Targets:
     return np.where(is_missing, UNLABELLED, cells.astype(np.int64))
 
 
-def _lists(y: Any, documents: int) -> list[Any]:
+def lists_in(y: Any, documents: int) -> list[Any]:
     """None is no label, while NaN and blanks, as pandas reads an empty cell, are documents with no code."""
     if y is None or isinstance(y, str) or len(y) != documents:
         raise InputError(f"y must list the labels of each of the {documents:,} documents")
