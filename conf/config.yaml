@@ -59,7 +59,7 @@ also: []                  # More settings, such as {mode: 3, init: lexicon} or {
 
 # Every other option of the estimator is a key under training, with the same default. --help lists them:
 #   rounds                  The most rounds, of which validation documents choose one.
-#   epsilon, ordinal, multi_label, self_train, calibrate
+#   epsilon, ordinal, multi_label, self_train, calibrate, tune
 training:
   balanced: false         # Make the classes equally important.
 

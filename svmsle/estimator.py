@@ -27,7 +27,8 @@ from svmsle.model.recipe import OPTIONS, Options, Recipe
 from svmsle.model.rule import Predictions
 from svmsle.reports.notebook import Explanation, Explanations
 from svmsle.reports.progress import ENCODING, ProgressBar
-from svmsle.training.fitting import fit
+from svmsle.reports.training_progress import Display
+from svmsle.training.fitting import Observer, fit
 from svmsle.training.folds import OutOfFold
 from svmsle.training.plans import featuriser_for, read_by
 from svmsle.training.selection import RoundSummary
@@ -103,7 +104,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         with ProgressBar() as bar:
             examples = read_by(featuriser, examples, bar.counting(ENCODING))
             held_out = None if held_out is None else read_by(featuriser, held_out, bar.counting(ENCODING))
-        result = fit(examples, featuriser, recipe, held_out)
+            result = fit(examples, featuriser, recipe, held_out, _observer(recipe, bar))
         if result.held_out:
             _warn_of_unpredicted(held_out or examples, result.held_out)
         return self._fitted(result.classifier, result.history)
@@ -366,7 +367,8 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         with ProgressBar() as bar:
             if hasattr(self, "classifier_"):
                 return Counts(count_by_model(given, self.classifier_, bar.counting(ENCODING)))
-            return Counts(count_by_folds(given, self._recipe(), bar.counting(ENCODING)))
+            recipe = self._recipe()
+            return Counts(count_by_folds(given, recipe, bar.counting(ENCODING), _observer(recipe, bar)))
 
     def suggest(self, X: Any, y: ArrayLike | None = None, count: int = 20) -> NDArray[np.int64]:
         """Choose the unlabelled documents that are most worth labelling next.
@@ -463,6 +465,11 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         if judgement.familiarity.is_mostly_unknown:
             warnings.warn(judgement.familiarity.complaint(), DataWarning, stacklevel=3)
         return judgement
+
+
+def _observer(recipe: Recipe, bar: ProgressBar) -> Observer:
+    """Only tuning takes long enough to be worth a bar in a user's own program."""
+    return Display(bar) if recipe.tune else Observer()
 
 
 def _warn_of_unpredicted(examples: Examples, found: OutOfFold) -> None:

@@ -54,7 +54,7 @@ def suggest(
     labelled = np.flatnonzero(examples.is_labelled)
     if classifier is None and len(labelled):
         training = replace(examples[labelled], documents=read(labelled))
-        model = fit_early(training, featuriser, replace(recipe, self_train=False))
+        model = fit_early(training, featuriser, replace(recipe, self_train=False, tune=False))
         classifier = model.classifier if model else None
     is_open = ~examples.is_labelled & has_words(examples.documents)
     random = np.random.default_rng([recipe.random_state, len(labelled)])

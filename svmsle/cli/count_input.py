@@ -16,7 +16,7 @@ from svmsle.analysis.cross_validation import DEFAULT_FOLDS
 from svmsle.analysis.grouping import Grouping
 from svmsle.cli.arguments import UsageError, columns_of, refuse
 from svmsle.cli.model_input import BatchProgress, read_rows
-from svmsle.cli.training_options import Display, latent_file, training_recipe
+from svmsle.cli.training_options import latent_file, training_recipe
 from svmsle.data.classes import FOREIGN, Classes, Targets
 from svmsle.data.documents import Documents
 from svmsle.data.from_files import counted, with_every_row
@@ -34,6 +34,7 @@ from svmsle.formats.files import is_text
 from svmsle.model import storage
 from svmsle.model.recipe import OPTIONS
 from svmsle.reports.progress import ENCODING, ProgressBar
+from svmsle.reports.training_progress import Display
 from svmsle.training.plans import featuriser_for, read_by
 
 _FOR_TRAINING = (*OPTIONS, "classes", "rationale_columns", "folds")

@@ -16,7 +16,7 @@ from svmsle.analysis.metrics import Truth
 from svmsle.analysis.wrong_labels import Doubt, doubts_of
 from svmsle.cli.arguments import UsageError, refuse
 from svmsle.cli.ray_option import spread_for
-from svmsle.cli.training_options import Display, latent_file, training_data, training_recipe, warn_of_prior
+from svmsle.cli.training_options import latent_file, training_data, training_recipe, warn_of_prior
 from svmsle.data.classes import are_right, has_label
 from svmsle.data.documents import fingerprints_of
 from svmsle.data.examples import units_of
@@ -30,6 +30,7 @@ from svmsle.reports import evaluation as report
 from svmsle.reports import predictions
 from svmsle.reports.progress import ProgressBar
 from svmsle.reports.safety import json_line, printable
+from svmsle.reports.training_progress import Display
 
 _FOR_CROSS_VALIDATION = (*OPTIONS, "classes", "group_column", "rationale_columns", "folds", "ray")
 _MOST_GROUPS = 200

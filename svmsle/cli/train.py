@@ -10,7 +10,7 @@ import numpy as np
 from svmsle.analysis.metrics import Evaluation, evaluate_out_of_fold
 from svmsle.cli.arguments import UsageError
 from svmsle.cli.ray_option import spread_for
-from svmsle.cli.training_options import Display, latent_file, training_data, training_recipe, warn_of_prior
+from svmsle.cli.training_options import latent_file, training_data, training_recipe, warn_of_prior
 from svmsle.data.examples import Examples
 from svmsle.data.from_files import LabelledFile, read_like
 from svmsle.engine.settings import Mode
@@ -27,6 +27,7 @@ from svmsle.reports import evaluation as report
 from svmsle.reports import terminal
 from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.reports.safety import printable
+from svmsle.reports.training_progress import Display
 from svmsle.training.fitting import FitResult, fit
 from svmsle.training.plans import read_by
 
@@ -115,6 +116,8 @@ def _print_summary(result: FitResult, data: LabelledFile, evaluation: Evaluation
     documents = report.described(data.examples.targets, classifier.classes)
     saved = f"Saved round {classifier.origin.rounds} to {options.model}: {documents}, C = {classifier.origin.C:g}."
     print(printable(saved), end="\n\n", file=status)
+    if result.tuning and result.tuning.helps:  # Otherwise training has warned.
+        print(f"The {result.tuning}.", end="\n\n", file=status)
     report.print_training(data.examples.targets, classifier.classes, evaluation, status)
     if evaluation is None:
         print(f"\n{_why_no_figures(classifier.recipe)}", file=status)
@@ -137,6 +140,6 @@ def _would_gain_from_encoder(classifier: Classifier, examples: Examples, evaluat
 
 
 def _why_no_figures(recipe: Recipe) -> str:
-    if recipe.calibrate or (recipe.rounds is None and recipe.mode != Mode.FLAT):
+    if recipe.calibrate or recipe.tune or (recipe.rounds is None and recipe.mode != Mode.FLAT):
         return "There were too few documents to hold any out, so nothing says how good the model is."
     return "Nothing was left to choose, so no documents were held out; svmsle evaluate measures the model."

@@ -9,7 +9,6 @@ from dataclasses import replace
 from svmsle.cli.arguments import COLUMN_OPTIONS, UsageError, columns_of, recipe_of, refuse
 from svmsle.data.from_files import LabelledFile, read_training
 from svmsle.engine.settings import Mode
-from svmsle.engine.training.solver import Certificate
 from svmsle.errors import DataWarning
 from svmsle.features.featuriser import Featuriser
 from svmsle.formats.files import is_text
@@ -18,30 +17,9 @@ from svmsle.model import storage
 from svmsle.model.recipe import GUESSES, OPTIONS, Recipe
 from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.runtime.executors import Spread
-from svmsle.training.fitting import Observer
 from svmsle.training.plans import featuriser_for, read_by
 
 _FOR_TEXT = (*COLUMN_OPTIONS, "classes", *(name for name, option in OPTIONS.items() if option.is_for_text))
-
-
-class Display(Observer):
-    """Shows the solver's passes. Their number is not known beforehand, so only folds fill the bar."""
-
-    def __init__(self, bar: ProgressBar) -> None:
-        self._bar = bar
-        self._folds: tuple[int, int | None] = 0, None
-        self._stage = ""
-
-    def on_fold(self, done: int, total: int) -> None:
-        self._folds = done, total
-
-    def on_stage(self, stage: str) -> None:
-        done, total = self._folds
-        self._stage = f"fold {done + 1} of {total}, {stage} run" if total else f"{stage} run"
-
-    def on_pass(self, certificate: Certificate) -> None:
-        state = f"pass {certificate.passes}, gap {certificate.gap:.3g} of {certificate.tolerance:.3g}"
-        self._bar.show(f"{self._stage}: {state:<32}", *self._folds)
 
 
 def latent_file(options: Namespace) -> str | None:

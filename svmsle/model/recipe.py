@@ -244,6 +244,8 @@ class Recipe(Options):
             option.check(getattr(self, name))
         if self.lexicon is not None and self.init != "lexicon":
             raise InputError("a lexicon is only for the lexicon first guess; set init to lexicon too")
+        if self.tune and self.prior not in (None, "flat"):
+            raise InputError("a prior's weights suit only its own encoder, so give a prior or tune, and not both")
         if self.tune and not self.has_encoder:
             self.encoder = True
 

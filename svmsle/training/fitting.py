@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ import numpy as np
 from svmsle.data.documents import TextDocuments
 from svmsle.data.examples import Examples
 from svmsle.engine.training.solver import Certificate
-from svmsle.errors import InputError
+from svmsle.errors import DataWarning, InputError
 from svmsle.explaining.boilerplate import boilerplate_among
 from svmsle.features.featuriser import Featuriser
 from svmsle.model.classifier import Classifier, Origin
@@ -32,6 +33,7 @@ from svmsle.training.plans import Plan, can_pool, plans_for, pooled_plan, smooth
 from svmsle.training.runs import Keep, OnPass, Run, run
 from svmsle.training.selection import RoundSummary
 from svmsle.training.sentence_rule import fit_sentence_rule
+from svmsle.training.tuning import UNCHECKED, Figures, Tuner, Verdict
 
 # Later rounds improve the explanations more than the labels.
 _TRIAL_ROUNDS = 3
@@ -53,6 +55,9 @@ class Observer:
     def on_pass(self, certificate: Certificate) -> None:
         """The solver has made a pass."""
 
+    def on_tuning(self, done: float) -> None:
+        """This share of the work of tuning the encoder is done."""
+
 
 class FitResult(NamedTuple):
     """`held_out` is of the validation examples if there were any. `every_round` is empty unless it was asked for."""
@@ -61,6 +66,7 @@ class FitResult(NamedTuple):
     history: list[RoundSummary]
     held_out: OutOfFold | None
     every_round: list[Classifier]
+    tuning: Verdict | None = None
 
 
 class _Candidate(NamedTuple):
@@ -90,13 +96,15 @@ def fit(
 
     The style, the round and both rules come from `validation` if there is one, and else from held-out folds,
     after which all the examples train the model, unless they are so many that it would gain nothing.
+    They also say whether tuning the encoder helps, which is tried once the rest is chosen.
     `spread` runs the folds, and then the final run's models, in other processes, with the same result.
     """
     is_usable = _usable(examples, recipe)
     fitting = _Fitting(examples.where(is_usable), featuriser, recipe, observer or Observer(), every_round, spread)
-    if validation is not None:
-        return fitting.by_validation(validation)
-    return fitting.by_folds(np.flatnonzero(is_usable))
+    result = fitting.by_folds(np.flatnonzero(is_usable)) if validation is None else fitting.by_validation(validation)
+    if recipe.tune and not (result.tuning and result.tuning.helps):
+        warnings.warn(str(result.tuning or UNCHECKED), DataWarning, stacklevel=2)
+    return result
 
 
 def _usable(examples: Examples, recipe: Recipe) -> np.ndarray:
@@ -136,6 +144,7 @@ class _Fitting:
         self.every_round = every_round
         self.spread = spread or parallel.map
         self.on_pass = None if spread else observer.on_pass
+        self.tuner = Tuner(observer.on_tuning)
         self.plans = plans_for(recipe, featuriser, examples)
         self.importance = self.plans[0].importance(examples)
         self.distinct_shares = smoothed_shares(examples.with_repeats_as_one())
@@ -159,24 +168,37 @@ class _Fitting:
             ]
 
         best, candidates = self._search(self.plans, candidates_of, favours_later=False)
+        history = [self._held_out_summary("final", candidate) for candidate in candidates]
+        verdict = None
+        if self.recipe.tune:
+            self.tuner.expect([len(self.examples)])
+            of_tuned = candidates_of([replace(best.plan, tunes=True)])
+            tuned = self._choose(of_tuned, favours_later=False)
+            verdict, compared = self._compared(best, tuned)
+            history += compared
+            if verdict.helps:
+                best, candidates = tuned, of_tuned
         rivals = [candidate for candidate in candidates if candidate.plan is best.plan and self.every_round]
         return FitResult(
             classifier=self._as_classifier(best),
-            history=[self._held_out_summary("final", candidate) for candidate in candidates],
+            history=history,
             held_out=OutOfFold(rows, best.predictions),
             every_round=list(map(self._as_classifier, rivals)),
+            tuning=verdict,
         )
 
     def by_folds(self, given_rows: Ids) -> FitResult:
         """`given_rows` are the places of our examples among the caller's."""
         holding = self._holding_out()
         if holding is None:
-            return self._final(self.plans[0], None)
+            self.tuner.expect([len(self.examples)])
+            return self._final(replace(self.plans[0], tunes=self.recipe.tune), None)
         self.observer.on_stage("held-out")
         plan, tried = self._trial()
         trains_again = self.every_round or not holding.is_plentiful
         keep = Keep.NONE if trains_again else Keep.ALL
-        held_out = holding_out.in_shares(self.examples[holding.folds.rows].with_repeats_as_one(), self.distinct_shares)
+        folds = holding.folds
+        held_out = self._held_out(self.examples, folds)
 
         def candidates_of(plans: list[Plan]) -> list[_Candidate]:
             runs_by_plan = self._run_folds(holding.folds, self.examples, plans, keep)
@@ -187,14 +209,52 @@ class _Fitting:
             ]
 
         best, candidates = self._search([plan], candidates_of, favours_later=True)
+        history = tried + [self._held_out_summary("held-out", candidate) for candidate in candidates]
+        verdict = None
+        if self.recipe.tune:
+            tuning_folds = holding_out.for_tuning(self.examples, holding, self.recipe.random_state)
+            frozen, tuned = self._frozen_and_tuned(best, tuning_folds, keep, trains_again)
+            verdict, compared = self._compared(frozen, tuned)
+            history += compared
+            if verdict.helps:
+                best, folds = tuned, tuning_folds
         if trains_again:
             result = self._final(best.plan.in_rounds(best.round), best)
         else:
             result = FitResult(self._as_classifier(best), [], None, [])
         return result._replace(
-            history=tried + [self._held_out_summary("held-out", each) for each in candidates] + result.history,
-            held_out=OutOfFold(given_rows[holding.folds.rows], best.predictions),
+            history=history + result.history,
+            held_out=OutOfFold(given_rows[folds.rows], best.predictions),
+            tuning=verdict,
         )
+
+    def _frozen_and_tuned(
+        self, best: _Candidate, folds: Folds, keep: Keep, trains_again: bool
+    ) -> tuple[_Candidate, _Candidate]:
+        """The best candidate's plan on these folds, without tuning and with it."""
+        self.tuner.expect([len(folds.training(fold)) for fold in folds.used] + [len(self.examples)] * trains_again)
+        held_out = self._held_out(self.examples, folds)
+
+        def candidate_of(plan: Plan) -> _Candidate:
+            (runs,) = self._run_folds(folds, self.examples, [plan], keep)
+            return self._candidate(plan, best.round, runs, held_out, self.recipe.calibrate)
+
+        plan = best.plan.in_rounds(best.round)
+        return candidate_of(plan), candidate_of(replace(plan, tunes=True))
+
+    def _compared(self, frozen: _Candidate, tuned: _Candidate) -> tuple[Verdict, list[RoundSummary]]:
+        """Both are calibrated for this, since a tuned encoder is surer of itself whether or not it is better."""
+
+        def figures(candidate: _Candidate) -> Figures:
+            plan = candidate.plan
+            calibrated = self._candidate(plan, candidate.round, candidate.runs, candidate.held_out, calibrates=True)
+            return Figures.of(candidate.predictions, calibrated.predictions, candidate.held_out, plan.kind)
+
+        summaries = [self._held_out_summary("frozen", frozen), self._held_out_summary("tuned", tuned)]
+        return Verdict(len(frozen.held_out), figures(frozen), figures(tuned)), summaries
+
+    def _held_out(self, examples: Examples, folds: Folds) -> Examples:
+        return holding_out.in_shares(examples[folds.rows].with_repeats_as_one(), self.distinct_shares)
 
     def _trial(self) -> tuple[Plan, list[RoundSummary]]:
         """The plan that does best in a few rounds on a sample.
@@ -208,7 +268,7 @@ class _Fitting:
         if trial is None:
             return self.plans[0], []
         sample, folds = trial
-        held_out = holding_out.in_shares(sample[folds.rows].with_repeats_as_one(), self.distinct_shares)
+        held_out = self._held_out(sample, folds)
         brief = [plan.in_rounds(min(plan.rounds, _TRIAL_ROUNDS)) for plan in self.plans]
         runs_by_plan = self._run_folds(folds, sample, brief, Keep.NONE)
         candidates = [
@@ -250,10 +310,13 @@ class _Fitting:
         )
 
     def _run(self, plan: Plan, keep: Keep, training: Examples, held_out: Examples | None = None) -> Run:
+        if plan.tunes:
+            plan, training = self.tuner.tuned(plan, training)
         return run(plan, training, None if held_out is None else held_out.documents, keep, self.on_pass, self.spread)
 
     def _run_folds(self, folds: Folds, examples: Examples, plans: list[Plan], keep: Keep) -> list[list[Run]]:
-        if len(folds) * len(plans) == 1:  # Then its models are spread instead.
+        # One run spreads its models instead, and tuning takes all the threads, or the GPU.
+        if len(folds) * len(plans) == 1 or plans[0].tunes:
             return folds.run(examples, [partial(self._run, plans[0], keep)], map)
         return folds.run(examples, [partial(_run_fold, plan, keep, self.on_pass) for plan in plans], self.spread)
 
@@ -262,7 +325,7 @@ class _Fitting:
         is_new = holding_out.is_new(self.examples, self.seen_by_prior, "the prior")
         if plan.moves_thresholds:
             return holding_out.for_thresholds(self.examples, is_new, plan.kind.model_count, self.recipe.random_state)
-        has_choice = len(self.plans) > 1 or (self.recipe.rounds is None and plan.rounds > 1)
+        has_choice = len(self.plans) > 1 or self.recipe.tune or (self.recipe.rounds is None and plan.rounds > 1)
         if has_choice or self.recipe.calibrate:
             return holding_out.for_rounds(self.examples, is_new, self.recipe.random_state)
         return None

@@ -28,6 +28,9 @@ _PLENTY = 20
 _TRIAL_DOCUMENTS = 6000
 _FEWEST_TRIAL_DOCUMENTS = 1500
 _TRIAL_FOLDS = 3
+# Each fold tunes the encoder again, so there are fewer, and they stop sooner.
+_TUNING_FOLDS = 3
+_ENOUGH_FOR_TUNING = 400
 # With fewer different documents than this in the second largest class, held-out ones say little.
 _FEWEST_TO_CALIBRATE = 10
 _FEWEST_TO_CHOOSE = 23
@@ -108,6 +111,15 @@ def for_thresholds(examples: Examples, is_new: Mask, models: int, seed: int) -> 
         if _is_enough(examples, folds.first(count), enough):
             return HoldingOut(folds.first(count))
     return HoldingOut(folds) if folds else None
+
+
+def for_tuning(examples: Examples, holding: HoldingOut, seed: int) -> Folds:
+    """The fewest folds that will do, of those that hold out a fifth or a third."""
+    if holding.is_plentiful or _is_enough(examples, holding.folds.first(1), _ENOUGH_FOR_TUNING):
+        return holding.folds.first(1)
+    folds = Folds.stratified(examples, _TUNING_FOLDS, seed)
+    fewer = (folds.first(count) for count in range(1, len(folds)))
+    return next((part for part in fewer if _is_enough(examples, part, _ENOUGH_FOR_TUNING)), folds or holding.folds)
 
 
 def in_shares(held_out: Examples, shares: Vector) -> Examples:

@@ -46,6 +46,8 @@ class Plan:
     absent_side: int | None = None
     # The classes' names, as the featuriser has read them, if they are evidence.
     class_names: TextDocuments | None = None
+    # Whether a run begins by tuning the encoder on its training documents.
+    tunes: bool = False
 
     @property
     def settings(self) -> Settings:
@@ -108,6 +110,8 @@ def featuriser_for(recipe: Recipe, examples: Examples) -> Featuriser:
     from svmsle.features.text import TextFeaturiser
 
     encoder = open_encoder(recipe.encoder, recipe.language_code) if recipe.has_encoder else None
+    if encoder and recipe.tune:
+        encoder.check_tunable()
     featuriser = TextFeaturiser(recipe.language_code, encoder)
     prior = priors.load(recipe.prior, featuriser)
     return priors.reading_alike(prior, featuriser) if prior else featuriser

@@ -21,6 +21,7 @@ _MOST_GRACE = 0.05
 class RoundSummary(NamedTuple):
     """One round of training. `stage` is `trial` for choosing the style, `held-out` for other choices, or `final`.
 
+    The stages `frozen` and `tuned` compare the two encoders on the same documents.
     With several models or folds, `objective`, `gap`, `passes` and `changed` are their sums.
     """
 
@@ -71,14 +72,18 @@ def choose_on_scale(candidates: Sequence[Predictions], targets: Targets, weights
     It varies less than accuracy does, and knows a near miss from a wide one. Of the candidates within a standard
     error of the best, it is the first or, with `favours_later`, the last.
     """
-    is_at_most = targets[:, None] <= np.arange(candidates[0].probabilities.shape[1])
-    credits = np.array(
-        [-np.square(found.probabilities.cumsum(axis=1) - is_at_most).sum(axis=1) for found in candidates]
-    )
+    credits = np.array([-squared_errors(found, targets, on_scale=True) for found in candidates])
     shares = weights / weights.sum()
     if favours_later:
         return _last_near_best(credits, shares, most_error=-_MOST_GRACE * (credits * shares).sum(axis=1).max())
     return len(credits) - 1 - _last_near_best(credits[::-1], shares, least_error=0.5 / len(targets))
+
+
+def squared_errors(predictions: Predictions, targets: Targets, on_scale: bool) -> Vector:
+    """Each document's Brier score or, `on_scale`, its ranked probability score."""
+    truth = targets > 0 if targets.ndim == 2 else targets[:, None] == np.arange(predictions.probabilities.shape[1])
+    misses = predictions.probabilities - truth
+    return np.square(misses.cumsum(axis=1) if on_scale else misses).sum(axis=1)
 
 
 def _last_near_best(credits: Vector, shares: Vector, least_error: float = 0.0, most_error: float = np.inf) -> int:

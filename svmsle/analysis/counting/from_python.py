@@ -36,7 +36,7 @@ class Given(NamedTuple):
     selection: Any
 
 
-def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress) -> Tally:
+def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress, observer: Observer) -> Tally:
     documents = from_python.documents_in(given.X)
     rows = _unlabelled_rows(given, len(documents))
     y = _labels(given.y, len(documents), recipe.multi_label, rows.selection)
@@ -46,7 +46,7 @@ def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress) -> Tal
     examples = from_python.examples_of(documents, y, replace(recipe, self_train=True), groups=given.groups)
     featuriser = featuriser_for(recipe, examples)
     examples = read_by(featuriser, examples, on_progress)
-    predicted = predicting.by_folds(examples, featuriser, recipe, DEFAULT_FOLDS, Observer())
+    predicted = predicting.by_folds(examples, featuriser, recipe, DEFAULT_FOLDS, observer)
     return tally(rows._replace(targets=examples.targets, exact_scores=examples.exact_scores), predicted, given.against)
 
 

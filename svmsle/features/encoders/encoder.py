@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from svmsle.errors import InputError
+from svmsle.features.encoders.lessons import Lessons
 from svmsle.formats.npz import Arrays
 
 Vectors = NDArray[np.floating]
@@ -56,7 +58,7 @@ class Encoder(ABC):
         self, sentences: list[str], on_progress: Progress | None, spread: Spread | None
     ) -> dict[str, bytes]:
         batches = list(_batches(sentences, self._threads(spread)))
-        readable = [[_without_surrogates(sentence) for sentence in batch] for batch in batches]
+        readable = [[without_surrogates(sentence) for sentence in batch] for batch in batches]
         rows: dict[str, bytes] = {}
         if on_progress:
             on_progress(0, len(sentences))
@@ -80,6 +82,13 @@ class Encoder(ABC):
     def tuning(self) -> str | None:
         """If it was tuned, what tells its vectors from those of the same model untuned, or tuned otherwise."""
         return None
+
+    def check_tunable(self) -> None:
+        raise InputError("an encoder that is an object cannot be tuned: save it in a folder, and name that folder")
+
+    def tuned(self, lessons: Lessons, seed: int, on_progress: Progress) -> "Encoder":
+        """A new encoder that has learnt the lessons, if this one passes `check_tunable`."""
+        raise NotImplementedError
 
     @abstractmethod
     def _compute(self, batches: list[list[str]], spread: Spread | None) -> Iterable[Vectors]:
@@ -114,6 +123,6 @@ def _batches(sentences: list[str], threads: int | None = None) -> Iterator[list[
     yield batch
 
 
-def _without_surrogates(sentence: str) -> str:
+def without_surrogates(sentence: str) -> str:
     """Tokenisers refuse half of a surrogate pair, which a cut emoji leaves behind."""
     return sentence.encode(errors="replace").decode()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ import numpy as np
 
 from svmsle.errors import InputError
 from svmsle.features.encoders.cached_rows import CachedRows
-from svmsle.features.encoders.encoder import Encoder, Spread, Vectors
-from svmsle.features.encoders.identity import Identity, locate
-from svmsle.features.encoders.networks.choosing import device_for, load_network
+from svmsle.features.encoders.encoder import Encoder, Progress, Spread, Vectors, without_surrogates
+from svmsle.features.encoders.identity import FLOAT32, Identity, locate
+from svmsle.features.encoders.lessons import Lessons
+from svmsle.features.encoders.networks.choosing import check_tunable, device_for, load_network
 from svmsle.features.encoders.networks.network import PROCESSOR, Network
 from svmsle.formats.npz import Arrays
 from svmsle.runtime.parallel import thread_count
@@ -43,6 +45,18 @@ class PretrainedEncoder(Encoder):
     @property
     def tuning(self) -> str | None:
         return self.identity.changes.digest if self.identity.changes else None
+
+    def check_tunable(self) -> None:
+        check_tunable(self._located())
+
+    def tuned(self, lessons: Lessons, seed: int, on_progress: Progress) -> Encoder:
+        from svmsle.features.encoders.networks.tuning import TunableNetwork
+
+        folder = self._located()
+        vectors = self.encode([*chain(*lessons.passages), *lessons.names])
+        readable = lessons._replace(passages=[list(map(without_surrogates, passage)) for passage in lessons.passages])
+        network = TunableNetwork(folder, self.identity, device_for(folder, FLOAT32))
+        return PretrainedEncoder(self.identity._replace(changes=network.tune(readable, vectors, seed, on_progress)))
 
     def _compute(self, batches: list[list[str]], spread: Spread | None) -> Iterable[Vectors]:
         device = device_for(self._located(), self.identity.precision)

@@ -47,7 +47,8 @@ class PyTorchNetwork(TransformerNetwork):
                 model_kwargs={"use_safetensors": True, "dtype": torch.float32},
                 config_kwargs={"num_hidden_layers": identity.depth} if identity.depth else None,
             ).eval()
-            if absent := _absent_weights(type(self._model[0].model), place):
+            self._transformer: Any = self._model[0].model
+            if absent := _absent_weights(type(self._transformer), place):
                 raise FileError(
                     folder, f"the encoder lacks weights that its config.json calls for: {abridged(absent, 2)}"
                 )
@@ -56,7 +57,7 @@ class PyTorchNetwork(TransformerNetwork):
             if identity.changes:
                 changed = identity.changes.applied_to(self._weights())
                 tensors = {name: torch.from_numpy(array) for name, array in changed.items()}
-                self._model[0].model.load_state_dict(tensors, strict=False)
+                self._transformer.load_state_dict(tensors, strict=False)
             if identity.precision == BFLOAT16:
                 self._model[0].to(torch.bfloat16)
                 # A GPU picks its kernels by the size of the pass, which in bfloat16 would show in the margins.
@@ -82,7 +83,7 @@ class PyTorchNetwork(TransformerNetwork):
 
     def _weights(self) -> dict[str, Floats]:
         """The transformer's. On a processor they are views."""
-        return {name: values.detach().cpu().numpy() for name, values in self._model[0].model.named_parameters()}
+        return {name: values.detach().cpu().numpy() for name, values in self._transformer.named_parameters()}
 
     def _run(self, texts: list[str]) -> torch.Tensor:
         transformer, *later_modules = self._model
