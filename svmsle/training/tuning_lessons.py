@@ -20,7 +20,7 @@ from svmsle.training.runs import Keep, run
 
 # Texts that average more sentences are long. No passage has more, which bounds the memory of a step.
 _SHORT_TEXT = 8
-_LONGEST_SENTENCE = 600
+_LONGEST_SENTENCE = 400
 _EPOCHS = 6
 # Some extracted sentences are wrong, and more epochs would learn those by heart.
 _EXTRACTION_EPOCHS = 1

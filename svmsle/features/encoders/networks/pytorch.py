@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from sentence_transformers import SentenceTransformer
@@ -47,7 +47,7 @@ class PyTorchNetwork(TransformerNetwork):
                 model_kwargs={"use_safetensors": True, "dtype": torch.float32},
                 config_kwargs={"num_hidden_layers": identity.depth} if identity.depth else None,
             ).eval()
-            self._transformer: Any = self._model[0].model
+            self._transformer = cast(Any, self._model[0].model)
             if absent := _absent_weights(type(self._transformer), place):
                 raise FileError(
                     folder, f"the encoder lacks weights that its config.json calls for: {abridged(absent, 2)}"

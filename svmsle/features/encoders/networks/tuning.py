@@ -42,6 +42,9 @@ class TunableNetwork(PyTorchNetwork):
         super().__init__(folder, identity._replace(precision=FLOAT32), device)
         self._device = self._model.device
         self._pass_cost = _PROCESSOR_PASS_COST if device == PROCESSOR else _GPU_PASS_COST
+        if device == PROCESSOR:  # There, the gradient of PyTorch's fused attention takes a third of all the time.
+            with running():
+                self._transformer.set_attn_implementation("eager")
 
     def tune(self, lessons: Lessons, vectors: Floats, seed: int, on_progress: Progress) -> Changes:
         """`vectors` are the untuned ones of the lessons' sentences, and then of their names."""
