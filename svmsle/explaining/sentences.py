@@ -21,6 +21,8 @@ from svmsle.runtime.ranges import gather, maximum_of_ranges, places, sum_ranges
 
 # A label that is asked about still shows what came close, if it has this share of the odds that it needs.
 _NEAR_MISS = 0.4
+# Neighbours can raise the support that a contrary sentence needs by this share at most.
+_MOST_FROM_CONTEXT = 1 / 3
 
 
 class Evidence(NamedTuple):
@@ -109,7 +111,7 @@ def choose_sentences(classifier: Classifier, judgement: Judgement, explained: Ta
     rival_scores = all_scores[sentences, rivals]
     rival_support = other_support[sentences, rivals]
 
-    if rule.thresholds is None or rule.rival_thresholds is None:
+    if rule.thresholds is None:
         structure = Structure(evidence.offsets, classifier.settings)
         supports, _ = structure.best(scores)
         opposes, _ = structure.best(rival_scores)
@@ -119,10 +121,13 @@ def choose_sentences(classifier: Classifier, judgement: Judgement, explained: Ta
         supports = (scores > np.maximum(rule.thresholds[sentence_sides], least)) & speaks
         supports[_best_where_none(supports, scores, support, rival_support, evidence.offsets, rule.silence)] = True
         supports &= speaks | evidence.per_sentence(explained == judgement.predictions.labels)
-        in_context = rival_scores
-        if rule.context and rule.spreads is not None:
-            in_context = rival_scores + rule.context * evidence.around(rivals) / rule.spreads[rivals]
-        opposes = in_context > np.maximum(rule.rival_thresholds[rivals], least)
+        if rule.rival_thresholds is None:
+            opposes = rival_scores > np.maximum(rule.thresholds[rivals], least)
+        else:
+            needed = rule.rival_thresholds[rivals]
+            # A plain complaint stands even in the midst of praise.
+            from_context = np.maximum(rule.context * evidence.around(rivals), -_MOST_FROM_CONTEXT * needed)
+            opposes = rival_support + from_context > needed
     if rule.absent_side is not None:
         is_near = evidence.per_sentence(_is_present_or_near(classifier, judgement)[:, 1 - rule.absent_side])
         supports &= is_near & (sentence_sides != rule.absent_side)

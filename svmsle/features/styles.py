@@ -59,6 +59,7 @@ FLAT = Style(bigrams=True, ratio_power=0.35, idf_power=0.8, letters=1.0, constan
 
 # A few documents span few axes, and a class's name lies off them.
 FLAT_ENCODED = replace(FLAT, valence=0.3, polar_vectors=0.75, axes=0)
-POOLED_ENCODED = replace(POOLED, polar_vectors=0.6)
+# A codebook's many codes need more axes than one verdict does.
+POOLED_ENCODED = replace(POOLED, idf_power=0.5, polar_vectors=0.6, axes=256, whitening=0.05)
 BROAD_ENCODED = replace(BROAD, polar_vectors=0.35, polarity=0.3, subjectivity=0.3)
 FOCUSED_ENCODED = replace(FOCUSED, letters=0.0, valence=0.0, subjective_vectors=1.25)

@@ -32,7 +32,7 @@ def _from_version_2(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     record["pooled"] = record["cuts"] = record["rule"]["precision_curve"] = None
     sides = 2 if old["ordinal"] else len(rule["offsets"])
     thresholds = None if old["explainer"]["threshold"] is None else [old["explainer"]["threshold"]] * sides
-    record["sentence_rule"] = old["explainer"] | {"thresholds": thresholds, "rival_thresholds": thresholds}
+    record["sentence_rule"] = old["explainer"] | {"thresholds": thresholds, "rival_thresholds": None}
     record["sentence_rule"] |= {"centres": None, "spreads": None, "chance": 0.0, "context": 0.0, "absent_side": None}
     if old["featuriser"] is not None:
         old["featuriser"]["style"].pop("idf_floor", None)

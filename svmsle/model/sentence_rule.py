@@ -31,7 +31,8 @@ class SentenceRule:
     silence: float = 0.0
     # A score must also pass this multiple of the best that a document so long would have by chance.
     chance: float = 0.0
-    # For a sentence to speak against its document, its neighbours' support counts by `context`.
+    # If given, a sentence speaks against its document when its support for another side passes these, with its
+    # neighbours' counting by `context`. Subjectivity says that a sentence matters, but not for which side.
     rival_thresholds: Vector | None = None
     context: float = 0.0
     # Of two classes, one that is only the lack of the other, so that nothing speaks for it.

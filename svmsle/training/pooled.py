@@ -19,7 +19,7 @@ from svmsle.runtime.executors import Spread
 from svmsle.training import lbfgs
 
 # The document's own score steadies a margin that one sentence would decide.
-DOCUMENT_SHARE = 0.5
+DOCUMENT_SHARE = 0.3
 # The whole log-count ratio would overfit the terms that few documents have.
 _RATIO_POWER = 0.5
 # Labels are trained this many at a time, which fills the processor's vector registers and bounds the memory.

@@ -67,7 +67,7 @@ POOLED = Preset(
     evens_classes=True,
     learner=Learner.POOLED,
 )
-POOLED_ENCODED = POOLED._replace(style=styles.POOLED_ENCODED)
+POOLED_ENCODED = POOLED._replace(style=styles.POOLED_ENCODED, C_per_document=12.0, flat_C_per_document=12.0)
 POOLED_AS_GIVEN = POOLED._replace(style=None)
 
 

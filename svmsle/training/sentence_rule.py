@@ -25,7 +25,7 @@ _SHARE_OF_BEST_VERDICT = 0.25
 _SHARE_OF_BEST_CODE = 0.4
 # Most sentences that seem to speak against their document are misread, unless a neighbour leans the same way.
 _CONTEXT = 0.7
-_SHARE_OF_BEST_AGAINST = 0.35
+_SHARE_OF_BEST_AGAINST = 0.4
 # It takes this many marked sentences, and as many others, to fit a model of the marks.
 _FEWEST_MARKED = 5
 # Relevance stays in units of support, which keeps this weight even if the marks give it none.
@@ -43,6 +43,10 @@ def fit_sentence_rule(
     if not is_of_side.any():
         return FIXED_SIZE
     rule = replace(rule, silence=_SILENT_SHARE * float(np.abs(evidence.support[is_of_side]).mean()))
+    is_present_or_absent = plan.kind.classes.are_codes or plan.absent_side is not None
+    if not is_present_or_absent:
+        typical_support = _typical_best(maximum_of_ranges(evidence.support, evidence.offsets), has_side)
+        rule = replace(rule, rival_thresholds=_SHARE_OF_BEST_AGAINST * typical_support, context=_CONTEXT)
 
     if examples.rationales is not None:
         marks = examples.rationales.reshape(len(is_of_side), -1) & is_of_side
@@ -54,21 +58,14 @@ def fit_sentence_rule(
             rule, threshold = _taught(rule, evidence, features, is_of_side, was_read, marks)
             rule = _standardised(rule, evidence.scores(rule, features), is_of_side)
             assert rule.centres is not None and rule.spreads is not None
-            thresholds = (threshold - rule.centres) / rule.spreads
-            return replace(rule, thresholds=thresholds, rival_thresholds=thresholds, context=_CONTEXT)
+            return replace(rule, thresholds=(threshold - rule.centres) / rule.spreads)
 
     rule = replace(rule, position=plan.preset.late_bonus * float(evidence.scores(rule)[is_of_side].std()))
     rule = _standardised(rule, evidence.scores(rule), is_of_side)
     typical = _typical_best(maximum_of_ranges(evidence.scores(rule), evidence.offsets), has_side)
-    if plan.kind.classes.are_codes or plan.absent_side is not None:
-        thresholds = _SHARE_OF_BEST_CODE * typical
-        return replace(rule, thresholds=thresholds, rival_thresholds=thresholds, chance=1.0)
-    return replace(
-        rule,
-        thresholds=_SHARE_OF_BEST_VERDICT * typical,
-        rival_thresholds=_SHARE_OF_BEST_AGAINST * typical,
-        context=_CONTEXT,
-    )
+    if is_present_or_absent:
+        return replace(rule, thresholds=_SHARE_OF_BEST_CODE * typical, chance=1.0)
+    return replace(rule, thresholds=_SHARE_OF_BEST_VERDICT * typical)
 
 
 def _standardised(rule: SentenceRule, relevance: Vector, is_of_side: Mask) -> SentenceRule:
