@@ -7,11 +7,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from benchmarks import feature_rows, text_rows
+from benchmarks import corpus_rows, feature_rows, text_rows
 from benchmarks.bench import Bench
 from benchmarks.tables import print_header, print_row
 
-GROUPS = text_rows.GROUPS | feature_rows.GROUPS
+GROUPS = text_rows.GROUPS | corpus_rows.GROUPS | feature_rows.GROUPS
 
 
 def main() -> None:
@@ -29,7 +29,7 @@ def main() -> None:
     failed = []
     for name in options.only:
         try:
-            if name in text_rows.GROUPS:
+            if name not in feature_rows.GROUPS:
                 text_rows.warm_up(bench)
             for row in GROUPS[name](bench):
                 print_row(*row.cells())

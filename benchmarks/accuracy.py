@@ -25,6 +25,8 @@ from svmsle.analysis.metrics import Agreement
 
 MARKED_DOCUMENTS = 100
 _COMMON_TO_RARE = 9
+_COMMON_TO_RAREST = 19
+_THINNED_HEADER = "Rare class, at 90:10", "Model", "Its precision", "Recall", "F1"
 
 
 def agreement(document: Document, extraction: Any) -> Agreement:
@@ -70,15 +72,14 @@ def true_labels(folds: list[Split]) -> list[Any]:
     return [label for _, test in folds for label in labels_of(test)]
 
 
-def thinnings(folds: list[Split]) -> Iterator[tuple[str, list[Split]]]:
-    """Each class in turn cut to a tenth of the documents, in the training and the test parts alike."""
+def thinnings(folds: list[Split], common_to_rare: int = _COMMON_TO_RARE) -> Iterator[tuple[str, list[Split]]]:
+    """Each class in turn made rare, in the training and the test parts alike."""
 
     def thin(documents: list[Document], rare: str) -> list[Document]:
         places = [place for place, document in enumerate(documents) if document.label == rare]
-        dropped = set(places[len(places) // _COMMON_TO_RARE :])
+        dropped = set(places[len(places) // common_to_rare :])
         return [document for place, document in enumerate(documents) if place not in dropped]
 
-    print_header("Rare class, at 90:10", "Model", "Its precision", "Recall", "F1")
     for rare in "neg", "pos":
         yield rare, [(thin(training, rare), thin(test, rare)) for training, test in folds]
 
@@ -88,13 +89,26 @@ def print_rare_class(rare: str, model: str, truth: list[Any], predicted: list[An
     print_row(f"{rare} ({truth.count(rare)} of {len(truth):,})", model, *(f"{100 * own:.1f}" for own in measures))
 
 
+def shares(folds: list[Split], encoder: bool) -> None:
+    print_header("Rare class, at 95:5", "True share", "Mean probability")
+    for rare, thinned_folds in thinnings(folds, _COMMON_TO_RAREST):
+        probabilities: list[float] = []
+        for training, test in thinned_folds:
+            model = SVMsle(encoder=encoder).fit(texts_of(training), labels_of(training))
+            probabilities.extend(model.predict_proba(texts_of(test))[:, model.classes_.tolist().index(rare)])
+        share = np.mean(np.array(true_labels(thinned_folds)) == rare)
+        print_row(rare, f"{share:.2%}", f"{np.mean(probabilities):.2%}")
+
+
 def thinned(folds: list[Split], encoder: bool) -> None:
+    print_header(*_THINNED_HEADER)
     for rare, own in thinnings(folds):
         print_rare_class(rare, "svmsle", true_labels(own), predictions(SVMsle(encoder=encoder), own))
 
 
 def thinned_peers(folds: list[Split], encoder: bool) -> None:
     """The slow half of `thinned`, which no change to svmsle affects."""
+    print_header(*_THINNED_HEADER)
     for rare, own in thinnings(folds):
         for name, predicted in peers.predictions(own, only=peers.TUNED).items():
             print_rare_class(rare, name, true_labels(own), predicted)
@@ -110,7 +124,7 @@ def self_train(folds: list[Split], encoder: bool) -> None:
     print_row(f"{scores[0]:.2%}", f"{scores[1]:.2%}", f"{100 * (scores[1] - scores[0]):+.2f}")
 
 
-GROUPS = {group.__name__: group for group in (defaults, marked, self_train, thinned, thinned_peers)}
+GROUPS = {group.__name__: group for group in (defaults, marked, self_train, shares, thinned, thinned_peers)}
 
 
 def main() -> None:

@@ -50,7 +50,7 @@ def ours_learn(bench: Bench, name: str, flags: str = "", c: float = C) -> Measur
 def solve(bench: Bench) -> Iterator[Row]:
     ours, theirs = bench.workload("solve", bench.input("movies"), C), learn(bench, bench.original, "movies")
     peer = "original" + check_gaps(0.05 * C, ours, theirs)
-    yield Row("One solve in process", ours, peer, theirs, "150 times as fast")
+    yield Row("One solve in process", ours, peer, theirs, "170 times as fast")
     check_gaps(0.05 * C, whole := ours_learn(bench, "movies"), theirs)
     yield Row("`svm_sle_learn`", whole, peer, theirs, "30 times as fast")
 

@@ -128,6 +128,45 @@ def news(stem: Path, halved: bool) -> None:
     stem.with_suffix(".csv").write_bytes(csv_bytes(("text", "label"), rows))
 
 
+def league_table(stem: Path) -> None:
+    """A task of the league in a random order, with the ratings of reviews grouped into two classes."""
+    league = League.at()
+    if stem.name == "banking77":
+        rows = [(row["text"], row["label"]) for row in League(league.folder / "few").rows(stem.name)]
+    else:
+        rows = [(document.text, document.label) for document in league.documents(stem.name)]
+    order = np.random.default_rng(0).permutation(len(rows))
+    stem.with_suffix(".csv").write_bytes(csv_bytes(("text", "label"), [rows[place] for place in order]))
+
+
+def intents(stem: Path, classes: int, for_each: int) -> None:
+    """Made-up queries: seven words as common as in the reviews, and four of their class's own twelve."""
+    random = np.random.default_rng(0)
+    tokens = np.array([word for _, sentences in reviews(0, 100) for text in sentences for word in text.split()])
+    cues = random.choice(np.unique(tokens), (classes, 12))
+    rows = [
+        (" ".join(random.permutation([*random.choice(tokens, 7), *random.choice(cues[label], 4)])), f"intent {label}")
+        for label in random.permutation(np.repeat(np.arange(classes), for_each))
+    ]
+    stem.with_suffix(".csv").write_bytes(csv_bytes(("text", "label"), rows))
+
+
+def short_texts(stem: Path, count: int) -> None:
+    """The starts of two sentences of one review, about 110 bytes. `some_labels` has a label in 1,000 rows."""
+    random = np.random.default_rng(0)
+    documents = [
+        ("pos" if sign > 0 else "neg", [" ".join(text.split()[:11]).rstrip(" .") + "." for text in sentences])
+        for sign, sentences in reviews()
+    ]
+    rows = []
+    picks = random.integers(len(documents), size=count).tolist()
+    for row, (pick, places) in enumerate(zip(picks, random.random((count, 2)).tolist(), strict=True)):
+        label, starts = documents[pick]
+        text = " ".join(starts[int(place * len(starts))] for place in places)
+        rows.append((text, label, "" if row % (count // 1000) else label))
+    stem.with_suffix(".csv").write_bytes(csv_bytes(("text", "label", "some_labels"), rows))
+
+
 MAKERS: dict[str, Callable[[Path], None]] = {
     "movies": lambda stem: word_features(stem, reviews(0, 800), reviews()),
     "movies10": lambda stem: word_features(stem, reviews(0, 800) * 10, reviews()),
@@ -144,6 +183,10 @@ MAKERS: dict[str, Callable[[Path], None]] = {
     **{f"texts{count}": partial(passages, count=count) for count in (200, 1_000, 2_500, 10_000, 25_000)},
     "unseen25000": lambda stem: passages(stem, 25_000, 800, 1000),
     "unseen250000": lambda stem: passages(stem, 250_000, 800, 1000),
+    **dict.fromkeys(("hotels", "speakers", "banking77", "german_news", "chinese", "arabic"), league_table),
+    **{f"short{count}": partial(short_texts, count=count) for count in (100_000, 1_000_000)},
+    "intents150": lambda stem: intents(stem, 150, 150),
+    "intents1000": lambda stem: intents(stem, 1000, 30),
     "news9": lambda stem: news(stem, halved=False),
     "news2": lambda stem: news(stem, halved=True),
 }

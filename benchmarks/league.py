@@ -1,4 +1,4 @@
-"""Score the defaults beside the best scikit-learn pipeline, on each task of the league.
+"""Score the defaults beside the best pipeline on tf-idf, and on embeddings, on each task of the league.
 
 A score is macro-F1, or quadratic weighted kappa for ratings, over five given folds, in percent.
 """
@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.metrics import cohen_kappa_score, f1_score
 
 from benchmarks import peers
+from benchmarks.peers import whole_texts
 from benchmarks.tables import print_header, print_row
 from benchmarks.tasks import (
     FEW_LABELS,
@@ -31,7 +32,16 @@ from svmsle.analysis.metrics import calibration_error
 class Result(NamedTuple):
     score: float
     peer: float
+    embeddings: float | None
     kinds: list[str]
+
+
+class Scored(NamedTuple):
+    """`share_error` is the largest gap between a class's mean probability and its true share, in points."""
+
+    score: float
+    calibration_error: float
+    share_error: float
 
 
 TWO_CLASSES, ENGLISH = "two classes", "two classes in English"
@@ -44,16 +54,24 @@ def score(truth: list[Any], predicted: list[Any], ordinal: bool) -> float:
     return round(100 * f1_score(truth, predicted, average="macro"), 1)
 
 
-def cross_validate(model: SVMsle, folds: Iterable[Split]) -> tuple[float, float]:
-    """The score and the calibration error of the pooled held-out predictions."""
-    truth, predicted, confidences = list[Any](), list[Any](), list[float]()
+def cross_validate(model: SVMsle, folds: Iterable[Split]) -> Scored:
+    """The held-out predictions are pooled."""
+    truth: list[Any] = []
+    predicted: list[Any] = []
+    parts = []
     for training, test in folds:
         model.fit(texts_of(training), labels_of(training))
         truth.extend(labels_of(test))
         predicted.extend(model.predict(texts_of(test)))
-        confidences.extend(model.predict_proba(texts_of(test)).max(axis=1))
-    is_right = np.array(truth) == np.array(predicted)
-    return score(truth, predicted, model.ordinal), calibration_error(is_right, np.array(confidences))
+        parts.append(model.predict_proba(texts_of(test)))
+    probabilities = np.vstack(parts)
+    is_class = np.array(truth)[:, None] == model.classes_
+    is_label = np.array(predicted)[:, None] == model.classes_
+    return Scored(
+        score=score(truth, predicted, model.ordinal),
+        calibration_error=calibration_error(is_class[is_label], probabilities[is_label]),
+        share_error=100 * np.abs(probabilities.mean(axis=0) - is_class.mean(axis=0)).max(),
+    )
 
 
 def model_for(task: dict[str, Any], encoder: bool) -> SVMsle:
@@ -73,23 +91,35 @@ def kinds_of(model: SVMsle) -> list[str]:
     return [TWO_CLASSES, ENGLISH] if model.language == "en" else [TWO_CLASSES]
 
 
+def embeddings_score(folds: list[Split], ordinal: bool) -> float:
+    truth = [label for _, test in folds for label in labels_of(test)]
+    found = [peers.embeddings_model(ordinal).fit(whole_texts(training), labels_of(training)) for training, _ in folds]
+    predicted = [model.predict(whole_texts(test)) for model, (_, test) in zip(found, folds, strict=True)]
+    return score(truth, np.concatenate(predicted).tolist(), ordinal)
+
+
 def compare(league: League, names: list[str], encoder: bool, measure_peers: bool) -> None:
-    print_header("Task", "svmsle", "Best peer", "Lead", "Calibration error", "The peer")
+    """Embeddings are a peer on the English tasks, when svmsle has the encoder too."""
+    print_header(
+        "Task", "svmsle", "Best on tf-idf", "Embeddings", "Calibration error", "Share error", "Which on tf-idf"
+    )
     results = []
     for name in names:
         task = league.tasks()[name]
-        model, folds = model_for(task, encoder), list(splits(league.documents(name), LEAGUE_FOLDS, task.get("train")))
-        ours, error = cross_validate(model, folds)
+        model = model_for(task, encoder)
+        folds = list(splits(league.documents(name), LEAGUE_FOLDS, task.get("train")))
+        ours = cross_validate(model, folds)
         theirs = measured_peers(folds, model.ordinal) if measure_peers else league.peer_scores(name)
         best = max(theirs, key=theirs.__getitem__)
-        results.append(Result(ours, theirs[best], kinds_of(model)))
-        calibration = f"{error:.3f}" if len(model.classes_) == 2 else ""
-        print_row(f"`{name}`", ours, theirs[best], f"{ours - theirs[best]:+.1f}", calibration, best)
+        embeddings = embeddings_score(folds, model.ordinal) if encoder and model.language == "en" else None
+        results.append(Result(ours.score, theirs[best], embeddings, kinds_of(model)))
+        errors = f"{ours.calibration_error:.3f}", f"{ours.share_error:.2f}"
+        print_row(f"`{name}`", ours.score, theirs[best], embeddings or "", *errors, best)
     for kind in TWO_CLASSES, ENGLISH, MORE_CLASSES, RATINGS:
-        own = [result for result in results if kind in result.kinds]
-        if len(own) > 1:
-            ours, peer = mean(result.score for result in own), mean(result.peer for result in own)
-            print_row(f"Mean of {len(own)}: {kind}", f"{ours:.2f}", f"{peer:.2f}", f"{ours - peer:+.2f}", "", "")
+        of_kind = [result[:3] for result in results if kind in result.kinds]
+        if len(of_kind) > 1:
+            means = ("" if None in column else f"{mean(column):.2f}" for column in zip(*of_kind, strict=True))
+            print_row(f"Mean of {len(of_kind)}: {kind}", *means, "", "", "")
 
 
 def compare_self_training(league: League, names: list[str], encoder: bool) -> None:
@@ -102,7 +132,7 @@ def compare_self_training(league: League, names: list[str], encoder: bool) -> No
         scores = []
         for self_train in False, True:
             folds = ((few_labels(training, self_train), test) for training, test in splits(documents, LEAGUE_FOLDS))
-            scores.append(cross_validate(model_for(task, encoder).set_params(self_train=self_train), folds)[0])
+            scores.append(cross_validate(model_for(task, encoder).set_params(self_train=self_train), folds).score)
         print_row(f"`{name}`", *scores, f"{scores[1] - scores[0]:+.1f}")
 
 

@@ -78,8 +78,11 @@ class League(NamedTuple):
     def tasks(self) -> dict[str, dict[str, Any]]:
         return json.loads((self.folder / "tasks.json").read_text())
 
-    def peer_scores(self, task: str) -> dict[str, float]:
+    def peer_scores(self, task: str) -> dict[str, Any]:
         return json.loads((self.folder / "peers.json").read_text())[task]
+
+    def names(self) -> list[str]:
+        return sorted(path.name.removesuffix(".jsonl.gz") for path in self.folder.glob("*.jsonl.gz"))
 
     def rows(self, name: str) -> list[Any]:
         with gzip.open(self.folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:

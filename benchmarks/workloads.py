@@ -7,6 +7,7 @@ import csv
 import pickle
 import sys
 from collections.abc import Callable
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -75,7 +76,15 @@ def _learner(name: str) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
 
-    return make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LinearSVC())
+    if name == "tfidf":
+        return make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LinearSVC())
+    from sklearn.model_selection import TunedThresholdClassifierCV
+
+    from benchmarks.peers import letters_and_words
+
+    svm = LinearSVC(C=0.5, class_weight="balanced", random_state=0)
+    tuned = TunedThresholdClassifierCV(svm, scoring="f1_macro")
+    return make_pipeline(letters_and_words(), {"letters": svm, "tuned": tuned}[name])
 
 
 def _timed_fit(learner: Any, texts: list[Any], labels: list[str]) -> None:
@@ -91,6 +100,21 @@ def fit(name: str, table: str, model: str) -> None:
     Path(model).write_bytes(pickle.dumps(learner))
     if name == "svmsle":
         learner.save(Path(model).with_suffix(".npz"))
+
+
+def fit_first(name: str, table: str, count: str) -> None:
+    """The median leaves out the first run's imports."""
+    learner = _learner(name)
+    texts, labels = (column[: int(count)] for column in _table(table))
+    timed(lambda: learner.fit(texts, labels), 3)
+
+
+def predict_repeated(name: str, table: str, language: str, count: str) -> None:
+    learner = _learner(name).set_params(language=language) if name == "svmsle" else _learner(name)
+    texts, labels = _table(table)
+    learner.fit(texts, labels)
+    repeated = list(islice(cycle(texts), int(count)))
+    timed(lambda: learner.predict(repeated), 5)
 
 
 def fit_german(table: str) -> None:

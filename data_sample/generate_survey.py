@@ -3,6 +3,7 @@
 No person answered or coded it. Each customer is asked in two waves, and the answers are worded as the shop reviews are.
 """
 
+import json
 import random
 import sys
 from pathlib import Path
@@ -26,7 +27,8 @@ class Answer(NamedTuple):
     person: int
     wave: int
     text: str
-    codes: list[str]
+    # The sentence that shows each of its codes.
+    marks: dict[str, str]
 
 
 def answers_of(draw: random.Random, person: int) -> list[Answer]:
@@ -38,8 +40,8 @@ def answers_of(draw: random.Random, person: int) -> list[Answer]:
         codes = [code for code in CHANCES if leanings[code] < CHANCES[code][place]]
         reasons = codes + draw.sample(uncoded, 2)
         draw.shuffle(reasons)
-        text = " ".join(worded(draw, WORDING["reasons"][reason][1:], product) for reason in reasons)
-        answers.append(Answer(person, wave, text, codes))
+        sentences = {reason: worded(draw, WORDING["reasons"][reason][1:], product) for reason in reasons}
+        answers.append(Answer(person, wave, " ".join(sentences.values()), {code: sentences[code] for code in codes}))
         leanings = {code: leaning if draw.random() < LOYALTY else draw.random() for code, leaning in leanings.items()}
     return answers
 
@@ -48,11 +50,11 @@ def main(folder: Path) -> None:
     draw = random.Random(SEED)
     answers = [answer for person in range(1, PEOPLE + 1) for answer in answers_of(draw, person)]
     sample = set(draw.sample(range(len(answers)), LABELLED))
-    rows = [
-        (answer.person, answer.wave, answer.text, ("; ".join(answer.codes) or "[]") if row in sample else "")
-        for row, answer in enumerate(answers)
-    ]
-    (folder / "survey.csv").write_bytes(csv_bytes(("person", "wave", "text", "label"), rows))
+    rows = []
+    for row, answer in enumerate(answers):
+        coding = ("; ".join(answer.marks) or "[]", json.dumps(answer.marks)) if row in sample else ("", "")
+        rows.append((answer.person, answer.wave, answer.text, *coding))
+    (folder / "survey.csv").write_bytes(csv_bytes(("person", "wave", "text", "label", "marks"), rows))
 
 
 if __name__ == "__main__":

@@ -14,12 +14,12 @@ labelled, unlabelled = reviews[:LABELLED], reviews[LABELLED:]
 
 # With so few labels, encoder=True is worth trying too.
 alone = SVMsle().fit(labelled.text, labelled.label)
-self_trained = SVMsle(self_train=True).fit(reviews.text, list(labelled.label) + [None] * len(unlabelled))
+labels = list(labelled.label) + [None] * len(unlabelled)
+self_trained = SVMsle(self_train=True).fit(reviews.text, labels)
 print(f"Accuracy from {LABELLED} labels: {alone.score(test.text, test.label):.1%}")
 print(f"With {len(unlabelled)} unlabelled reviews too: {self_trained.score(test.text, test.label):.1%}")
 
-confidence = self_trained.predict_proba(unlabelled.text).max(axis=1)
-least_sure = unlabelled[["text"]].assign(probability=confidence, label="").nsmallest(20, "probability")
+suggested = SVMsle().suggest(reviews.text, labels, 20)
 Path("outputs").mkdir(exist_ok=True)
-least_sure.to_csv("outputs/to_label.csv", index=False)
-print("Wrote outputs/to_label.csv, with the reviews that the model is least sure of")
+reviews.iloc[suggested][["text"]].assign(label="").to_csv("outputs/to_label.csv", index=False)
+print("Wrote outputs/to_label.csv, with the reviews that are most worth labelling next")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tasks
-from helpers import INPUTS, read_csv, read_jsonl, write_csv
+from helpers import INPUTS, SAMPLE, read_csv, read_jsonl, write_csv
 from scipy import sparse
 from sklearn import metrics
 from sklearn.model_selection import cross_val_predict
@@ -283,3 +283,10 @@ def test_every_command_and_format(cli):
         "tf-idf baseline" in cli("evaluate", "a.csv", "--multi-label", "--folds", 2, "--predictions", "folds.csv").out
     )
     assert np.mean([row["label"] == row["true_label"] for row in read_csv("folds.csv")]) > 0.9
+
+
+def test_blank_rows_are_unread_where_others_spell_out_that_they_have_no_code(cli):
+    result = cli("train", SAMPLE / "survey.csv", "model.npz", "--multi-label")
+    assert "300 documents" in result.out
+    assert "skipped 900 rows" in result.err
+    assert "Left out 900 with no label" in cli("evaluate", SAMPLE / "survey.csv", "model.npz").out

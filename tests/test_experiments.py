@@ -619,3 +619,13 @@ def test_the_debates_are_counted_by_speaker_and_by_segment(run):
         for column, count in ("test_accuracy", 411), ("test_accuracy_by_segment", 860):
             assert float(row[column]) > 0.7
             assert float(row[column]) * count == pytest.approx(round(float(row[column]) * count))
+
+
+def test_several_labels_for_a_document(run):
+    rows = [row for row in read_csv(SAMPLE / "survey.csv") if row["label"]]
+    path = write_csv("coded.csv", [rows[0].keys(), *(row.values() for row in rows)])
+    output = run("+experiment=custom", f"data.path={path}", "training.multi_label=true", "protocol.folds=3").out
+    row = read_csv("out/summary.csv")[-1]
+    assert float(row["f1_late delivery"]) > 0.9
+    assert "micro-F1" in output
+    assert saved(row, 0).classes_.tolist() == ["good value", "late delivery", "rude support"]

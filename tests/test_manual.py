@@ -73,13 +73,22 @@ def test_the_example_of_few_labels(example):
     names = example("few_labels")
     test = names["test"]
     assert names["self_trained"].score(test.text, test.label) >= names["alone"].score(test.text, test.label) > 0.75
-    assert pd.read_csv("outputs/to_label.csv").probability.max() < names["confidence"].mean()
+    suggested = pd.read_csv("outputs/to_label.csv").text
+    assert len(suggested) == 20
+    assert suggested.isin(names["unlabelled"].text).all()
 
 
 def test_the_example_of_rationales(example):
     names = example("own_rationales")
     untaught, taught = (names["agreement"](names[model], names["test"]) for model in ("untaught", "taught"))
     assert 0.6 < untaught < taught
+
+
+def test_the_example_of_a_codebook(example):
+    names = example("codebook")
+    assert names["evidence_f1"](names["marked"], names["test"]) >= names["evidence_f1"](names["plain"], names["test"])
+    quotations = pd.read_csv("outputs/quotations.csv")
+    assert quotations.query("code == 'rude support'").quotation.str.contains("(?i)support|service|rude").mean() > 0.7
 
 
 def test_the_example_of_a_survey(example, tmp_path):

@@ -19,8 +19,10 @@ def test_nothing_that_is_tied_crosses_and_every_training_part_has_every_class(se
     groups = random.integers(0, random.integers(1, 100), len(targets)) if has_groups else None
     units = units_of(fingerprints, groups)
     folds = splits.assign_folds(targets, units, count, seed)
-    for ties in (fingerprints, groups) if has_groups else (fingerprints,):
-        assert all(len(set(folds[ties == tie])) == 1 for tie in ties)
+    assert all(len(set(folds[fingerprints == text])) == 1 for text in fingerprints)
+    if has_groups:  # Only a text that several groups have may leave its group.
+        stays = np.array([len(set(groups[fingerprints == text])) == 1 for text in fingerprints])
+        assert all(len(set(folds[stays & (groups == group)])) <= 1 for group in groups)
     assert set(folds) <= {splits.NEVER_HELD_OUT, *range(count)}
     for fold in range(count):
         assert set(targets[folds != fold]) >= set(range(classes))
@@ -77,3 +79,9 @@ def test_documents_with_no_group_are_not_one_group(missing):
     texts, labels = tasks.task("two")
     margins = SVMsle().fit(texts, labels, groups=[missing] * len(texts)).decision_function(texts)
     assert margins.tolist() == tasks.model_of("two").decision_function(texts).tolist()
+
+
+def test_a_stock_answer_in_every_group_leaves_the_groups_apart():
+    groups = np.repeat([7, 8, 9], 4)
+    copies = np.where(np.arange(12) % 4 == 3, 99, np.arange(12))
+    assert units_of(copies, groups).tolist() == [0, 0, 0, 1, 2, 2, 2, 1, 3, 3, 3, 1]

@@ -13,6 +13,7 @@ from svmsle.cli.arguments import COLUMN_OPTIONS, UsageError, columns_of, refuse
 from svmsle.cli.doubts import Doubts
 from svmsle.data.classes import UNLABELLED, Targets
 from svmsle.data.documents import Documents, GivenDocuments
+from svmsle.data.partly_labelled import with_evident_unread_as_none
 from svmsle.engine.corpus import Corpus
 from svmsle.errors import FileError
 from svmsle.formats.documents import BATCH_BYTES, RawDocuments, stream_documents
@@ -120,7 +121,8 @@ def read_rows(
         first = table.texts[0]
         if number == 0 and isinstance(first, str) and _FEATURE_FILE.match(first):
             raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
-        yield InputBatch(table, classifier.classes.targets(table.labels), table.texts)
+        labels = with_evident_unread_as_none(table.labels) if columns.is_multi_label else table.labels
+        yield InputBatch(table, classifier.classes.targets(labels), table.texts)
 
 
 def _feature_rows(options: Namespace, classifier: Classifier, other_columns: Sequence[str]) -> InputBatch:

@@ -16,6 +16,8 @@ from svmsle.runtime.arrays import Ids, Mask, Vector
 from svmsle.runtime.ranges import gather
 
 SIGNS = Classes((-1, 1))
+# With more than this share of the documents tied together, the folds would be too uneven to use.
+_LARGEST_CHAIN = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,16 +122,26 @@ class Examples:
 
 
 def units_of(copies: Ids, groups: Ids | None = None) -> Ids:
+    """A few stock answers can chain nearly all groups into one. Then those answers leave their groups."""
     units = np.unique(copies, return_inverse=True)[1]
     if groups is not None:
-        from scipy import sparse
-
-        count = len(units)
-        others = count + np.unique(groups, return_inverse=True)[1]
-        links = sparse.coo_array((np.ones(count), (units, others)), shape=(2 * count, 2 * count))
-        units = sparse.csgraph.connected_components(links, directed=False)[1][units]
+        groups = np.unique(groups, return_inverse=True)[1]
+        chained = _chained(units, groups)
+        if np.bincount(chained).max() > max(_LARGEST_CHAIN * len(units), np.bincount(groups).max()):
+            groups_of_copies = np.bincount(np.unique(np.column_stack([units, groups]), axis=0)[:, 0])
+            is_shared = groups_of_copies[units] > 1
+            chained = np.where(is_shared, len(units) + units, groups)
+        units = chained
     _, firsts, inverse = np.unique(units, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[inverse]
+
+
+def _chained(copies: Ids, groups: Ids) -> Ids:
+    from scipy import sparse
+
+    count = len(copies)
+    links = sparse.coo_array((np.ones(count), (copies, count + groups)), shape=(2 * count, 2 * count))
+    return sparse.csgraph.connected_components(links, directed=False)[1][copies]
 
 
 def contradicted(fingerprints: Ids, targets: Targets) -> Mask:

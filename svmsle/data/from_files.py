@@ -18,7 +18,7 @@ from svmsle.data.examples import Examples, contradicted
 from svmsle.data.label_checks import Wording, check_labels, check_scores
 from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
-from svmsle.data.partly_labelled import as_read
+from svmsle.data.partly_labelled import as_read, with_evident_unread_as_none
 from svmsle.data.steps import classes_in
 from svmsle.errors import DataWarning, FileError, InputError, abridged
 from svmsle.formats.files import FilePath, is_text
@@ -28,6 +28,9 @@ from svmsle.runtime.arrays import Mask
 
 if TYPE_CHECKING:
     from svmsle.formats.documents import RawDocuments
+
+# Any large table has a few short texts that are alike by chance.
+_NOTABLE_REPEATS = 0.01
 
 
 class LabelledFile(NamedTuple):
@@ -115,6 +118,8 @@ def _read_table(path: FilePath, columns: ColumnNames) -> tuple[RawDocuments, Mas
     from svmsle.formats.documents import read_documents  # Feature files need none of its libraries.
 
     table = read_documents(path, columns, labelled=True)
+    if columns.is_multi_label:
+        table = replace(table, labels=with_evident_unread_as_none(table.labels))
     has_text = np.array([any(map(str.strip, [text] if isinstance(text, str) else text)) for text in table.texts])
     if not has_text.any():
         raise FileError(path, "has no document with any text")
@@ -212,7 +217,9 @@ def _note_copies(path: FilePath, data: LabelledFile) -> None:
     fingerprints = data.examples.fingerprints
     assert data.table is not None and fingerprints is not None
     total = len(data.examples)
-    if repeats := total - len(np.unique(fingerprints)):
-        _note(path, f"{repeats:,} of {total:,} texts repeat an earlier one; equal texts are held out together")
-        if (differing := contradicted(fingerprints, data.examples.targets)).any():
-            _note(path, f"equal texts have different labels in {counted(data.table, differing)}")
+    repeats = total - len(np.unique(fingerprints))
+    if repeats < _NOTABLE_REPEATS * total:
+        return
+    _note(path, f"{repeats:,} of {total:,} texts repeat an earlier one; equal texts are held out together")
+    if (differing := contradicted(fingerprints, data.examples.targets)).any():
+        _note(path, f"equal texts have different labels in {counted(data.table, differing)}")

@@ -78,19 +78,34 @@ def without_exported_blanks(cells: Sequence[Any], meant: Iterable[Any]) -> list[
 
 
 def with_unread_as_none(cells: Sequence[Any], selection: Selection | None, advice: str | None) -> list[Any]:
-    """Cells of codes, where a blank one could be unread or have no code.
+    """Cells of codes to count, where a blank one could be unread or have no code.
 
     It is unread unless the selection lists it. With no selection, some other row must show how "no code" is
     written, or else the doubt is an error that gives the `advice`. With no advice, the user has settled it.
     """
-    is_empty = np.array([cell is not None and all(map(is_blank, values_in(cell))) for cell in cells])
+    is_empty = _are_empty(cells)
     if selection is not None:
         is_empty &= ~selection.is_listed
     elif advice and is_empty.any():
         written = [cell for cell, empty in zip(cells, is_empty, strict=True) if cell is not None and not empty]
-        if written and not any(says_none(value) for cell in written for value in values_in(cell)):
+        if written and not _spell_out_none(written):
             raise InputError(
                 f"the labels of {is_empty.sum():,} of the {len(cells):,} rows are blank, which could mean that no one "
                 f"has read them or that they have none of the codes; {advice}"
             )
     return [None if empty else cell for cell, empty in zip(cells, is_empty, strict=True)]
+
+
+def with_evident_unread_as_none(cells: list[Any]) -> list[Any]:
+    """Cells of codes to learn from or to score. A blank one has no code, unless others spell that out."""
+    if _are_empty(cells).any() and _spell_out_none(cells):
+        return with_unread_as_none(cells, selection=None, advice=None)
+    return cells
+
+
+def _are_empty(cells: Sequence[Any]) -> Mask:
+    return np.array([cell is not None and all(map(is_blank, values_in(cell))) for cell in cells])
+
+
+def _spell_out_none(cells: Sequence[Any]) -> bool:
+    return any(says_none(value) for cell in cells if cell is not None for value in values_in(cell))
