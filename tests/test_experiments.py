@@ -511,6 +511,7 @@ print(Config().training.patience, sum(Config().at(key) == recipe.OPTIONS[name].d
         (["+experiment=sample", "data.path=a.csv"], "+experiment=custom"),
         (["+experiment=sample", "training.ordinal=3"], "true or false"),
         (["+experiment=sample", "features.encoder=/no/such/folder"], "encoder"),
+        (["+experiment=sample", "training.tune=true"], "features.encoder=true"),
         (["+experiment=sample", "data.classes=[a=1,b=2]"], "[a="),
         (["+experiment=absent"], "movie_cv"),
         (["+experiment=custom", f"data.path={SAMPLE / 'train.txt'}", "features.kind=words"], "is for text"),

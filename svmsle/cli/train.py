@@ -124,7 +124,7 @@ def _print_summary(result: FitResult, data: LabelledFile, evaluation: Evaluation
     else:
         kind = "validation" if options.valid else "held-out"
         print(
-            f"These {evaluation.documents:,} {kind} documents also tuned the model; svmsle evaluate is stricter.",
+            f"These {evaluation.documents:,} {kind} documents also guided training; svmsle evaluate is stricter.",
             file=status,
         )
     if _would_gain_from_encoder(classifier, data.examples, evaluation):

@@ -99,6 +99,8 @@ def _recipes(config: Config, point: Point, is_text: bool) -> list[Recipe]:
     if point["init"] == "lexicon":
         options["lexicon"] = config.data.lexicon
     recipe = replace(base_recipe(config), **options)
+    if recipe.tune and not point["encoder"]:  # Its results would be listed as those of no encoder.
+        raise InputError("training.tune needs an encoder in every setting: give features.encoder=true")
     key = "C_per_document"
     if point["mode"] == Mode.FLAT:
         recipe = replace(recipe, rounds=None)
