@@ -1,5 +1,6 @@
 """An encoder around a model from the hub or a folder, with its vectors cached on disk."""
 
+import gc
 from collections.abc import Iterable
 from functools import lru_cache, partial
 from itertools import chain
@@ -55,8 +56,10 @@ class PretrainedEncoder(Encoder):
         folder = self._located()
         vectors = self.encode([*chain(*lessons.passages), *lessons.names])
         readable = lessons._replace(passages=[list(map(without_surrogates, passage)) for passage in lessons.passages])
-        network = TunableNetwork(folder, self.identity, device_for(folder, FLOAT32))
-        return PretrainedEncoder(self.identity._replace(changes=network.tune(readable, vectors, seed, on_progress)))
+        device = device_for(folder, FLOAT32)
+        changes = TunableNetwork(folder, self.identity, device).tune(readable, vectors, seed, on_progress)
+        gc.collect()  # The model refers to itself, and would stay in memory beside the next one.
+        return PretrainedEncoder(self.identity._replace(changes=changes))
 
     def _compute(self, batches: list[list[str]], spread: Spread | None) -> Iterable[Vectors]:
         device = device_for(self._located(), self.identity.precision)

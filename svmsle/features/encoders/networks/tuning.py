@@ -1,5 +1,6 @@
 """Fine-tune a transformer with PyTorch, so that the passages of each class get vectors of one direction."""
 
+import os
 from collections.abc import Iterator
 from itertools import chain
 from math import ceil
@@ -33,12 +34,18 @@ _WARMING_SHARE = 0.1
 _SHARPNESS = 8.0
 # With this many passages, a class's name says as much of its direction as they do.
 _WORTH_OF_NAME = 8
+# PyTorch keeps a compiled kernel for each of the last thousand shapes, and here nearly every pass has a new one. They
+# scatter the heap until it takes gigabytes, while all that the layers of one step share are a few dozen.
+_KERNEL_CACHES = ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY")
+_KERNELS = 32
 
 
 class TunableNetwork(PyTorchNetwork):
     """It stays in evaluation mode: with dropout, tuning was no more accurate."""
 
     def __init__(self, folder: Path, identity: Identity, device: str) -> None:
+        for variable in _KERNEL_CACHES:
+            os.environ.setdefault(variable, str(_KERNELS))
         super().__init__(folder, identity._replace(precision=FLOAT32), device)
         self._device = self._model.device
         self._pass_cost = _PROCESSOR_PASS_COST if device == PROCESSOR else _GPU_PASS_COST
