@@ -105,6 +105,9 @@ def test_a_seed_fixes_the_changes_and_both_runtimes_apply_them_alike(tiny):
     assert first.tuning == again.tuning != other.tuning
     assert not any(name.endswith("_embeddings.weight") for name in first.identity.changes.counts)
 
+    halved = frozen.tuned(lessons._replace(strength=0.5), 0, lambda *_: None).identity.changes
+    assert {name: 2 * step for name, step in halved.steps.items()} == pytest.approx(first.identity.changes.steps)
+
     identity = first.identity._replace(precision="float32")
     sentences = tiny_encoder.SENTENCES
     built_in = loaded_network(identity, "cpu").encode(sentences)
@@ -158,6 +161,7 @@ def test_validation_documents_judge_one_tuning_on_all_the_others(tiny, taught, h
     validation = [[f"{sentence} Yes." for sentence in text] for text in X], y
     model = SVMsle(encoder=tiny, tune=True).fit(X, y, validation=validation)
     (lessons,) = taught
+    assert lessons.strength == 1
     assert lessons.passages == [*X, ["bad"], ["good"]]
     assert model.classifier_.featuriser.encoder.tuning
 
@@ -186,6 +190,7 @@ def test_evaluate_and_count_tune_inside_each_fold(tiny, taught, cli):
     cli("evaluate", "labelled.csv", "--folds", 2, "--tune", "--encoder", tiny)
     cli("count", "partly.csv", "--folds", 2, "--tune", "--encoder", tiny)
     assert [len(lessons.passages) - len(lessons.names) for lessons in taught] == [6] * 4
+    assert {lessons.strength for lessons in taught} == {0.5}  # So few cannot check it.
 
 
 def test_long_texts_teach_their_reasons_and_poor_sentences_teach_no_class():

@@ -33,7 +33,7 @@ from svmsle.training.plans import Plan, can_pool, plans_for, pooled_plan, smooth
 from svmsle.training.runs import Keep, OnPass, Run, run
 from svmsle.training.selection import RoundSummary
 from svmsle.training.sentence_rule import fit_sentence_rule
-from svmsle.training.tuning import UNCHECKED, Figures, Tuner, Verdict
+from svmsle.training.tuning import UNCHECKED, UNCHECKED_STRENGTH, Figures, Tuner, Verdict
 
 # Later rounds improve the explanations more than the labels.
 _TRIAL_ROUNDS = 3
@@ -172,7 +172,7 @@ class _Fitting:
         verdict = None
         if self.recipe.tune:
             self.tuner.expect([len(self.examples)])
-            of_tuned = candidates_of([replace(best.plan, tunes=True)])
+            of_tuned = candidates_of([replace(best.plan, tuning_strength=1.0)])
             tuned = self._choose(of_tuned, favours_later=False)
             verdict, compared = self._compared(best, tuned)
             history += compared
@@ -192,7 +192,8 @@ class _Fitting:
         holding = self._holding_out()
         if holding is None:
             self.tuner.expect([len(self.examples)])
-            return self._final(replace(self.plans[0], tunes=self.recipe.tune), None)
+            strength = UNCHECKED_STRENGTH if self.recipe.tune else 0.0
+            return self._final(replace(self.plans[0], tuning_strength=strength), None)
         self.observer.on_stage("held-out")
         plan, tried = self._trial()
         trains_again = self.every_round or not holding.is_plentiful
@@ -240,7 +241,7 @@ class _Fitting:
             return self._candidate(plan, best.round, runs, held_out, self.recipe.calibrate)
 
         plan = best.plan.in_rounds(best.round)
-        return candidate_of(plan), candidate_of(replace(plan, tunes=True))
+        return candidate_of(plan), candidate_of(replace(plan, tuning_strength=1.0))
 
     def _compared(self, frozen: _Candidate, tuned: _Candidate) -> tuple[Verdict, list[RoundSummary]]:
         """Both are calibrated for this, since a tuned encoder is surer of itself whether or not it is better."""
@@ -310,13 +311,13 @@ class _Fitting:
         )
 
     def _run(self, plan: Plan, keep: Keep, training: Examples, held_out: Examples | None = None) -> Run:
-        if plan.tunes:
+        if plan.tuning_strength:
             plan, training = self.tuner.tuned(plan, training)
         return run(plan, training, None if held_out is None else held_out.documents, keep, self.on_pass, self.spread)
 
     def _run_folds(self, folds: Folds, examples: Examples, plans: list[Plan], keep: Keep) -> list[list[Run]]:
         # One run spreads its models instead, and tuning takes all the threads, or the GPU.
-        if len(folds) * len(plans) == 1 or plans[0].tunes:
+        if len(folds) * len(plans) == 1 or plans[0].tuning_strength:
             return folds.run(examples, [partial(self._run, plans[0], keep)], map)
         return folds.run(examples, [partial(_run_fold, plan, keep, self.on_pass) for plan in plans], self.spread)
 

@@ -46,8 +46,8 @@ class Plan:
     absent_side: int | None = None
     # The classes' names, as the featuriser has read them, if they are evidence.
     class_names: TextDocuments | None = None
-    # Whether a run begins by tuning the encoder on its training documents.
-    tunes: bool = False
+    # Above 0, a run begins by tuning the encoder on its training documents, and keeps this share of the changes.
+    tuning_strength: float = 0.0
 
     @property
     def settings(self) -> Settings:

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 # To learn from a text once takes about as long as to encode it this many times.
 _LEARNING_COST = 6
-UNCHECKED = "there are too few documents to check that tuning helped; the tuned encoder is kept"
+# On a handful of documents tuning can do much harm. Half of its changes keep most of the gain, and do far less.
+UNCHECKED_STRENGTH = 0.5
+UNCHECKED = "there are too few documents to check that tuning helped, so it was applied at half strength"
 
 
 class Tuner:
@@ -42,7 +44,7 @@ class Tuner:
         self._on_progress(self._done / self._expected)
         frozen = cast("TextFeaturiser", plan.featuriser)
         assert frozen.encoder is not None
-        lessons = lessons_for(plan, examples)
+        lessons = lessons_for(plan, examples)._replace(strength=plan.tuning_strength)
         learning = _LEARNING_COST * lessons.shown * np.mean(list(map(len, lessons.passages)))
         learning_share = learning / (learning + examples.documents.offsets[-1])
 

@@ -12,6 +12,7 @@ class Lessons(NamedTuple):
     """Passages of one sentence or more, each with a weight and a row of `shares`: how much it is of each class.
 
     A passage is shown `epochs` times at most. `names` are those of the first classes, if they are words.
+    `strength` is the share of what is learnt that the weights keep.
     """
 
     passages: list[list[str]]
@@ -19,6 +20,7 @@ class Lessons(NamedTuple):
     weights: Vector
     epochs: int
     names: list[str]
+    strength: float = 1.0
 
     @property
     def shown(self) -> int:

@@ -58,7 +58,8 @@ class TunableNetwork(PyTorchNetwork):
         with running(), torch.enable_grad():
             before = {name: values.copy() for name, values in self._weights().items()}
             self._train(lessons, self._tensor(vectors), _batches(lessons, seed), on_progress)
-            return Changes.rounded({name: values - before[name] for name, values in self._weights().items()})
+        after = self._weights()
+        return Changes.rounded({name: lessons.strength * (after[name] - before[name]) for name in after})
 
     def _train(self, lessons: Lessons, vectors: torch.Tensor, batches: list[Ids], on_progress: Progress) -> None:
         shares = self._tensor(lessons.shares)
