@@ -9,6 +9,7 @@ from helpers import SAMPLE
 from sklearn.exceptions import NotFittedError
 
 from svmsle import InputError, SVMsle, read_corpus
+from svmsle.analysis import suggestions
 
 TOPICS = ["apple", "boat", "cello", "daisy", "eagle", "ferry"]
 SERIALS = count()
@@ -40,20 +41,29 @@ def test_kinds_that_have_labels_give_way_to_those_that_have_none():
     assert topics[SVMsle().suggest(texts, y, 1)[0]] == "cello"
 
 
-def test_documents_that_the_model_is_unsure_of_come_first():
+def with_unclear_ones(labelled):
+    """Texts and labels. Of the unlabelled texts, only the last 40 of 440 have no word that tells the class."""
     random = np.random.default_rng(0)
-    fillers = [
-        " ".join(random.choice([f"word{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"], 6)) for _ in range(260)
-    ]
-    verdicts = ["awful awful", "lovely lovely"] * 120 + [""] * 20
-    texts = [f"{filler} {verdict}" for filler, verdict in zip(fillers, verdicts, strict=True)]
-    y = verdicts[:120] + [None] * 140
+    words = [f"word{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    verdicts = ["awful awful", "lovely lovely"] * (labelled // 2 + 200) + [""] * 40
+    texts = [" ".join([*random.choice(words, 6), verdict]) for verdict in verdicts]
+    return texts, verdicts[:labelled] + [None] * 440
+
+
+def test_documents_that_the_model_is_unsure_of_come_first():
+    texts, y = with_unclear_ones(300)
     model = SVMsle()
-    unsure = np.sum(model.suggest(texts, y, 10) >= 240)
-    assert unsure >= 5
+    assert np.sum(model.suggest(texts, y, 10) >= 700) >= 7
     with pytest.raises(NotFittedError):
         model.predict(texts)
-    assert np.sum(model.fit(texts[:120], y[:120]).suggest(texts[120:], count=10) >= 120) >= 5
+    assert np.sum(model.fit(texts[:300], y[:300]).suggest(texts[300:], count=10) >= 400) >= 5
+
+
+def test_with_few_labels_of_two_classes_every_second_pick_ignores_the_model(monkeypatch):
+    texts, y = with_unclear_ones(60)
+    monkeypatch.setattr(suggestions, "_CONTENDERS_FOR_A_CLASS", 1)
+    is_unclear = SVMsle().suggest(texts, y, 60) >= 460
+    assert is_unclear[::2].sum() > is_unclear[1::2].sum() + 3
 
 
 def test_copies_come_last_and_empty_documents_never():

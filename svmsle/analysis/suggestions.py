@@ -5,7 +5,7 @@ documents nearer to a label than they were, where a document counts by how unsur
 count alike, and the picks are typical documents of different kinds.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,6 +30,9 @@ _REACH = 0.35
 # classes less than random ones do, while many classes need a wide choice to find the ones that have no label yet.
 _CONTENDERS_FOR_A_CLASS = 10
 _CONTENDERS_WITH_NO_MODEL = 500
+# An early model of two classes has its one boundary in the wrong place, and the documents near it teach no more than
+# random ones. So until there are this many labels, every second pick takes no notice of the model.
+_FEW_LABELS = 300
 
 # Gives the documents at some places, as the featuriser has read them.
 Reader = Callable[[Ids], Documents]
@@ -76,6 +79,7 @@ def most_useful(
     random: np.random.Generator,
 ) -> Ids:
     """Up to `count` of the open rows. A near-copy of a labelled row or of a pick comes only when no other is left."""
+    is_early = _is_early(classifier, len(labelled))
     picks = np.zeros(0, np.int64)
     while len(picks) < count:
         covered = np.concatenate([labelled, picks])
@@ -85,15 +89,25 @@ def most_useful(
             return np.concatenate([picks, np.setdiff1d(np.flatnonzero(is_open), picks)])[:count]
         candidates = _sample(distinct, random)
         documents = read(np.concatenate([candidates, _sample(covered, random)]))
-        unsureness = np.ones(len(candidates))
+        alike = np.ones(len(candidates))
+        unsureness = alike
         contenders = _CONTENDERS_WITH_NO_MODEL
         if classifier is not None:
             unsureness = _unsureness(classifier.judge(documents[np.arange(len(candidates))]).predictions)
             contenders = _CONTENDERS_FOR_A_CLASS * max(len(classifier.classes), 2)
         wanted = min(count - len(picks), len(candidates), _MOST_PICKS_FROM_A_SAMPLE)
-        best = _cover(document_vectors(documents), unsureness, wanted, contenders, random)
+        turns = range(len(covered), len(covered) + wanted)
+        by_pick = [alike if is_early and turn % 2 else unsureness for turn in turns]
+        best = _cover(document_vectors(documents), by_pick, contenders, random)
         picks = np.append(picks, candidates[best])
     return picks
+
+
+def _is_early(classifier: Classifier | None, labels: int) -> bool:
+    """With no labels, the classifier has learnt from other documents, which may have been many."""
+    if classifier is None or classifier.classes.are_codes:
+        return False
+    return len(classifier.classes) == 2 and 0 < labels < _FEW_LABELS
 
 
 def _unsureness(predictions: Predictions) -> Vector:
@@ -108,24 +122,24 @@ def _sample(rows: Ids, random: np.random.Generator) -> Ids:
     return random.permutation(rows)[:_MOST_CANDIDATES]
 
 
-def _cover(
-    vectors: Embeddings, unsureness: Vector, count: int, contenders: int, random: np.random.Generator
-) -> list[int]:
-    """Stochastic greedy facility location. The first vectors are the candidates', and the rest are labelled."""
-    size = len(unsureness)
+def _cover(vectors: Embeddings, by_pick: Sequence[Vector], contenders: int, random: np.random.Generator) -> list[int]:
+    """Stochastic greedy facility location. `by_pick` has, for each pick, the unsureness that it goes by.
+
+    The first vectors are the candidates', and the rest are labelled.
+    """
+    size = len(by_pick[0])
     # Row i has what a label for document i would be worth to each candidate.
     worth = vectors @ vectors[:size].T
     worth -= 1
     worth /= _REACH
     np.exp(worth, out=worth)
-    worth *= unsureness**2
     covered = worth[size:].max(axis=0, initial=0)
-    chances = unsureness**3
     picks: list[int] = []
-    for left in range(size, size - count, -1):
-        drawn = random.choice(size, min(contenders, left), replace=False, p=chances / chances.sum())
-        best = drawn[np.maximum(worth[drawn], covered).sum(axis=1).argmax()]
+    for unsureness in by_pick:
+        chances = unsureness**3
+        chances[picks] = 0
+        drawn = random.choice(size, min(contenders, size - len(picks)), replace=False, p=chances / chances.sum())
+        best = drawn[(np.maximum(worth[drawn], covered) @ np.square(unsureness, dtype=worth.dtype)).argmax()]
         picks.append(int(best))
-        chances[best] = 0
         np.maximum(covered, worth[best], out=covered)
     return picks
