@@ -348,7 +348,12 @@ def test_the_model_guesses_scores_reviews_and_searches_by_meaning(start, visit, 
     first = tab.locator(".suspect").first
     expect(first.locator(".text")).to_have_text(texts[0])
     expect(first.locator("mark").last).to_have_text(verdicts["bad"])
-    first.get_by_role("button", name="Change to bad").click()
+    expect(first).to_be_focused()
+    tab.keyboard.press("s")
+    expect(first).to_contain_text("Kept good")
+    tab.keyboard.press("u")
+    expect(first.get_by_role("button", name="Change to bad")).to_be_visible()
+    tab.keyboard.press("a")
     until(lambda: labelled().items() <= dict(zip(texts, truth, strict=True)).items() and len(labelled()) > 110)
 
     tab.keyboard.press("p")

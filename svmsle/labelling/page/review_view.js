@@ -8,6 +8,8 @@ import { chance, chips, names, number, plural } from "./words.js";
 const list = byId("suspects");
 // The documents in the list, as the model ranked them.
 let listed = "";
+// The cards that have been answered, in that order.
+let settled = [];
 
 const keysOf = (suspects) => suspects.map((suspect) => suspect.document.key).join();
 
@@ -27,12 +29,17 @@ export async function enter() {
 
 export function onKey(key) {
   const step = { j: 1, k: -1 }[key];
-  return step && (() => moveFocus([...list.querySelectorAll(".suspect")], step));
+  if (step) return () => moveFocus([...list.children], step);
+  if (key === "u") return () => settled.at(-1)?.querySelector(".undo").click();
+  const action = { s: ".keep", a: ".change" }[key];
+  return action && (() => document.activeElement.closest(".suspect")?.querySelector(action)?.click());
 }
 
 function show(review) {
   listed = keysOf(review.suspects);
+  settled = [];
   fill(list, review.suspects.map(card));
+  if (!byId("review-view").hidden) list.firstChild?.focus({ preventScroll: true });
   for (const text of list.querySelectorAll(".text")) {
     text.scrollTop = (text.querySelector("mark")?.offsetTop ?? 0) - text.clientHeight / 3;
   }
@@ -64,8 +71,8 @@ function card(suspect) {
     node.classList.remove("done");
     fill(
       actions,
-      button({ class: "keep", click: () => settle(labels, "Kept ") }, "Keep"),
-      button({ class: "change", click: () => settle(rival, "Changed to ") }, change(suspect)),
+      button({ class: "keep", click: () => settle(labels, "Kept ") }, element("kbd", {}, "S"), " Keep"),
+      button({ class: "change", click: () => settle(rival, "Changed to ") }, element("kbd", {}, "A"), " ", change(suspect)),
       element("a", { href: `#label?key=${shown.key}` }, "Open, for another label"),
     );
   }
@@ -75,13 +82,15 @@ function card(suspect) {
     const guessed = chosen === rival;
     const reply = await save("label", { key, serial, labels: chosen, marks, guessed, reviewed: true });
     node.classList.add("done");
-    const undoButton = button({ click: () => undo(reply.status.last.serial) }, "Undo");
+    settled.push(node);
+    const undoButton = button({ class: "undo", click: () => undo(reply.status.last.serial) }, "Undo");
     fill(actions, element("span", {}, verb, names(chosen)), undoButton);
     (node.nextElementSibling ?? node).focus();
   }
 
   async function undo(serial) {
     shown.serial = (await save("undo", { serial })).document.serial;
+    settled.pop();
     offer();
     node.focus();
   }
