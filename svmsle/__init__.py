@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from svmsle.formats.original.data import read_corpus
     from svmsle.reports.notebook import Explanation
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["ConvergenceWarning", "Corpus", "DataWarning", "Explanation", "InputError", "SVMsle", "read_corpus"]
 
 # Imported on first use, so that the commands start without scikit-learn.

@@ -1,4 +1,4 @@
-"""The ways of turning text into features."""
+"""The ways of turning text into features. The weights were chosen on the league and the movie reviews."""
 
 from dataclasses import dataclass, replace
 
