@@ -46,6 +46,7 @@ BROAD = Style(
     ratio_power=0.35,
     idf_power=0.65,
     letters=0.55,
+    repeats=True,
     constant=0.5,
     valence=0.15,
     polarity=0.25,
