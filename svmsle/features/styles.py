@@ -1,4 +1,4 @@
-"""The ways of turning text into features."""
+"""The ways of turning text into features. The weights were chosen on the league and the movie reviews."""
 
 from dataclasses import dataclass, replace
 
@@ -46,6 +46,7 @@ BROAD = Style(
     ratio_power=0.35,
     idf_power=0.65,
     letters=0.55,
+    repeats=True,
     constant=0.5,
     valence=0.15,
     polarity=0.25,
