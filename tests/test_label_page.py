@@ -116,10 +116,17 @@ def press(tab, *keys):
 def test_labelling_from_no_classes_by_keyboard_alone(start, visit):
     server = start()
     tab = visit(server)
-    for count, name in enumerate(["bad", "good"], 1):
-        tab.keyboard.type(f"{name}\n")
-        expect(tab.locator("#choices [data-label]")).to_have_count(count)
-        expect(tab.locator("#find-class")).to_be_focused()
+    expect(tab.locator("#find-class")).to_be_focused()
+    # The second name starts like the first, and is typed while that is still being saved.
+    held = []
+    tab.route("**/api/classes", lambda route: held.append(route), times=1)
+    tab.keyboard.type("good for nothing\ngood")
+    expect(tab.locator("#find-class")).to_have_value("good")
+    until(lambda: tab.title() and held)
+    held[0].continue_()
+    expect(tab.locator("#find-class")).to_have_attribute("placeholder", re.compile("Esc to begin"))
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#choices [data-label]")).to_have_count(2)
     tab.keyboard.press("Escape")
     expect(tab.locator(".details")).to_have_text("cityOslo")
     first = press(tab, "j", "j", "Space", "2")
@@ -127,8 +134,8 @@ def test_labelling_from_no_classes_by_keyboard_alone(start, visit):
     press(tab, "u")
     assert press(tab, "1") == mistaken
     skipped = press(tab, "s")
-    new = press(tab, *"fodd", "Enter")
-    typed = press(tab, *"fgo", "Enter")
+    new = press(tab, *"fthing", "Enter")
+    typed = press(tab, *"fgoo", "ArrowDown", "ArrowDown", "Enter")
 
     tab.keyboard.press("c")
     tab.locator("#class-list input").first.fill("poor")
@@ -148,11 +155,12 @@ def test_labelling_from_no_classes_by_keyboard_alone(start, visit):
     expect(tab.locator("#search-status")).to_have_text("No unlabelled document matches.")
 
     assert "labels for 5 of 30 documents" in server.stop()
-    assert labelled() == {first: "good", mistaken: "poor", new: "odd", typed: "good", sought: "odd"}
+    assert labelled() == {first: "good", mistaken: "poor", new: "thing", typed: "good", sought: "thing"}
     marked = [row["rationale"] for row in read_csv("labels.csv") if row["rationale"]]
     assert marked == [f"“The room had view {first.split()[1]}.”"]
 
 
+@pytest.mark.slow
 def test_ticks_and_their_marks_outlast_a_reload(start, visit):
     server = start("--classes", "staff", "view", "--multi-label")
     tab = visit(server)
@@ -174,6 +182,7 @@ def test_ticks_and_their_marks_outlast_a_reload(start, visit):
     }
 
 
+@pytest.mark.slow
 def test_a_second_tab_and_a_lost_reply_neither_lose_nor_double_an_answer(start, visit):
     server = start("--classes", "bad", "good")
     tab = visit(server)
@@ -318,6 +327,7 @@ def test_markup_stays_text_and_right_to_left_text_fits_a_dark_phone(start, visit
     assert (row["text"], row["label"], row["rationale"][:5]) == (text, "__proto__", "“WiFi")
 
 
+@pytest.mark.slow
 def test_the_model_guesses_scores_reviews_and_searches_by_meaning(start, visit, tiny, vector_cache):
     fillers = [text.partition(".")[0] + "." for text in reviews(count=140)[0]]
     verdicts = {"bad": "It was awful and dirty.", "good": "It was lovely and clean."}
@@ -366,6 +376,7 @@ def test_the_model_guesses_scores_reviews_and_searches_by_meaning(start, visit, 
     expect(tab.locator("#results .hit").first).to_have_text("Stay 77.")
 
 
+@pytest.mark.slow
 def test_labelling_goes_on_when_the_model_fails(start, visit):
     server = start("--classes", "bad", "good")
     tab = visit(server)

@@ -15,6 +15,8 @@ export class Choices {
     this.choose = choose;
     this.add = add;
     this.chosen = [];
+    // While the first classes are named, Enter only adds, and the box keeps the focus: letters elsewhere are keys.
+    this.isNaming = false;
     box.addEventListener("input", () => this.show());
     box.addEventListener("keydown", (event) => this.onTyping(event));
     byId("choices").addEventListener("keydown", (event) => this.onArrow(event));
@@ -35,18 +37,26 @@ export class Choices {
     box.focus();
   }
 
+  beginNaming() {
+    this.isNaming = true;
+    box.focus();
+  }
+
   show(chosen = this.chosen) {
     this.chosen = chosen;
     const focused = document.activeElement.dataset.label;
     const typed = box.value.trim();
     const keys = this.keys;
-    const buttons = matching(typed).map((entry) => this.classButton(entry, keys.get(entry.name)));
+    const matches = matching(typed);
+    const buttons = matches.map((entry) => this.classButton(entry, keys.get(entry.name)));
     if (typed && !status.classes.some((entry) => entry.name.toLowerCase() === typed.toLowerCase())) {
       const offer = element("span", {}, "Add “", name(typed), "”");
-      buttons.push(button({ click: () => this.finish(this.add, typed) }, offer));
+      // Someone who types "happy" does not mean "unhappy".
+      const place = this.isNaming ? 0 : matches.filter((entry) => startsWords(entry, typed)).length;
+      buttons.splice(place, 0, button({ click: () => this.finishAdding(typed) }, offer));
     }
     if (typed) buttons[0]?.classList.add("first-match");
-    box.placeholder = invitation(status.classes.length);
+    box.placeholder = invitation(status.classes.length, this.isNaming);
     fill(byId("choices"), buttons);
     if (focused) buttons.find((node) => node.dataset.label === focused)?.focus();
   }
@@ -63,7 +73,16 @@ export class Choices {
     );
   }
 
+  finishAdding(label) {
+    if (!this.isNaming) return this.finish(this.add, label);
+    box.value = "";
+    box.focus();
+    this.show();
+    this.add(label);
+  }
+
   finish(action, label) {
+    if (status.classes.length) this.isNaming = false;
     if (box.value) {
       box.value = "";
       document.activeElement.blur();
@@ -87,9 +106,14 @@ export class Choices {
   }
 }
 
-function invitation(count) {
+function invitation(count, isNaming) {
+  if (count && isNaming) return "Another class, or Esc to begin";
   if (count > DIGITS.length) return `Find among ${number(count)} classes (F)`;
   return count ? "Find or add a class (F)" : "Name your first class";
+}
+
+function startsWords(entry, typed) {
+  return plain(typed).split(" ").every((word) => ` ${plain(entry.name)}`.includes(` ${word}`));
 }
 
 // The classes that have every typed word. First come an equal name, those that start alike, and whole words.
@@ -98,8 +122,7 @@ function matching(typed) {
   const words = wanted.split(" ");
   function rank(entry) {
     const whole = plain(entry.name);
-    const startsWords = words.every((word) => ` ${whole}`.includes(` ${word}`));
-    return [whole === wanted, whole.startsWith(wanted), startsWords, true].indexOf(true);
+    return [whole === wanted, whole.startsWith(wanted), startsWords(entry, typed), true].indexOf(true);
   }
   return status.classes
     .filter((entry) => words.every((word) => plain(entry.name).includes(word)))

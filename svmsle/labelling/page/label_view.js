@@ -25,7 +25,7 @@ export async function enter(parameters, previous) {
   } finally {
     isBusy = false;
   }
-  if (!status.classes.length) choices.focus();
+  if (!status.classes.length) choices.beginNaming();
 }
 
 export function onKey(key) {
@@ -63,12 +63,13 @@ function choose(label) {
   showAnswer();
 }
 
-// The first classes are only being set up. A later one is added because this document needs it.
+// Once the first classes are named, one is added because this document needs it.
 async function addClass(label) {
-  const isSettingUp = !status.labelled;
-  await save("classes", { old: "", new: label });
-  if (isSettingUp) choices.focus();
-  else choose(status.classes.at(-1).name);
+  const add = () => save("classes", { old: "", new: label });
+  if (choices.isNaming) return add();
+  await whileBusy(add);
+  showAnswer();
+  choose(status.classes.at(-1).name);
 }
 
 function accept() {
@@ -131,6 +132,7 @@ async function whileBusy(task) {
 
 function show(next) {
   shown = next;
+  choices.isNaming = false;
   for (const id of ["document", "hint", "guess", "find-class", "choices", "skip"]) byId(id).hidden = !shown;
   byId("save").hidden = !shown || !status.multiLabel;
   byId("finished").hidden = Boolean(shown);

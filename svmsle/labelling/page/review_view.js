@@ -9,7 +9,7 @@ const list = byId("suspects");
 // The documents in the list, as the model ranked them.
 let listed = "";
 // The cards that have been answered, in that order.
-let settled = [];
+const settled = new Set();
 
 const keysOf = (suspects) => suspects.map((suspect) => suspect.document.key).join();
 
@@ -30,14 +30,14 @@ export async function enter() {
 export function onKey(key) {
   const step = { j: 1, k: -1 }[key];
   if (step) return () => moveFocus([...list.children], step);
-  if (key === "u") return () => settled.at(-1)?.querySelector(".undo").click();
+  if (key === "u") return () => [...settled].at(-1)?.querySelector(".undo").click();
   const action = { s: ".keep", a: ".change" }[key];
   return action && (() => document.activeElement.closest(".suspect")?.querySelector(action)?.click());
 }
 
 function show(review) {
   listed = keysOf(review.suspects);
-  settled = [];
+  settled.clear();
   fill(list, review.suspects.map(card));
   if (!byId("review-view").hidden) list.firstChild?.focus({ preventScroll: true });
   for (const text of list.querySelectorAll(".text")) {
@@ -82,7 +82,7 @@ function card(suspect) {
     const guessed = chosen === rival;
     const reply = await save("label", { key, serial, labels: chosen, marks, guessed, reviewed: true });
     node.classList.add("done");
-    settled.push(node);
+    settled.add(node);
     const undoButton = button({ class: "undo", click: () => undo(reply.status.last.serial) }, "Undo");
     fill(actions, element("span", {}, verb, names(chosen)), undoButton);
     (node.nextElementSibling ?? node).focus();
@@ -90,7 +90,7 @@ function card(suspect) {
 
   async function undo(serial) {
     shown.serial = (await save("undo", { serial })).document.serial;
-    settled.pop();
+    settled.delete(node);
     offer();
     node.focus();
   }
