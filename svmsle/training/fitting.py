@@ -35,6 +35,8 @@ from svmsle.training.sentence_rule import fit_sentence_rule
 
 # Later rounds improve the explanations more than the labels.
 _TRIAL_ROUNDS = 3
+# With very many documents each round is dear, and held-out accuracy has levelled off by this one.
+_PLENTIFUL_ROUNDS = 4
 # The focused style gains on the broad one with more documents, and with longer ones. It wins a close trial if there
 # are this many times the trial's documents, or if they average this many sentences.
 _LARGE = 3
@@ -174,6 +176,8 @@ class _Fitting:
             return self._final(self.plans[0], None)
         self.observer.on_stage("held-out")
         plan, tried = self._trial()
+        if holding.is_plentiful and self.recipe.rounds is None:
+            plan = replace(plan, preset=plan.preset._replace(most_rounds=min(plan.rounds, _PLENTIFUL_ROUNDS)))
         trains_again = self.every_round or not holding.is_plentiful
         keep = Keep.NONE if trains_again else Keep.ALL
         held_out = holding_out.in_shares(self.examples[holding.folds.rows].with_repeats_as_one(), self.distinct_shares)
