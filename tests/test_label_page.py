@@ -119,7 +119,7 @@ def test_labelling_from_no_classes_by_keyboard_alone(start, visit):
     expect(tab.locator("#find-class")).to_be_focused()
     # The second name starts like the first, and is typed while that is still being saved.
     held = []
-    tab.route("**/api/classes", lambda route: held.append(route), times=1)
+    tab.route("**/api/classes", lambda route, _: held.append(route), times=1)
     tab.keyboard.type("good for nothing\ngood")
     expect(tab.locator("#find-class")).to_have_value("good")
     until(lambda: tab.title() and held)

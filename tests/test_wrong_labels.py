@@ -2,8 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import SAMPLE, read_csv, reviews, write_csv
+
+from svmsle.analysis.wrong_labels import _other_opinions
+from svmsle.data.from_python import examples_of
+from svmsle.model.recipe import Recipe
+from svmsle.training.plans import featuriser_for, read_by
 
 VERDICTS = ["It was awful and dirty.", "It was average and plain.", "It was lovely and clean."]
 FLIPPED = (7, 30)
@@ -60,3 +66,16 @@ def test_a_saved_model_ranks_the_labels_of_new_documents(cli, text_model):
     assert all(row["against"].partition(".")[0] in row["text"] for row in read_csv("p.csv"))
     cli("evaluate", SAMPLE / "test.txt", "--folds", 2, "--rounds", 1, "--predictions", "p.html")
     assert "[sentence " in Path("p.html").read_text()
+
+
+def test_the_encoder_has_an_opinion_where_the_words_say_nothing():
+    class ByLength:
+        def encode(self, sentences):
+            return np.array([[1.0, len(text) % 2] for text in sentences])
+
+    recipe = Recipe(encoder=ByLength())
+    examples = examples_of([f"The {'x' * size}" for size in range(2, 42)], ["even", "odd"] * 20, recipe)
+    examples = read_by(featuriser_for(recipe, examples), examples)
+    unseen = examples[np.arange(30, 40)]
+    _, by_vectors = _other_opinions(examples[np.arange(30)], unseen.documents)
+    assert by_vectors.argmax(axis=1).tolist() == unseen.targets.tolist()

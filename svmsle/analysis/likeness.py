@@ -18,7 +18,7 @@ def document_vectors(documents: Documents) -> Embeddings:
     elif documents.vectors is None:
         vectors = _main_axes(tf_idf(documents.texts, documents.texts[np.arange(1)])[0])
     else:
-        vectors = unit_length(_sums(documents.vectors, documents.offsets))
+        vectors = mean_directions(documents.vectors, documents.offsets)
     return unit_length(vectors - vectors.mean(axis=0))
 
 
@@ -27,11 +27,12 @@ def unit_length(vectors: Any) -> Embeddings:
     return (vectors / np.maximum(lengths, 1e-9)).astype(np.float32)
 
 
-def _sums(sentences: Embeddings, offsets: Offsets) -> Embeddings:
+def mean_directions(sentences: Embeddings, offsets: Offsets) -> Embeddings:
+    """The mean of each document's sentences, at unit length."""
     sums = np.zeros((len(offsets) - 1, sentences.shape[1]), np.float32)
     filled = np.flatnonzero(np.diff(offsets))
     sums[filled] = np.add.reduceat(sentences, offsets[filled])
-    return sums
+    return unit_length(sums)
 
 
 def _main_axes(features: Any) -> Embeddings:

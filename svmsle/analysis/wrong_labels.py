@@ -1,13 +1,14 @@
 """Labels that models which have not seen them find hard to believe, and the sentences that speak against them."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmsle.analysis.baseline import tf_idf
+from svmsle.analysis.likeness import mean_directions
 from svmsle.data.classes import Targets
 from svmsle.data.documents import TextDocuments, sentences_of
 from svmsle.data.examples import Examples
@@ -15,8 +16,9 @@ from svmsle.explaining.sentences import choose_for_codes, choose_sentences
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.runtime.arrays import Mask, Vector
 
-# Of the second model. The commonest terms are kept, as many as give it about this number of weights.
-_C = 10
+_C_FOR_TERMS = 10
+_C_FOR_VECTORS = 0.01
+# The commonest terms are kept, as many as give logistic regression about this number of weights.
 _MOST_WEIGHTS = 1_000_000
 
 
@@ -44,7 +46,7 @@ class _Findings(NamedTuple):
 def doubts_of(
     classifier: Classifier, judgement: Judgement, targets: Targets, training: Examples | None = None
 ) -> list[Doubt]:
-    """For each judged document. With the classifier's `training` examples, a model of another kind has a say too.
+    """For each judged document. With the classifier's `training` examples, models of another kind have a say too.
 
     Two kinds of model seldom share a mistake, so a label that both doubt is likelier to be wrong.
     """
@@ -52,7 +54,7 @@ def doubts_of(
     probabilities = predictions.probabilities
     opinions = [probabilities]
     if training is not None and isinstance(judgement.documents, TextDocuments):
-        opinions.append(_second_opinion(training.labelled(), judgement.documents))
+        opinions.extend(_other_opinions(training.labelled(), judgement.documents))
     weigh = _weigh_codes if classifier.classes.are_codes else _weigh_classes
     found = weigh(classifier, judgement, targets, np.array(opinions))
     # Knowing none of its words is no reason to doubt a document's label.
@@ -94,26 +96,38 @@ def _geometric_mean(opinions: Vector) -> Vector:
     return opinions.prod(axis=0) ** (1 / len(opinions))
 
 
-def _second_opinion(training: Examples, documents: TextDocuments) -> Vector:
-    """Each class's probability by logistic regression on tf-idf."""
+def _other_opinions(training: Examples, documents: TextDocuments) -> Iterator[Vector]:
+    """Logistic regression on tf-idf and, if there are any, on the encoder's vectors."""
+    from sklearn.preprocessing import StandardScaler
+
+    known = training.documents
+    assert isinstance(known, TextDocuments)
+    features, unseen = tf_idf(known.texts, documents.texts)
+    uses = features.getnnz(axis=0)
+    count = np.clip(np.count_nonzero(uses > 1), 1, _MOST_WEIGHTS // len(training.classes))
+    kept = np.argsort(-uses, kind="stable")[:count]
+    yield _regression(training, features[:, kept], unseen[:, kept], _C_FOR_TERMS)
+    if known.vectors is not None and documents.vectors is not None:
+        scaler = StandardScaler()
+        features = scaler.fit_transform(mean_directions(known.vectors, known.offsets))
+        unseen = scaler.transform(mean_directions(documents.vectors, documents.offsets))
+        yield _regression(training, features, unseen, _C_FOR_VECTORS)
+
+
+def _regression(training: Examples, features: Any, unseen: Any, C: float) -> Vector:
+    """Each class's probability for the `unseen` rows."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    assert isinstance(training.documents, TextDocuments)
     classes = training.classes
-    features, unseen = tf_idf(training.documents.texts, documents.texts)
-    uses = features.getnnz(axis=0)
-    kept = np.argsort(-uses, kind="stable")[: np.clip(np.count_nonzero(uses > 1), 1, _MOST_WEIGHTS // len(classes))]
-    features = features[:, kept]
-    unseen = unseen[:, kept]
 
     def probabilities(targets: Targets, width: int) -> Vector:
-        found = np.zeros((len(documents), width))
+        found = np.zeros((unseen.shape[0], width))
         present = np.unique(targets)
         found[:, present] = 1
         if len(present) > 1:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Only the order matters.
-                found[:, present] = LogisticRegression(C=_C).fit(features, targets).predict_proba(unseen)
+                found[:, present] = LogisticRegression(C=C).fit(features, targets).predict_proba(unseen)
         return found
 
     if classes.are_codes:
