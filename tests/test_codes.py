@@ -2,7 +2,7 @@
 
 import json
 import pickle
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,11 @@ from tiny_encoder import HashingEncoder
 
 from svmsle import Corpus, DataWarning, InputError, SVMsle
 from svmsle.analysis.metrics import evaluate
+from svmsle.cli import model_input
 from svmsle.data.codes import Codes
 from svmsle.data.documents import documents_of
 from svmsle.data.examples import Examples
+from svmsle.data.partly_labelled import with_evident_unread_as_none
 from svmsle.model.kinds import kind_of
 from svmsle.training.folds import Folds
 
@@ -290,3 +292,35 @@ def test_blank_rows_are_unread_where_others_spell_out_that_they_have_no_code(cli
     assert "300 documents" in result.out
     assert "skipped 900 rows" in result.err
     assert "Left out 900 with no label" in cli("evaluate", SAMPLE / "survey.csv", "model.npz").out
+
+
+def test_python_takes_the_same_rows_for_unread():
+    survey = pd.read_csv(SAMPLE / "survey.csv")
+    with pytest.raises(InputError, match="missing labels"):
+        SVMsle(multi_label=True).fit(survey.text, survey.label)
+    coded = survey.dropna(subset="label")
+    model = SVMsle(multi_label=True).fit(coded.text, coded.label)
+    assert model.score(survey.text, survey.label) == model.score(coded.text, coded.label) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("cells", "unread"),
+    [
+        (["a", "", "a;b"], []),
+        (["a", "", "[]"], [1]),
+        (["0;2", "", "0"], []),
+        ([{"a": "x", "b": ""}, {"a": "", "b": ""}], []),
+        ([{"a": 1, "b": 0}, {"a": "NA", "b": "NA"}, {"a": None, "b": None}], [1, 2]),
+        (["", ""], [0, 1]),
+    ],
+)
+def test_which_blank_cells_are_unread(cells, unread):
+    assert [row for row, cell in enumerate(with_evident_unread_as_none(cells)) if cell is None] == unread
+
+
+def test_blank_rows_stay_unread_in_later_batches(cli, monkeypatch):
+    rows = sorted(read_csv(SAMPLE / "survey.csv"), key=lambda row: row["label"] != "[]")
+    data = write_csv("a.csv", [rows[0].keys(), *(row.values() for row in rows)])
+    cli("train", data, "model.npz", "--multi-label")
+    monkeypatch.setattr(model_input, "read_rows", partial(model_input.read_rows, batch_bytes=20_000))
+    assert "Left out 900 with no label" in cli("evaluate", data, "model.npz").out

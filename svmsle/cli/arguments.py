@@ -209,7 +209,7 @@ def evaluate(parser: Parser) -> None:
     add("model", metavar="MODEL", nargs="?", help="a trained model; without one, the options of train apply")
     add("--format", choices=("txt", "json"), default="txt", help="tables (the default) or one JSON object")
     add("--by", action=_Once, metavar="COLUMN", help="also give the figures for each value of this column")
-    add("--period", choices=("week", "month", "year"), help="group the dates of --by")
+    _period(add)
     add(
         "--predictions", metavar="FILE",
         help="write each prediction to a .csv, .xlsx or .parquet table, or the labels that may be wrong to .html",
@@ -230,6 +230,10 @@ def _ray_address(text: str) -> str:
     if text in ("auto", "local") or (host and port.isdecimal()):
         return text
     raise argparse.ArgumentTypeError(f"expected HOST:PORT or auto, not {text!r}")
+
+
+def _period(add: Callable[..., Any]) -> None:
+    add("--period", choices=("week", "month", "year"), help="group the dates of --by")
 
 
 def _ray(add: Callable[..., Any]) -> None:
@@ -275,7 +279,7 @@ def themes(parser: Parser) -> None:
     rows("--by-sentence", action="store_true", help="give a table one row for each sentence, with its themes")
     rows("--by-document", action="store_true", help="give a table one row for each document, with its themes")
     add("--by", action=_Once, metavar="COLUMN", help="compare the values of this column, such as products or dates")
-    add("--period", choices=("week", "month", "year"), help="group the dates of --by")
+    _period(add)
     add("--topics", help="make about this many topics (default: the data decides)", **_checked(whole(2, 200)))
     add(
         "--encoder", help="find topics with a pretrained encoder: the best for the language, a hub name or a folder",
@@ -314,7 +318,7 @@ def count(parser: Parser) -> None:
     )  # fmt: skip
     add("--format", choices=COUNT_FORMATS, help="use this format, whatever the output is called")
     add("--by", action=_Once, metavar="COLUMN", help="compare the values of this column, such as products or dates")
-    add("--period", choices=("week", "month", "year"), help="group the dates of --by")
+    _period(add)
     add("--against", action=_Once, metavar="VALUE", help="compare each group with this one, not with the one before")
     add(
         "--blanks", choices=("unread", "none"),
@@ -339,7 +343,7 @@ def featurize(parser: Parser) -> None:
     )  # fmt: skip
     add(
         "--features", metavar="KIND",
-        help="bigrams (the default), words, or auto for those that train takes for short texts",
+        help="bigrams (the default), words, or auto for the broad style, which adds runs of letters",
     )  # fmt: skip
     _recipe_options(add, ["min_count", "language", "lexicon", "random_state"])
 

@@ -1,14 +1,14 @@
 """`svmsle count`."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from svmsle.analysis.counting.records import Tally
 from svmsle.analysis.counting.tallying import tally
 from svmsle.cli import count_input
-from svmsle.cli.arguments import COUNT_FORMATS, TABLE_FORMATS, UsageError, refuse
+from svmsle.cli.arguments import COUNT_FORMATS, TABLE_FORMATS, refuse
 from svmsle.cli.explain import output_kind
 from svmsle.cli.messages import say
+from svmsle.cli.outputs import page_title, refuse_output_as_model
 from svmsle.cli.training_options import latent_file
 from svmsle.formats.files import STANDARD_OUTPUT, check_writable, write_bytes
 from svmsle.reports import counts_tables
@@ -18,8 +18,7 @@ from svmsle.reports.tables import table_writer
 
 
 def count(options: Namespace) -> None:
-    if options.model and Path(options.model).suffix.lower()[1:] in COUNT_FORMATS and not Path(options.model).exists():
-        raise UsageError(f"there is no model {options.model}; to write that file, give --output before it")
+    refuse_output_as_model(options, COUNT_FORMATS)
     output = STANDARD_OUTPUT if options.output in (None, "-") else options.output
     check_writable(output, options.data, options.model, options.lexicon, latent_file(options), options.prior)
     kind = output_kind(options, output, COUNT_FORMATS)
@@ -42,9 +41,7 @@ def _write(found: Tally, output: str, kind: str, options: Namespace) -> None:
     elif kind == "html":
         from svmsle.reports.counts_page import counts_page  # Jinja is slow to import.
 
-        title = f"Counts in {'standard input' if options.data == '-' else Path(options.data).resolve().name}"
-        title += f", by {options.by}" if options.by else ""
-        write_bytes(output, counts_page(found, title).encode())
+        write_bytes(output, counts_page(found, page_title("Counts", options)).encode())
     else:
         with table_writer(output, kind, counts_tables.COLUMN_TYPES) as writer:
             writer.write(counts_tables.as_columns(found))

@@ -23,7 +23,7 @@ from svmsle.data.from_files import counted, with_every_row
 from svmsle.data.labels import groups_of
 from svmsle.data.partly_labelled import (
     SELECTION_COLUMN,
-    Selection,
+    Sampling,
     as_read,
     with_unread_as_none,
     without_exported_blanks,
@@ -38,7 +38,9 @@ from svmsle.reports.training_progress import Display
 from svmsle.training.plans import featuriser_for, read_by
 
 _FOR_TRAINING = (*OPTIONS, "classes", "rationale_columns", "folds")
-_ADVICE = "write [] or 0 in the rows that were read and have none, or give --blanks unread or --blanks none"
+_ADVICE = (
+    "write [], or in tick columns 0, in the rows that were read and have none, or give --blanks unread or --blanks none"
+)
 
 
 def by_folds(options: Namespace) -> tuple[Rows, Predicted]:
@@ -109,7 +111,7 @@ def _read(options: Namespace, table: RawDocuments, has_codes: bool, meant: Itera
     """The table with None for the label of each unread row, and its rows with no targets yet."""
     rows = Rows(np.zeros(0, np.int64))
     try:
-        rows = rows._replace(selection=Selection.in_column(table.others.get(SELECTION_COLUMN)))
+        rows = rows._replace(selection=Sampling.in_column(table.others.get(SELECTION_COLUMN)))
         labels = without_exported_blanks(table.labels, meant)
         if has_codes and options.blanks != "none":
             labels = with_unread_as_none(labels, rows.selection, None if options.blanks else _ADVICE)

@@ -145,6 +145,8 @@ def _cross_validated(options: Namespace) -> _Finding:
     with ProgressBar(is_eager=True) as bar, spread_for(options.ray) as spread:
         data, featuriser = training_data(options, recipe, bar, [options.by] if options.by else [], spread)
         examples = data.examples
+        if options.by and data.table:
+            _grouping(options, data.table.others[options.by])  # A mistake in it must not cost the training.
         fold_count = options.folds or DEFAULT_FOLDS
         validation = cross_validate(
             examples, featuriser, recipe, fold_count, Display(bar), spread, weighs_labels=bool(options.predictions)

@@ -12,6 +12,7 @@ import numpy as np
 from svmsle.cli.arguments import COLUMN_OPTIONS, UsageError, columns_of, refuse
 from svmsle.cli.doubts import Doubts
 from svmsle.data.classes import UNLABELLED, Targets
+from svmsle.data.codes import spell_out_none
 from svmsle.data.documents import Documents, GivenDocuments
 from svmsle.data.partly_labelled import with_evident_unread_as_none
 from svmsle.engine.corpus import Corpus
@@ -117,11 +118,15 @@ def read_rows(
         columns = replace(columns, more_label_columns=classifier.origin.more_label_columns)
     # Every sentence gets a score for every class.
     batch_bytes *= min(1, _FEW_MODELS / classifier.kind.model_count)
+    is_spelt_out = False
     for number, table in enumerate(stream_documents(options.data, columns, batch_bytes=batch_bytes)):
         first = table.texts[0]
         if number == 0 and isinstance(first, str) and _FEATURE_FILE.match(first):
             raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
-        labels = with_evident_unread_as_none(table.labels) if columns.is_multi_label else table.labels
+        labels = table.labels
+        if columns.is_multi_label:
+            is_spelt_out = is_spelt_out or spell_out_none(labels)
+            labels = with_evident_unread_as_none(labels, is_spelt_out)
         yield InputBatch(table, classifier.classes.targets(labels), table.texts)
 
 

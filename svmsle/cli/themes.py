@@ -3,7 +3,6 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from svmsle.analysis.grouping import Grouping
 from svmsle.analysis.themes import Findings, Sides, find_themes
@@ -11,8 +10,9 @@ from svmsle.cli.arguments import TABLE_FORMATS, THEME_FORMATS, UsageError, colum
 from svmsle.cli.doubts import IdCheck
 from svmsle.cli.explain import output_kind
 from svmsle.cli.model_input import judged_batches
+from svmsle.cli.outputs import page_title, refuse_output_as_model
 from svmsle.formats.documents import RawDocuments, read_documents
-from svmsle.formats.files import STANDARD_OUTPUT, check_writable, whole_file
+from svmsle.formats.files import STANDARD_OUTPUT, check_writable, write_bytes
 from svmsle.model import storage
 from svmsle.model.classifier import Judgement
 from svmsle.reports.progress import ENCODING, ProgressBar
@@ -34,21 +34,17 @@ def themes(options: Namespace) -> None:
 
     tables, found = _find(options)
     if kind == "html":
-        title = f"Themes in {'standard input' if options.data == '-' else Path(options.data).resolve().name}"
-        title += f", by {options.by}" if options.by else ""
-        _write(output, themes_page(found, title, [given for table in tables for given in table.ids]))
+        ids = [given for table in tables for given in table.ids]
+        write_bytes(output, themes_page(found, page_title("Themes", options), ids).encode())
     elif kind == "txt":
-        _write(output, "".join(f"{line}\n" for line in themes_lines(found)))
+        write_bytes(output, "".join(f"{line}\n" for line in themes_lines(found)).encode())
     else:
         with table_writer(output, kind, COLUMN_TYPES) as writer:
             writer.write(_columns(options, kind, tables, found))
 
 
 def _output_of(options: Namespace) -> str:
-    if options.model and Path(options.model).suffix.lower()[1:] in THEME_FORMATS and not Path(options.model).exists():
-        raise UsageError(
-            f"there is no model {options.model}; to write that file with no model, give --output before it"
-        )
+    refuse_output_as_model(options, THEME_FORMATS)
     if options.third_file is not None:
         refuse(options, ["output"], f"and {options.third_file} both name the output; give one")
     output = options.output or options.third_file
@@ -103,8 +99,3 @@ def _columns(options: Namespace, kind: str, tables: list[RawDocuments], found: F
     if options.by_sentence:
         return sentence_columns(found, ids)
     return document_columns(found, ids, [text for table in tables for text in table.texts])
-
-
-def _write(output: str, text: str) -> None:
-    with whole_file(output) as file:
-        file.write(text.encode())

@@ -20,7 +20,8 @@ from svmsle.runtime.arrays import Mask, Vector
 
 SEPARATORS = ";|#,"
 _TICKED = frozenset({1, "x", "y", "yes", "true", "✓", "✔", "checked"})
-_NOT_TICKED = frozenset({None, 0, "n", "no", "false", "-", "unchecked", *MISSING_MARKS})
+_NO = frozenset({0, "n", "no", "false", "-", "unchecked"})
+_NOT_TICKED = frozenset({None, *_NO, *MISSING_MARKS})
 
 
 @dataclass(frozen=True)
@@ -134,9 +135,12 @@ def as_literal(cell: Any) -> Any:
     return cell
 
 
-def says_none(value: Any) -> bool:
-    """Whether a reader wrote out that a code, or every code, is absent."""
-    return _as_list(value) == [] or (not is_blank(value) and _is_tick(value) and label_key(value) in _NOT_TICKED)
+def spell_out_none(cells: Sequence[Any]) -> bool:
+    """Whether a reader wrote out that a document has no code: as [] or, among ticks, as 0 or no."""
+    values = [value for cell in cells if cell is not None for value in values_in(cell)]
+    if any(_as_list(value) == [] for value in values):
+        return True
+    return all(map(_is_tick, values)) and not _NO.isdisjoint(map(label_key, values))
 
 
 def values_in(cell: Any) -> list[Any]:

@@ -14,6 +14,7 @@ from svmsle.data.examples import Examples
 from svmsle.data.label_checks import Wording, check_labels, check_scores
 from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
+from svmsle.data.partly_labelled import with_evident_unread_as_none
 from svmsle.data.rationales import rationale_mask, rationales_by_code
 from svmsle.data.steps import classes_in
 from svmsle.engine.corpus import Corpus
@@ -38,12 +39,9 @@ def examples_of(
     classes: Classes
     scores = None
     if is_matrix := is_label_matrix(y, options.multi_label):
-        targets = _matrix(y, len(given))
-        classes = Codes(tuple(y.columns.tolist() if hasattr(y, "columns") else range(targets.shape[1])))
-        if len(set(classes.names)) < len(classes):
-            raise InputError("each column of y needs a name of its own")
+        classes, targets = _codes_of_matrix(y, len(given))
     elif options.multi_label:
-        cells = lists_in(y, len(given))
+        cells = _code_cells(y, len(given))
         classes = Codes.in_cells(cells, None, blanks_are_unlabelled=False)
         targets = classes.targets(cells)
     else:
@@ -88,10 +86,9 @@ def partly_labelled(X: Any, y: Any, options: DataOptions, known: Classes | None 
         return Examples.of(documents, Classes(()), np.full(count, UNLABELLED))
     classes: Classes
     if is_label_matrix(y, multi_label):
-        targets = _matrix(y, count)
-        classes = Codes(tuple(y.columns.tolist() if hasattr(y, "columns") else range(targets.shape[1])))
+        classes, targets = _codes_of_matrix(y, count)
     elif multi_label:
-        cells = lists_in(y, count)
+        cells = _code_cells(y, count)
         has_codes = any(Codes(()).listed_in(cells))
         classes = Codes.in_cells(cells, None, blanks_are_unlabelled=False) if has_codes else Codes(("",))
         targets = classes.targets(cells)
@@ -176,7 +173,7 @@ def targets_in(y: Any, documents: int, classes: Classes, is_strict: bool = True)
         if targets.shape[1] != len(classes):
             raise InputError(f"y has {targets.shape[1]} columns, but the model has {len(classes)} labels")
         return targets
-    labels = lists_in(y, documents) if classes.are_codes else labels_in(y, documents)
+    labels = _code_cells(y, documents) if classes.are_codes else labels_in(y, documents)
     targets = classes.targets(labels)
     if is_strict and not classes.members:
         for label in classes.foreign(labels, targets):
@@ -191,6 +188,18 @@ def is_label_matrix(y: Any, multi_label: bool) -> bool:
     if len(shape) != 2 or not multi_label:
         return len(shape) == 2 and shape[1] > 1
     return hasattr(y, "shape") or all(is_blank(cell) or cell in (0, 1) for row in y for cell in row)
+
+
+def _codes_of_matrix(y: Any, documents: int) -> tuple[Codes, Targets]:
+    targets = _matrix(y, documents)
+    codes = Codes(tuple(y.columns.tolist() if hasattr(y, "columns") else range(targets.shape[1])))
+    if len(set(codes.names)) < len(codes):
+        raise InputError("each column of y needs a name of its own")
+    return codes, targets
+
+
+def _code_cells(y: Any, documents: int) -> list[Any]:
+    return with_evident_unread_as_none(lists_in(y, documents))
 
 
 def _matrix(y: Any, documents: int) -> Targets:
@@ -208,7 +217,7 @@ def _matrix(y: Any, documents: int) -> Targets:
 
 
 def lists_in(y: Any, documents: int) -> list[Any]:
-    """None is no label, while NaN and blanks, as pandas reads an empty cell, are documents with no code."""
+    """None is an unread document. NaN and blanks, as pandas reads an empty cell, may be that or have no code."""
     if y is None or isinstance(y, str) or len(y) != documents:
         raise InputError(f"y must list the labels of each of the {documents:,} documents")
     return list(y)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsle.data.classes import Classes
-from svmsle.data.codes import Codes, says_none, values_in
+from svmsle.data.codes import Codes, spell_out_none, values_in
 from svmsle.data.labels import MISSING_MARKS, label_key, label_keys
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.formats.blanks import is_blank
@@ -22,14 +22,14 @@ SELECTION_COLUMN = SELECTION
 _EXPORTED_BLANKS = MISSING_MARKS - {"none", "n/a"}
 
 
-class Selection(NamedTuple):
+class Sampling(NamedTuple):
     """`is_listed` has the rows that were picked for labelling, at random or not."""
 
     is_random: Mask
     is_listed: Mask
 
     @classmethod
-    def in_column(cls, cells: Sequence[Any] | None) -> Selection | None:
+    def in_column(cls, cells: Sequence[Any] | None) -> Sampling | None:
         """None if there is no such column, or it is about something else."""
         keys = label_keys([None if label_key(cell) in MISSING_MARKS else cell for cell in cells or ()])
         if not {RANDOM, CHOSEN} & set(keys):
@@ -42,7 +42,7 @@ class Selection(NamedTuple):
         return cls(np.array([key == RANDOM for key in keys]), np.array([key is not None for key in keys]))
 
     @classmethod
-    def of_array(cls, cells: Sequence[Any]) -> Selection:
+    def of_array(cls, cells: Sequence[Any]) -> Sampling:
         """For what a Python caller gives, which may also be a mask of the random rows."""
         if all(isinstance(cell, bool | np.bool_) for cell in cells):
             return cls(np.array(cells), np.array(cells))
@@ -77,18 +77,18 @@ def without_exported_blanks(cells: Sequence[Any], meant: Iterable[Any]) -> list[
     return list(map(cleaned, cells))
 
 
-def with_unread_as_none(cells: Sequence[Any], selection: Selection | None, advice: str | None) -> list[Any]:
+def with_unread_as_none(cells: Sequence[Any], selection: Sampling | None, advice: str | None) -> list[Any]:
     """Cells of codes to count, where a blank one could be unread or have no code.
 
     It is unread unless the selection lists it. With no selection, some other row must show how "no code" is
     written, or else the doubt is an error that gives the `advice`. With no advice, the user has settled it.
     """
-    is_empty = _are_empty(cells)
+    is_empty = np.array([cell is not None and all(map(is_blank, values_in(cell))) for cell in cells])
     if selection is not None:
         is_empty &= ~selection.is_listed
     elif advice and is_empty.any():
         written = [cell for cell, empty in zip(cells, is_empty, strict=True) if cell is not None and not empty]
-        if written and not _spell_out_none(written):
+        if written and not spell_out_none(written):
             raise InputError(
                 f"the labels of {is_empty.sum():,} of the {len(cells):,} rows are blank, which could mean that no one "
                 f"has read them or that they have none of the codes; {advice}"
@@ -96,16 +96,16 @@ def with_unread_as_none(cells: Sequence[Any], selection: Selection | None, advic
     return [None if empty else cell for cell, empty in zip(cells, is_empty, strict=True)]
 
 
-def with_evident_unread_as_none(cells: list[Any]) -> list[Any]:
-    """Cells of codes to learn from or to score. A blank one has no code, unless others spell that out."""
-    if _are_empty(cells).any() and _spell_out_none(cells):
-        return with_unread_as_none(cells, selection=None, advice=None)
-    return cells
+def with_evident_unread_as_none(cells: list[Any], is_spelt_out: bool = False) -> list[Any]:
+    """Cells of codes to learn from or to score. A blank one has no code, unless others spell that out or all are blank.
+
+    `is_spelt_out` tells that an earlier part of the same table did so.
+    """
+    are_empty = [all(map(_is_unfilled, values_in(cell))) for cell in cells]
+    if not (any(are_empty) and (all(are_empty) or is_spelt_out or spell_out_none(cells))):
+        return cells
+    return [None if is_empty else cell for cell, is_empty in zip(cells, are_empty, strict=True)]
 
 
-def _are_empty(cells: Sequence[Any]) -> Mask:
-    return np.array([cell is not None and all(map(is_blank, values_in(cell))) for cell in cells])
-
-
-def _spell_out_none(cells: Sequence[Any]) -> bool:
-    return any(says_none(value) for cell in cells if cell is not None for value in values_in(cell))
+def _is_unfilled(value: Any) -> bool:
+    return is_blank(value) or (isinstance(value, str) and label_key(value) in _EXPORTED_BLANKS)

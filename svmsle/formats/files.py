@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, BinaryIO, TextIO
 
 from svmsle.errors import FileError
-from svmsle.formats.kinds import UNREAD_SUFFIXES, Kind, kind_by_content, kind_by_name, suffix_of
+from svmsle.formats.kinds import UNREAD_SUFFIXES, FileFormat, kind_by_content, kind_by_name, suffix_of
 
 FilePath = str | os.PathLike[str]
 
@@ -43,7 +43,7 @@ def is_text(path: FilePath) -> bool:
     with open(path, "rb") as file:
         kind = kind_by_content(file)
         file.seek(0)  # On macOS, /dev/stdin shares its position with whoever opens it next.
-    return kind is not Kind.OTHER
+    return kind is not FileFormat.OTHER
 
 
 def check_expansion(path: FilePath, packed: int, unpacked: int) -> None:

@@ -13,7 +13,7 @@ from pathlib import PurePath
 from typing import IO, Any
 
 
-class Kind(Enum):
+class FileFormat(Enum):
     DELIMITED = auto()
     JSON = auto()
     JSON_LINES = auto()
@@ -31,11 +31,11 @@ UNREAD_SUFFIXES = (".zip", ".feather", ".arrow", ".xls", ".ods", ".numbers", ".s
 
 _PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz")
 _TABLE_SUFFIXES = {
-    **dict.fromkeys((".csv", ".tsv", ".tab"), Kind.DELIMITED),
-    **dict.fromkeys((".jsonl", ".jsonlines", ".ndjson"), Kind.JSON_LINES),
-    **dict.fromkeys((".xlsx", ".xlsm"), Kind.EXCEL),
-    **dict.fromkeys((".parquet", ".pq"), Kind.PARQUET),
-    ".json": Kind.JSON,
+    **dict.fromkeys((".csv", ".tsv", ".tab"), FileFormat.DELIMITED),
+    **dict.fromkeys((".jsonl", ".jsonlines", ".ndjson"), FileFormat.JSON_LINES),
+    **dict.fromkeys((".xlsx", ".xlsm"), FileFormat.EXCEL),
+    **dict.fromkeys((".parquet", ".pq"), FileFormat.PARQUET),
+    ".json": FileFormat.JSON,
 }
 _SAMPLE_BYTES = 1 << 16
 _SAMPLE_LINES = 20
@@ -54,7 +54,7 @@ def suffix_of(path: str | PathLike[str]) -> str:
     return name.suffix
 
 
-def kind_by_name(path: str | PathLike[str]) -> Kind | None:
+def kind_by_name(path: str | PathLike[str]) -> FileFormat | None:
     return _TABLE_SUFFIXES.get(suffix_of(path))
 
 
@@ -72,21 +72,21 @@ def unpacked(file: IO[bytes]) -> Any:
     return file
 
 
-def kind_by_content(file: IO[bytes]) -> Kind:
+def kind_by_content(file: IO[bytes]) -> FileFormat:
     start = b""
     with suppress(*UNPACKING_ERRORS):  # Whoever reads the file reports the damage.
         start = unpacked(file).read(_SAMPLE_BYTES)
     if start.startswith(b"PAR1\x15"):
-        return Kind.PARQUET
+        return FileFormat.PARQUET
     text = start.decode("utf-16" if start.startswith(UTF_16_MARKS) else "utf-8-sig", errors="replace")
     if "\0" in text[:16]:
-        return Kind.OTHER
+        return FileFormat.OTHER
     if _JSON_START.match(text):
-        return Kind.JSON_LINES
+        return FileFormat.JSON_LINES
     lines = [line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
     lines = lines[:_SAMPLE_LINES]
     if 2 * sum(bool(_FASTTEXT_LINE.search(line)) for line in lines) >= len(lines) > 0:
-        return Kind.FASTTEXT
+        return FileFormat.FASTTEXT
     if 2 * sum(bool(_WORD.search(line.partition("#")[0])) for line in lines) > len(lines):
-        return Kind.WORDS
-    return Kind.OTHER
+        return FileFormat.WORDS
+    return FileFormat.OTHER

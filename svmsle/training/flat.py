@@ -30,7 +30,7 @@ _SURE_OF_NAMES = 2.0
 _ENOUGH_FOR_NAMES = 2000
 
 
-class Labels(NamedTuple):
+class FlatTargets(NamedTuple):
     """Each document's class, and what its loss weighs."""
 
     targets: Targets
@@ -40,7 +40,7 @@ class Labels(NamedTuple):
 def train_flat(
     start: PooledModels,
     documents: Block,
-    labels: Labels,
+    labels: FlatTargets,
     epsilon: float,
     seed: int,
     on_pass: Callable[[Certificate], None] | None,
@@ -75,7 +75,7 @@ def train_flat(
     return trained, certificate
 
 
-def add_names(start: PooledModels, names: Block, documents: Block, labels: Labels) -> None:
+def add_names(start: PooledModels, names: Block, documents: Block, labels: FlatTargets) -> None:
     """Start each class from the features of its name, as far as the documents bear the names out.
 
     No label has gone into a name, so the training documents are a fair test of it.

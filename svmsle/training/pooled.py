@@ -35,7 +35,7 @@ _ENOUGH_GAIN = 0.2
 _MOST_STEPS = 100
 
 
-class Labels(NamedTuple):
+class PooledTargets(NamedTuple):
     """A column for each model. `rationales` has a row for each sentence, and the others for each document."""
 
     is_present: Mask
@@ -46,7 +46,7 @@ class Labels(NamedTuple):
 def train_pooled(
     start: PooledModels,
     corpus: Corpus,
-    labels: Labels,
+    labels: PooledTargets,
     C_per_document: float,
     epsilon: float,
     on_pass: Callable[[Certificate], None] | None,
@@ -61,7 +61,7 @@ def train_pooled(
 
     def train(columns: slice) -> tuple[Matrix, Matrix, Certificate]:
         marks = None if labels.rationales is None else labels.rationales[:, columns]
-        batch = Labels(labels.is_present[:, columns], labels.weights[:, columns], marks)
+        batch = PooledTargets(labels.is_present[:, columns], labels.weights[:, columns], marks)
         prior = replace(models, weights=weights[:, columns], biases=biases[columns])
         loss = _Loss(prior, corpus, batch, C_per_document)
         totals: list[float] = []
@@ -88,7 +88,7 @@ def train_pooled(
 class _Loss:
     """½ ‖x‖² + the weighted logistic loss, where the weights are the prior's + scales × x. The last row is the bias."""
 
-    def __init__(self, prior: PooledModels, corpus: Corpus, labels: Labels, C_per_document: float) -> None:
+    def __init__(self, prior: PooledModels, corpus: Corpus, labels: PooledTargets, C_per_document: float) -> None:
         self._prior = prior
         self._offsets = corpus.offsets
         self._lengths = np.diff(corpus.offsets)
@@ -152,7 +152,7 @@ class _Loss:
         return values, gradient
 
 
-def _term_scales(corpus: Corpus, prior: PooledModels, labels: Labels) -> Matrix:
+def _term_scales(corpus: Corpus, prior: PooledModels, labels: PooledTargets) -> Matrix:
     """Each term's absolute log-count ratio for each label (Wang and Manning, 2012), to a power. Others get 1."""
     scales = np.ones(prior.weights.shape, np.float32)
     patterns = [_as_counts(part) for part in corpus.document.parts if isinstance(part, Factored)]

@@ -124,7 +124,9 @@ def _pooled(
     marks = examples.rationales
     if marks is not None and marks.ndim == 1:
         marks = marks[:, None] & is_present.repeat(np.diff(corpus.offsets), axis=0)
-    labels = pooled.Labels(is_present, np.broadcast_to(examples.relative_weights()[:, None], is_present.shape), marks)
+    labels = pooled.PooledTargets(
+        is_present, np.broadcast_to(examples.relative_weights()[:, None], is_present.shape), marks
+    )
     C_per_document = plan.C_for(len(corpus)) / len(corpus)
     return pooled.train_pooled(start, corpus, labels, C_per_document, plan.recipe.epsilon, on_pass, spread)
 
@@ -136,7 +138,7 @@ def _flat(
 
     class_weights = examples.class_weights()
     costs = examples.relative_weights() / class_weights[examples.targets] / np.count_nonzero(class_weights)
-    labels = flat.Labels(examples.targets, plan.C_for(len(corpus)) * costs)
+    labels = flat.FlatTargets(examples.targets, plan.C_for(len(corpus)) * costs)
     start = PooledModels.zeros(plan.settings, corpus.document.ids, len(plan.kind.classes), document_share=1.0)
     if plan.prior:
         priors.add_to_flat(plan.prior, plan.kind, featuriser, start)

@@ -12,7 +12,7 @@ from svmsle.analysis.cross_validation import DEFAULT_FOLDS
 from svmsle.analysis.grouping import Grouping
 from svmsle.data import from_python
 from svmsle.data.labels import groups_of
-from svmsle.data.partly_labelled import Selection, as_read, with_unread_as_none
+from svmsle.data.partly_labelled import Sampling, as_read, with_unread_as_none
 from svmsle.errors import InputError
 from svmsle.formats.blanks import is_blank
 from svmsle.model.classifier import Classifier
@@ -79,16 +79,17 @@ def _unlabelled_rows(given: Given, count: int) -> Rows:
         rows = rows._replace(clusters=groups_of(from_python.column("groups", given.groups, count).tolist()))
     if given.selection is not None:
         rows = rows._replace(
-            selection=Selection.of_array(from_python.column("selection", given.selection, count).tolist())
+            selection=Sampling.of_array(from_python.column("selection", given.selection, count).tolist())
         )
     return rows
 
 
-def _labels(y: Any, count: int, lists_codes: bool, selection: Selection | None) -> Any:
+def _labels(y: Any, count: int, lists_codes: bool, selection: Sampling | None) -> Any:
     """As `fit` takes them, or None if there are none."""
     cells = np.asarray(y, object)
     if y is None or (cells.shape[:1] == (count,) and cells.size and all(map(is_blank, cells.flat))):
         return None
     if lists_codes and not from_python.is_label_matrix(y, multi_label=True):
-        return with_unread_as_none(from_python.lists_in(y, count), selection, _ADVICE)
+        settled = with_unread_as_none(from_python.lists_in(y, count), selection, _ADVICE)
+        return [[] if cell is not None and is_blank(cell) else cell for cell in settled]
     return y

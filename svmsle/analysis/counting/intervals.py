@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
+from svmsle.analysis.confidence import CONFIDENCE
 from svmsle.analysis.counting.correction import Corrected
 from svmsle.analysis.counting.totals import ratio, sums_by
 from svmsle.runtime.arrays import Ids, Vector
 
-CONFIDENCE = 0.95
 _TAIL = (1 - CONFIDENCE) / 2
 # A small sample may show none of the model's mistakes. This much squared error stands for those that it missed.
 _UNSEEN_ERRORS = 0.5

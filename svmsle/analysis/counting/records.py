@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from svmsle.analysis.grouping import Grouping
 from svmsle.data.classes import Targets
-from svmsle.data.partly_labelled import Selection
+from svmsle.data.partly_labelled import Sampling
 from svmsle.runtime.arrays import Ids, Vector
 
 
@@ -14,7 +14,7 @@ class Rows(NamedTuple):
 
     targets: Targets
     exact_scores: Vector | None = None
-    selection: Selection | None = None
+    selection: Sampling | None = None
     clusters: Ids | None = None
     grouping: Grouping | None = None
 

@@ -16,7 +16,7 @@ from svmsle.analysis.themes.records import Findings, Labelling, Theme
 from svmsle.analysis.themes.shares import intervals_of
 from svmsle.analysis.themes.sides import Sides
 from svmsle.analysis.themes.stock import stock_answers
-from svmsle.analysis.themes.terms import Role, Terms
+from svmsle.analysis.themes.terms import Role, TopicTerms
 from svmsle.analysis.themes.topics import topic_sentences
 from svmsle.errors import InputError
 from svmsle.runtime.arrays import Ids, Mask
@@ -56,7 +56,7 @@ def find_themes(
         )
     texts = Texts.of(documents, language)
     languages = languages_of(texts, language)
-    terms = Terms.of(texts, languages)
+    terms = TopicTerms.of(texts, languages)
     stock = [gather(texts.offsets, givers)[0] for givers in stock_answers(terms)]
     says_something = np.diff(terms.presence.indptr) > 0
     for rows in stock:
@@ -112,7 +112,7 @@ def _without_repeats(parts: list[_Part]) -> list[_Part]:
 class _ThemeMaker:
     """Names and counts sets of sentences, which are given as rows, the most typical first."""
 
-    def __init__(self, terms: Terms, says_something: Mask, sides: Sides | None, grouping: Grouping | None) -> None:
+    def __init__(self, terms: TopicTerms, says_something: Mask, sides: Sides | None, grouping: Grouping | None) -> None:
         texts = terms.texts
         self.sentences = list(chain.from_iterable(texts.sentences))
         self.sizes = dict(zip(grouping.values, grouping.sizes.tolist(), strict=True)) if grouping else {}

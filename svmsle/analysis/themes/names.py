@@ -7,7 +7,7 @@ from statistics import mode
 
 import numpy as np
 
-from svmsle.analysis.themes.terms import NO_TERM, Role, Terms
+from svmsle.analysis.themes.terms import NO_TERM, Role, TopicTerms
 from svmsle.engine.corpus import merge_rows
 from svmsle.runtime.arrays import Ids, Mask, Vector
 from svmsle.runtime.ranges import gather
@@ -45,7 +45,7 @@ class Naming(Enum):
 class Namer:
     """`is_barred` marks the terms that only restate the label, and `is_counted` the sentences that can have a topic."""
 
-    def __init__(self, terms: Terms, sentences: list[str], is_barred: Mask, is_counted: Mask) -> None:
+    def __init__(self, terms: TopicTerms, sentences: list[str], is_barred: Mask, is_counted: Mask) -> None:
         self._terms = terms
         self._sentences = sentences
         self._is_barred = is_barred

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import chi2_contingency, false_discovery_control, norm
 
+from svmsle.analysis.confidence import CONFIDENCE
 from svmsle.analysis.themes.records import Theme
 
-_CONFIDENCE = 0.95
 _FALSE_DISCOVERY_RATE = 0.05
 # A chi-squared test finds differences that are not there if a group is expected to have fewer documents of a theme.
 _FEWEST_EXPECTED = 2
 
 
-class Difference(NamedTuple):
+class Contrast(NamedTuple):
     """The values of `by` in which a theme is surest to be common, and to be rare."""
 
     theme: Theme
@@ -25,7 +25,7 @@ class Difference(NamedTuple):
 
 def intervals_of(counts: ArrayLike, sizes: ArrayLike) -> list[tuple[float, float]]:
     """Wilson's, which hold for small groups and shares near 0. SciPy's takes one count at a time, and is slow."""
-    z = norm.ppf((1 + _CONFIDENCE) / 2)
+    z = norm.ppf((1 + CONFIDENCE) / 2)
     found = np.asarray(counts, np.float64)
     total = np.asarray(sizes, np.float64)
     middle = (found + z**2 / 2) / (total + z**2)
@@ -35,19 +35,19 @@ def intervals_of(counts: ArrayLike, sizes: ArrayLike) -> list[tuple[float, float
     return list(zip(low.tolist(), high.tolist(), strict=True))
 
 
-def differences(themes: Sequence[Theme], sizes: dict[Any, int]) -> list[Difference]:
+def differences(themes: Sequence[Theme], sizes: dict[Any, int]) -> list[Contrast]:
     """The themes that differ by more than chance, the strongest first, and only one for each topic."""
     if not themes or len(sizes) < 2:
         return []
     statistics, p_values = zip(*(_tested(theme, sizes) for theme in themes), strict=True)
     is_real = false_discovery_control(p_values) <= _FALSE_DISCOVERY_RATE
-    by_topic: dict[str, Difference] = {}
+    by_topic: dict[str, Contrast] = {}
     for place in np.argsort(np.negative(statistics), kind="stable"):
         theme = themes[place]
         if is_real[place] and theme.topic not in by_topic:
             highest = max(sizes, key=lambda value: theme.intervals[value][0])
             lowest = min(sizes, key=lambda value: theme.intervals[value][1])
-            by_topic[theme.topic] = Difference(theme, highest, lowest)
+            by_topic[theme.topic] = Contrast(theme, highest, lowest)
     return list(by_topic.values())
 
 

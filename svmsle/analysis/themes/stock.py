@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmsle.analysis.themes.terms import Role, Terms
+from svmsle.analysis.themes.terms import Role, TopicTerms
 from svmsle.runtime.arrays import Ids
 from svmsle.text.copies import fingerprints
 
@@ -13,7 +13,7 @@ _LEAST_SHARE = 0.02
 _MOST_TOKENS = 15
 
 
-def stock_answers(terms: Terms) -> list[Ids]:
+def stock_answers(terms: TopicTerms) -> list[Ids]:
     """The documents that give each one. A bare verdict or punctuation is none."""
     texts = terms.texts
     bounds = texts.spans[texts.offsets]

@@ -34,7 +34,7 @@ class Role(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class TopicTerms:
     """`at` has the term that starts at each token, as a place in `stems`, and `roles` has each token's role.
 
     `presence` is a SciPy array with a row for each sentence and a column for each term.
@@ -48,7 +48,7 @@ class Terms:
     presence: Any
 
     @classmethod
-    def of(cls, texts: Texts, languages: Languages) -> Terms:
+    def of(cls, texts: Texts, languages: Languages) -> TopicTerms:
         roles = np.empty(len(texts.tokens), np.int8)
         at = np.empty(len(texts.tokens), np.int32)
         numbers: dict[str, int] = {}

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from svmsle.analysis.themes.clusters import Clusters, Grain
 from svmsle.analysis.themes.spaces import EncoderSpace, WordSpace
-from svmsle.analysis.themes.terms import Role, Terms
+from svmsle.analysis.themes.terms import Role, TopicTerms
 from svmsle.features.encoders import Encoder
 from svmsle.runtime.arrays import Ids
 from svmsle.runtime.executors import OnProgress
@@ -23,7 +23,7 @@ _BATCH = 20_000
 
 
 def topic_sentences(
-    terms: Terms,
+    terms: TopicTerms,
     sentences: Sequence[str],
     rows: Ids,
     grain: Grain,
