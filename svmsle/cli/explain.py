@@ -19,7 +19,7 @@ def explain(options: Namespace) -> None:
 
     work = ExplainRun(options, kind, output)
     work.write()
-    for line in work.tally.lines():
+    for line in work.summary():
         print(line, file=sys.stdout if kind == "txt" else status_stream(output))
 
 

@@ -20,14 +20,16 @@ from svmsle.errors import abridged
 from svmsle.formats.documents import BATCH_BYTES
 from svmsle.formats.files import STANDARD_OUTPUT, whole_file
 from svmsle.model import storage
-from svmsle.model.classifier import Classifier, Judgement
-from svmsle.reports import files
+from svmsle.model.classifier import Classifier
+from svmsle.reports.explanation_cells import column_types
+from svmsle.reports.files import Cells, beside_input
+from svmsle.reports.language import language_of
 from svmsle.reports.progress import ProgressBar
-from svmsle.reports.tables import table_writer
+from svmsle.reports.tables import Columns, table_writer
 from svmsle.runtime import parallel
 from svmsle.runtime.executors import OnProgress
 
-# For tables, whose cells take many times the memory of their text, and for Ray, where many batches are under way.
+# For rows of sentences, which each repeat their document's cells, and for Ray, where many batches are under way.
 SMALL_BATCH_BYTES = BATCH_BYTES // 4
 # With n-grams alone, one reader cannot feed more workers than these batches occupy.
 _MOST_BATCHES_AWAY = 16
@@ -53,7 +55,10 @@ class ExplainRun:
         self._doubts = Doubts(options.data, classifier)
         # Nobody joins a page or the terminal's text to a table.
         self._ids = None if kind in ("txt", "html") else IdCheck(options.data, kind == "csv")
-        self.tally = Tally(classifier.classes, options.min_precision)
+        self._tally = Tally()
+
+    def summary(self) -> list[str]:
+        return self._tally.lines(self._classifier.classes, self._options.min_precision is not None)
 
     def write(self) -> None:
         # A bar would be drawn over explanations that go to the same screen.
@@ -82,8 +87,9 @@ class ExplainRun:
 
         # An encoder's last bits depend on the batches, so they are cut alike with and without Ray.
         sends_batches = self._options.ray is not None and not self._has_encoder
-        batch_bytes = SMALL_BATCH_BYTES if self._is_table or sends_batches else BATCH_BYTES
-        batches = read_rows(self._options, self._classifier, keep_all_columns=self._is_table, batch_bytes=batch_bytes)
+        batch_bytes = SMALL_BATCH_BYTES if self._options.by_sentence or sends_batches else BATCH_BYTES
+        keeps_columns = self._is_table or self._kind == "html"
+        batches = read_rows(self._options, self._classifier, keep_all_columns=keeps_columns, batch_bytes=batch_bytes)
         first = next(batches)  # A wrong file is refused before Ray is started.
         tasks = map(task_for, chain([first], batches))
         for outcome in self._outcomes(tasks, lambda: progress.begin(waiting[0].table), stack):
@@ -103,36 +109,42 @@ class ExplainRun:
         return parallel.stream(self._renderer, tasks, most_ahead=2)
 
     def _task(self, rows: InputBatch) -> Task:
-        return Task(rows.source, rows.table.ids, rows.truth, self._classifier.classes.exact_scores(rows.table.labels))
+        exact_scores = self._classifier.classes.exact_scores(rows.table.labels)
+        others = self._other_columns(rows) if self._kind == "html" else {}
+        return Task(rows.source, rows.table.ids, rows.truth, exact_scores, others)
+
+    def _other_columns(self, rows: InputBatch) -> Columns:
+        """Ours repeat the input's `id`, and its texts if they are shown whole or sentence by sentence."""
+        table = rows.table
+        has_texts = self._options.by_sentence or self._kind == "html"
+        repeated = table.named_id + (table.named_texts if has_texts else ())
+        return {name: column for name, column in table.others.items() if name not in repeated}
 
     def _note(self, rows: InputBatch, outcome: Outcome) -> None:
         self._doubts.note(rows.table, rows.truth, outcome.familiarity)
         if self._ids:
             self._ids.note(rows.table)
-        self.tally.add(self._task(rows), outcome)
+        self._tally = self._tally.plus(outcome.tally)
 
-    def _page(self, parts: Iterable[tuple[InputBatch, Judgement]]) -> Iterator[bytes]:
-        from svmsle.reports.html import page_html
+    def _page(self, parts: Iterator[tuple[InputBatch, bytes]]) -> Iterator[bytes]:
+        from svmsle.reports.explanations_page import Frame, page_chunks  # Jinja is slow to import.
 
         data = self._options.data
-        title = f"Explanations for {'standard input' if data == '-' else Path(data).resolve().name}"
-        explanations = (
-            explanation
-            for rows, judgement in parts
-            for explanation in self._renderer.explain(judgement, self._task(rows))
+        rows, first_lines = next(parts)
+        frame = Frame(
+            title=f"Explanations for {'standard input' if data == '-' else Path(data).resolve().name}",
+            classifier=self._classifier,
+            target=self._renderer.target,
+            columns=list(self._other_columns(rows)),
+            language=language_of(self._classifier, rows.table.texts),
         )
-        return map(str.encode, page_html(explanations, self._classifier.classes.names, title))
+        return page_chunks(frame, chain([first_lines], (lines for _, lines in parts)), self.summary)
 
-    def _write_table(self, parts: Iterable[tuple[InputBatch, files.Cells]]) -> None:
-        types = files.column_types(self._classifier.classes)
-        if self._options.by_sentence:
-            types |= {"index": int, "score": float}
+    def _write_table(self, parts: Iterable[tuple[InputBatch, Cells]]) -> None:
+        types = column_types(self._classifier.classes, self._options.by_sentence)
         with table_writer(self._output, self._kind, types) as writer:
             for rows, cells in parts:
-                # Ours repeat the input's `id`, and its texts if they are written sentence by sentence.
-                repeated = rows.table.named_id + (rows.table.named_texts if self._options.by_sentence else ())
-                others = {name: column for name, column in rows.table.others.items() if name not in repeated}
-                writer.write(files.beside_input(cells, others))
+                writer.write(beside_input(cells, self._other_columns(rows)))
 
 
 def _target(classifier: Classifier, label: str | None) -> int | None:

@@ -1,20 +1,22 @@
 """How the labels of a run of `svmsle explain` compare with those that the documents came with."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
-from svmsle.cli.explain_worker import Outcome, Task
-from svmsle.data.classes import Classes, are_right, has_label
+from svmsle.data.classes import Classes
+from svmsle.explaining.columns import ExplanationColumns
+from svmsle.model.seen_texts import SeenTexts
 from svmsle.reports.evaluation import SeenInTraining
+from svmsle.runtime.arrays import Vector
 
 
-@dataclass
-class Tally:
+class Tally(NamedTuple):
     """The `labelled` documents leave out the declined ones. Of those, `unjudged` had no evidence."""
 
-    classes: Classes
-    min_precision: float | None
     documents: int = 0
     declined: int = 0
     labelled: int = 0
@@ -24,36 +26,45 @@ class Tally:
     unseen_right: int = 0
     absolute_errors: float = 0.0
 
-    def add(self, task: Task, outcome: Outcome) -> None:
-        has_evidence = outcome.familiarity.has_evidence
-        is_declined = ~has_label(outcome.labels) & (self.min_precision is not None)
-        is_labelled = has_label(task.truth) & ~is_declined
-        is_right = is_labelled & are_right(outcome.labels, task.truth)
-        self.documents += len(is_labelled)
-        self.declined += int(is_declined.sum())
-        self.labelled += int(is_labelled.sum())
-        self.right += int(is_right.sum())
-        self.unjudged += int(np.sum(is_labelled & ~has_evidence & ~is_right))
-        self.seen += int(np.sum(outcome.is_seen & is_labelled))
-        self.unseen_right += int(np.sum(is_right & ~outcome.is_seen))
-        if task.exact_scores is not None and outcome.expected is not None:
-            self.absolute_errors += float(np.abs(task.exact_scores - outcome.expected)[is_labelled].sum())
+    @classmethod
+    def of(cls, found: ExplanationColumns, exact_scores: Vector | None, seen: SeenTexts) -> Tally:
+        is_labelled = found.is_counted
+        is_right = is_labelled & ~found.is_mistake
+        is_seen = is_labelled & seen.among(found.documents) if is_labelled.any() else is_labelled
+        absolute_errors = 0.0
+        if exact_scores is not None:
+            # A document with no evidence counts too, with the mean of the training scores.
+            errors = np.abs(exact_scores - found.kind.expected(found.probabilities))
+            absolute_errors = float(errors[is_labelled].sum())
+        return cls(
+            documents=len(found),
+            declined=int(found.is_withheld.sum()),
+            labelled=int(is_labelled.sum()),
+            right=int(is_right.sum()),
+            unjudged=int(np.sum(found.is_mistake & ~found.has_evidence)),
+            seen=int(is_seen.sum()),
+            unseen_right=int(np.sum(is_right & ~is_seen)),
+            absolute_errors=absolute_errors,
+        )
 
-    def lines(self) -> list[str]:
+    def plus(self, other: Tally) -> Tally:
+        return Tally._make(map(add, self, other))
+
+    def lines(self, classes: Classes, may_decline: bool) -> list[str]:
         lines = []
-        if self.min_precision is not None:
+        if may_decline:
             given = self.documents - self.declined
             lines.append(f"Labelled {given:,} of {self.documents:,} documents, and declined {self.declined:,}.")
         if self.labelled:
-            lines.append(self._agreement())
+            lines.append(self._agreement(classes))
         return lines
 
-    def _agreement(self) -> str:
-        are_scores = self.classes.are_scores
+    def _agreement(self, classes: Classes) -> str:
+        are_scores = classes.are_scores
         if are_scores:
             line = f"Mean absolute error: {self.absolute_errors / self.labelled:.3g} ({self.labelled:,} documents)"
         else:
-            measure = "All labels right" if self.classes.are_codes else "Accuracy"
+            measure = "All labels right" if classes.are_codes else "Accuracy"
             counts = f"{self.right:,} of {self.labelled:,} labelled documents{' not declined' * bool(self.declined)}"
             line = f"{measure}: {self.right / self.labelled:.2%} ({counts})"
             if self.unjudged:

@@ -1,36 +1,39 @@
 """From a batch of documents to its part of the output of `svmsle explain`, in any process."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from svmsle.data.classes import Targets, has_label
+from svmsle.cli.explain_tally import Tally
+from svmsle.data.classes import Targets
 from svmsle.data.documents import GivenDocuments
-from svmsle.explaining.explain import explain
-from svmsle.explaining.explanation import Explanation
+from svmsle.explaining.columns import ExplanationColumns
+from svmsle.explaining.explain import explain_as_columns
 from svmsle.features.featuriser import Familiarity
-from svmsle.model.classifier import Classifier, Judgement
-from svmsle.reports import files
+from svmsle.model.classifier import Classifier
+from svmsle.reports.explanation_cells import document_cells, sentence_cells
 from svmsle.reports.explanation_lines import explanation_lines
-from svmsle.runtime.arrays import Mask, Vector
+from svmsle.reports.files import Cells, Extras, explanation_jsonl
+from svmsle.reports.tables import Columns
+from svmsle.runtime.arrays import Vector
 from svmsle.runtime.executors import OnProgress, Spread
 
 
 class Task(NamedTuple):
+    """`others` are the input's other columns, for a page."""
+
     source: GivenDocuments
     ids: list[Any]
     truth: Targets
     exact_scores: Vector | None
+    others: Columns
 
 
 class Outcome(NamedTuple):
-    """`content` is bytes for JSONL and text, `Cells` for a table, and the judgement itself for a page."""
+    """`content` is `Cells` for a table, and else bytes."""
 
     content: Any
-    labels: Targets
-    expected: Vector | None
     familiarity: Familiarity
-    is_seen: Mask
+    tally: Tally
 
 
 @dataclass(frozen=True)
@@ -47,29 +50,20 @@ class Renderer:
 
     def __call__(self, task: Task, on_progress: OnProgress | None = None, spread: Spread | None = None) -> Outcome:
         judgement = self.classifier.judge(self.classifier.featuriser.read(task.source, on_progress, spread))
-        content = judgement if self.kind == "html" else self._content(self.explain(judgement, task))
-        is_seen = has_label(task.truth)
-        if is_seen.any():
-            is_seen &= self.classifier.seen.among(judgement.documents)
-        predictions = judgement.predictions
-        expected = self.classifier.kind.expected(predictions.probabilities)
-        return Outcome(content, predictions.answers_at(self.min_precision), expected, judgement.familiarity, is_seen)
-
-    def explain(self, judgement: Judgement, task: Task) -> Iterator[Explanation]:
-        return explain(
-            self.classifier,
-            judgement,
-            task.ids,
-            task.truth,
-            self.target,
-            exact_scores=task.exact_scores,
-            min_precision=self.min_precision,
+        found = explain_as_columns(
+            self.classifier, judgement, task.ids, task.truth, self.target, task.exact_scores, self.min_precision
         )
+        tally = Tally.of(found, task.exact_scores, self.classifier.seen)
+        return Outcome(self._content(found, task), judgement.familiarity, tally)
 
-    def _content(self, explanations: Iterator[Explanation]) -> bytes | files.Cells:
-        extras = files.Extras(explained=self.target is not None, words=self.words, guess=self.min_precision is not None)
+    def _content(self, found: ExplanationColumns, task: Task) -> bytes | Cells:
+        extras = Extras(explained=self.target is not None, words=self.words, guess=self.min_precision is not None)
+        if self.kind == "html":
+            from svmsle.reports.explanations_page import page_lines  # Jinja is slow to import.
+
+            return page_lines(found, task.others)
         if self.kind == "txt":
-            return "".join(explanation_lines(explanations, self.colour)).encode()
+            return "".join(explanation_lines(found, self.colour)).encode()
         if self.kind == "jsonl":
-            return files.json_lines(explanations, extras)
-        return (files.sentence_cells if self.by_sentence else files.document_cells)(list(explanations), extras)
+            return explanation_jsonl(found, extras)
+        return (sentence_cells if self.by_sentence else document_cells)(found, extras)

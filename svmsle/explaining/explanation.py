@@ -10,10 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmsle.explaining import words
-from svmsle.explaining.words import TokenScorer, Word
+from svmsle.explaining.words import ScoredToken, TokenScorer, Word, words_in
 from svmsle.model.kinds import Kind
 from svmsle.runtime.arrays import Ids, Mask, Vector
+
+# A sentence that speaks for a side: its index, text and score, the side's number, and whether that opposes the label.
+Reason = tuple[int, str | None, float, int, bool]
+_SIDE = itemgetter(3)
+_IS_AGAINST = itemgetter(4)
 
 
 class Sentence(NamedTuple):
@@ -56,6 +60,12 @@ class Explanation:
         Every sentence's score for the explained class or, with several labels, for the one that it shows best.
     true_label
         The label that the document came with, or None.
+    is_declined : bool
+        Whether the model is too unsure of its `guess` for the precision that was asked for.
+    is_mistake : bool
+        Whether the document came with a class, and got another or none, without being declined.
+    reasons : list of tuple
+        `sentences` and `against` in document order, as (index, text, score, place in `side_names`, is against).
     """
 
     id: Any
@@ -71,39 +81,36 @@ class Explanation:
     opposition: list[int]
     scores: NDArray[np.float64]
     true_label: Any
+    is_declined: bool
+    is_mistake: bool
+    reasons: list[Reason]
     _kind: Kind
     _probabilities: Vector
     _side: int
-    _rivals: Ids
-    _rival_scores: Vector
+    _sentence_sides: Ids
     _starts_paragraph: Mask
-    # The scores of each sentence's tokens or, until they are wanted, what can give them.
-    _token_scores: list[list[float]] | TokenScorer
+    # Each sentence's tokens or, until they are wanted, what can give them.
+    _tokens: list[list[ScoredToken]] | TokenScorer
     _first_sentence: int
-    # With several labels, each sentence that shows one, as (index, label's number, score).
-    _shown: list[tuple[int, int, float]] | None = None
 
     @property
     def labels(self) -> list[Any]:
         """The predicted labels, of which there can be several or none."""
-        if self._shown is not None:
+        if self.is_multi_label:
             return self.label or []
         return [] if self.label is None else [self.label]
 
     @property
     def evidence(self) -> dict[Any, list[Sentence]]:
         """For each explained label that has any, its sentences. One sentence can show several labels."""
-        if self._shown is None:
-            return {self.explained: self.sentences} if self.extraction else {}
-        found: dict[Any, list[Sentence]] = {}
-        for index, code, score in sorted(self._shown, key=itemgetter(1)):
-            found.setdefault(self.side_names[code], []).append(Sentence(index, self._text(index), score))
-        return found
+        if self.is_multi_label:
+            return {label: sentences for _, label, sentences in self.by_side()}
+        return {self.explained: self.sentences} if self.extraction else {}
 
     @property
     def is_multi_label(self) -> bool:
         """Whether the model gives a document any number of labels."""
-        return self._shown is not None
+        return self._kind.classes.are_codes
 
     @property
     def probabilities(self) -> dict[Any, float]:
@@ -113,12 +120,13 @@ class Explanation:
     @property
     def sentences(self) -> list[Sentence]:
         """The sentences that speak for the explained class, in document order, as (index, text, score)."""
-        return self._listed(self.extraction, self.scores)
+        texts = self.texts
+        return [Sentence(index, texts[index] if texts else None, self.scores.item(index)) for index in self.extraction]
 
     @property
     def against(self) -> list[Sentence]:
         """The sentences that speak for another class, each with its score for that class."""
-        return self._listed(self.opposition, self._rival_scores)
+        return [Sentence(index, text, score) for index, text, score, _, is_against in self.reasons if is_against]
 
     @property
     def up(self) -> list[Sentence]:
@@ -141,19 +149,9 @@ class Explanation:
         return self._kind.classes.are_scores
 
     @property
-    def is_declined(self) -> bool:
-        """Whether the model is too unsure of its `guess` for the precision that was asked for."""
-        return self.label is None and self.has_evidence
-
-    @property
     def side_names(self) -> tuple[Any, ...]:
         """All that a sentence can speak for: the classes or, for ratings, "down" and "up"."""
         return self._kind.side_names
-
-    @property
-    def is_mistake(self) -> bool:
-        """Whether the document came with a class, and got another or none, without being declined."""
-        return self.true_label not in (None, self.label) and not (self.is_declined or self.is_score)
 
     @property
     def paragraph_starts(self) -> list[int]:
@@ -162,17 +160,16 @@ class Explanation:
 
     def by_side(self) -> list[tuple[str, Any, list[Sentence]]]:
         """`sentences` and `against` in runs, each as ("for" or "against", what it speaks for, its sentences)."""
-        if self._shown is not None:
-            return [("for", label, sentences) for label, sentences in self.evidence.items()]
+        ordered = sorted(self.reasons, key=_SIDE if self.is_multi_label else _IS_AGAINST)
+        runs = groupby(ordered, lambda reason: (_SIDE(reason), _IS_AGAINST(reason)))
         return [
-            (role, side, list(run))
-            for role, sentences in (("for", self.sentences), ("against", self.against))
-            for side, run in groupby(sentences, lambda sentence: self.speaks_for(sentence.index))
+            ("against" if is_against else "for", self.side_names[side], [Sentence(*reason[:3]) for reason in run])
+            for (side, is_against), run in runs
         ]
 
     def speaks_for(self, index: int) -> Any:
         """The class that a sentence of `sentences` or `against` speaks for or, for ratings, "up" or "down"."""
-        return self.side_names[self._side_of(index)]
+        return self.side_names[self._sentence_sides.item(index)]
 
     def words(self, index: int) -> list[Word]:
         """Every token of a sentence, as (text, start, stop, score).
@@ -181,46 +178,23 @@ class Explanation:
         if it is in neither list. An encoder's part of a score belongs to no word. A mode 0 model scores no
         sentences, so it gives no words.
         """
-        if not (self.texts and len(self.scores)):
-            return []
-        return words.words_in(self.texts[index], self._scores_of_tokens(range(len(self.scores))[index]))
+        return self._words(index, only_marked=False)
 
     def marked_words(self, index: int) -> list[Word]:
         """Those of `words` that carry the sentence's score."""
-        return words.marked(self.words(index))
+        return self._words(index, only_marked=True)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of a line of `svmsle explain`'s JSONL, as Python's own types."""
-        if self._shown is not None:
-            sentences = [
-                {"index": index, "text": self._text(index), "score": score, "label": self.side_names[code]}
-                for index, code, score in self._shown
-            ]
-            probabilities = self.probabilities if self.has_evidence else None
-            record = {"id": self.id, "labels": self.label, "probabilities": probabilities, "sentences": sentences}
-            return record | ({"guess": self.guess} if self.is_declined else {})
-        record = {
-            "id": self.id,
-            "label": self.label,
-            "margin": self.margin,
-            "probability": self.probability,
-            "sentences": self._as_dicts(self.extraction, self.scores),
-            "against": self._as_dicts(self.opposition, self._rival_scores),
-        }
-        if self.is_declined:
-            record["guess"] = self.guess
-        if len(self._probabilities) > 2 and not self.is_score:
-            record["probabilities"] = self.probabilities if self.has_evidence else None
-        if self.is_rating:
-            record["expected"] = self.expected
-            record["up"] = record["sentences" if self._side else "against"]
-            record["down"] = record["against" if self._side else "sentences"]
-        return record
+        probabilities = self._probabilities if self.has_evidence else None
+        verdict = self.id, self.label, self.margin, self.probability, self.expected, probabilities
+        record = json_record(self._kind, *verdict, self._side, self.reasons)
+        return record | {"guess": self.guess} if self.is_declined else record
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         """A copy or a pickle has nothing of the model, nor of the other documents."""
         state = {field.name: getattr(self, field.name) for field in fields(self)}
-        state["_token_scores"] = list(map(self._scores_of_tokens, range(len(self.scores) if self.texts else 0)))
+        state["_tokens"] = list(map(self._tokens_of, range(len(self.scores) if self.texts else 0)))
         return None, state
 
     def __repr__(self) -> str:
@@ -230,25 +204,66 @@ class Explanation:
             f"sentences={self.sentences}, against={self.against})"
         )
 
-    def _scores_of_tokens(self, index: int) -> list[float]:
-        if isinstance(self._token_scores, list):
-            return self._token_scores[index]
-        return self._token_scores.scores(self._first_sentence + index, self._side_of(index))
+    def _words(self, index: int, only_marked: bool) -> list[Word]:
+        if not (self.texts and len(self.scores)):
+            return []
+        return words_in(self.texts[index], self._tokens_of(range(len(self.scores))[index]), only_marked)
 
-    def _side_of(self, index: int) -> int:
-        return self._rivals.item(index) if index in self.opposition or self._shown is not None else self._side
-
-    def _text(self, index: int) -> str | None:
-        return self.texts[index] if self.texts else None
+    def _tokens_of(self, index: int) -> list[ScoredToken]:
+        if isinstance(self._tokens, list):
+            return self._tokens[index]
+        return self._tokens.of_sentence(self._first_sentence + index)
 
     def _pulling(self, side: int) -> list[Sentence]:
         if not self._kind.is_two_sided:
             raise AttributeError("these classes have no order, so nothing pulls up or down; see sentences and against")
         return self.sentences if self._side == side else self.against
 
-    def _listed(self, indexes: list[int], scores: Vector) -> list[Sentence]:
-        return [Sentence(index, self._text(index), scores.item(index)) for index in indexes]
 
-    def _as_dicts(self, indexes: list[int], scores: Vector) -> list[dict[str, Any]]:
-        texts = self.texts
-        return [{"index": at, "text": texts[at] if texts else None, "score": scores.item(at)} for at in indexes]
+def lists_probabilities(kind: Kind) -> bool:
+    """With two classes one probability says it all, and the steps of a score mean nothing to a reader."""
+    return kind.classes.are_codes or (len(kind.classes.names) > 2 and not kind.classes.are_scores)
+
+
+def json_record(
+    kind: Kind,
+    document_id: Any,
+    label: Any,
+    margin: float | None,
+    probability: float | None,
+    expected: float | None,
+    probabilities: Vector | None,
+    side: int,
+    reasons: list[Reason],
+) -> dict[str, Any]:
+    """It takes plain values, so that a file can be written from columns with no `Explanation` between."""
+    names = kind.classes.names
+    of_classes = None
+    if probabilities is not None and lists_probabilities(kind):
+        of_classes = dict(zip(names, probabilities.tolist(), strict=True))
+    if kind.classes.are_codes:
+        shown = [
+            {"index": index, "text": text, "score": score, "label": names[code]}
+            for index, text, score, code, _ in reasons
+        ]
+        return {"id": document_id, "labels": label, "probabilities": of_classes, "sentences": shown}
+
+    sentences: list[dict[str, Any]] = []
+    against: list[dict[str, Any]] = []
+    for index, text, score, _, is_against in reasons:
+        (against if is_against else sentences).append({"index": index, "text": text, "score": score})
+    record = {
+        "id": document_id,
+        "label": label,
+        "margin": margin,
+        "probability": probability,
+        "sentences": sentences,
+        "against": against,
+    }
+    if lists_probabilities(kind):
+        record["probabilities"] = of_classes
+    if kind.is_rating:
+        record["expected"] = expected
+        record["up"] = sentences if side else against
+        record["down"] = against if side else sentences
+    return record

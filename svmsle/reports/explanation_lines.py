@@ -1,9 +1,10 @@
 """Explanations as lines for a terminal or a text file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from svmsle.explaining.columns import ExplanationColumns
 from svmsle.explaining.explanation import Explanation
-from svmsle.explaining.words import Word, marked_runs
+from svmsle.explaining.words import PlainWord
 from svmsle.reports.files import joined_labels
 from svmsle.reports.safety import printable
 
@@ -14,15 +15,15 @@ _STARS = ("*", "*")
 _NOTHING = ("", "")
 
 
-def explanation_lines(explanations: Iterable[Explanation], colour: bool) -> Iterator[str]:
+def explanation_lines(found: ExplanationColumns, colour: bool) -> Iterator[str]:
     """Each document's label, and the sentences for and against it. Without colour, marked words get asterisks."""
-    for explanation in explanations:
+    for explanation, marked_words in zip(found.records(), found.marked_words(), strict=True):
         yield f"{_heading(explanation, _BOLD if colour else _NOTHING)}\n"
         for role, side, sentences in explanation.by_side():
             yield f"  {_title(explanation, role, printable(side))}:\n"
             marks = (_BLUE if role == "for" else _YELLOW) if colour else _STARS
             for index, text, score in sentences:
-                marked = _marked(text or "", explanation.marked_words(index), marks)
+                marked = _marked(printable(text or ""), marked_words[index], marks)
                 yield f"  {index:>3} {score:+.2f}  {marked}".rstrip() + "\n"
         yield "\n"
 
@@ -55,12 +56,17 @@ def _title(explanation: Explanation, role: str, side: str) -> str:
     return f"against, for {side}" if role == "against" else f"for {side}"
 
 
-def _marked(text: str, words: list[Word], marks: _Marks) -> str:
+def _marked(text: str, words: list[PlainWord], marks: _Marks) -> str:
     """Words that follow one another share their marks."""
-    cuts = marked_runs(text, words)
-    pieces = []
+    opening, closing = marks
+    pieces: list[str] = []
     done = 0
-    for start, stop in zip(cuts[::2], cuts[1::2], strict=True):
-        pieces += [printable(text[done:start]), printable(text[start:stop]).join(marks)]
+    for _, start, stop, _ in words:
+        gap = text[done:start]
+        if pieces and not gap.strip():
+            pieces[-1] = text[done:stop]
+            pieces.append(closing)
+        else:
+            pieces += gap, opening, text[start:stop], closing
         done = stop
-    return "".join(pieces) + printable(text[done:])
+    return "".join(pieces) + text[done:]

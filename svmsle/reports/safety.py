@@ -21,12 +21,21 @@ _FORMULA = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]")
 _NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?")
 # Where lists are separated by semicolons or tabs, a spreadsheet starts new cells and rows inside ours.
 _INNER_FORMULA = re.compile(r'([;\t\n] *+)(?="*+(?:=|[-+@][-+@\w.]*+[(|]))')
+_DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _JSON_OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
 
 
 def printable(text: object) -> str:
     """One line with nothing in it that a terminal would act on."""
-    return _CONTROLS.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", str(text))
+    line = str(text)
+    if line.isprintable():
+        return line
+    return _CONTROLS.sub(lambda found: " " if found[0] in "\t\n\r" else "\ufffd", line)
+
+
+def readable(text: object) -> str:
+    """The same for a page, which sets each text's direction itself and so drops the marks for it."""
+    return printable(_DIRECTION_MARKS.sub("", str(text)))
 
 
 def inert(text: str) -> str:
@@ -34,6 +43,8 @@ def inert(text: str) -> str:
     if text.isprintable():
         return text
     lines = text.replace("\r\n", "\n").replace("\r", "\n")
+    if lines.replace("\n", " ").isprintable():
+        return lines
     return _CONTROLS.sub(lambda found: found[0] if found[0] in "\t\n" else "\ufffd", lines)
 
 
@@ -59,15 +70,22 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
 
 
 def json_line(record: Any) -> bytes:
-    """A line of JSON in which everything that a terminal would act on is escaped."""
-    try:
-        line = orjson.dumps(record, default=str, option=_JSON_OPTIONS)
-    except orjson.JSONEncodeError:  # An integer beyond 64 bits, or half a character.
-        line = json.dumps(record, default=_plain_value, separators=(",", ":")).encode() + b"\n"
+    return json_lines([record])
+
+
+def json_lines(records: Iterable[Any]) -> bytes:
+    """Lines of JSON in which everything that a terminal would act on is escaped."""
+    buffer = io.BytesIO()  # Not a list: each of orjson's results holds kilobytes, however short it is.
+    for record in records:
+        try:
+            buffer.write(orjson.dumps(record, default=str, option=_JSON_OPTIONS))
+        except orjson.JSONEncodeError:  # An integer beyond 64 bits, or half a character.
+            buffer.write(json.dumps(record, default=_plain_value, separators=(",", ":")).encode() + b"\n")
+    lines = buffer.getvalue()
     for first_byte, pattern in _ENCODED_CONTROLS.items():
-        if first_byte in line:
-            line = pattern.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), line)
-    return line
+        if first_byte in lines:
+            lines = pattern.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), lines)
+    return lines
 
 
 def _plain_value(value: Any) -> Any:

@@ -7,8 +7,9 @@ import numpy as np
 
 from svmsle.analysis.themes import Findings
 from svmsle.reports import themes_wording as wording
+from svmsle.reports.cards import card
+from svmsle.reports.colours import side_colours
 from svmsle.reports.html import templates
-from svmsle.reports.safety import printable
 from svmsle.reports.themes_wording import Section
 
 # A page holds every document up to this many, and beyond that only the most typical of each theme.
@@ -34,6 +35,7 @@ def _render(template: str, findings: Findings, **more: Any) -> str:
         "findings": findings,
         "sections": sections,
         "wording": wording,
+        "colours": side_colours(findings.labelling.kind) if findings.labelling else {},
         "largest": max((theme.share for theme in themes), default=0),
     }
     return templates().get_template(template).render(shown, **more)
@@ -53,12 +55,8 @@ def _documents(findings: Findings, sections: list[Section], ids: Sequence[Any]) 
 
     def record(document: int) -> dict[str, Any]:
         starts = texts.paragraph_starts[texts.offsets[document] : texts.offsets[document + 1]]
-        return {
-            "id": "" if ids[document] is None else printable(ids[document]),
-            "language": findings.languages.of_document(document),
-            "sentences": list(map(printable, texts.sentences[document])),
-            "paragraphs": np.flatnonzero(starts).tolist(),
-        }
+        shown = card(ids[document], [], texts.sentences[document], np.flatnonzero(starts).tolist(), [])
+        return shown | {"language": findings.languages.of_document(document)}
 
     listed = sorted({document for of_theme in marks.values() for document, _ in of_theme})
-    return {"marks": marks, "texts": {document: record(document) for document in listed}}
+    return {"marks": marks, "cards": {document: record(document) for document in listed}}

@@ -65,6 +65,19 @@ class Sentences(Sequence[list[str]]):
     def __iter__(self) -> Iterator[list[str]]:
         return map(self.__getitem__, range(len(self)))
 
+    def at(self, numbers: NDArray[np.int64]) -> list[str]:
+        """Some sentences alone, by their numbers among those of all the documents."""
+        documents = self.offsets.searchsorted(numbers, side="right") - 1
+        indexes = numbers - self.offsets[documents]
+        is_last = numbers + 1 == self.offsets[documents + 1]
+        stops = np.where(is_last, np.iinfo(np.int64).max, self.starts.take(numbers + 1, mode="clip"))
+        sources = map(self.sources.__getitem__, documents.tolist())
+        places = zip(sources, indexes.tolist(), self.starts[numbers].tolist(), stops.tolist(), strict=True)
+        return [
+            _unwrapped(source[start:stop]) if isinstance(source, str) else source[index]
+            for source, index, start, stop in places
+        ]
+
 
 class SplitBatch(NamedTuple):
     """A batch of documents, where each sentence is characters.codes[starts[i]:stops[i]]."""

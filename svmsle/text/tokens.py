@@ -146,6 +146,18 @@ class Texts:
             self.paragraph_starts[rows],
         )
 
+    def only(self, sentences: NDArray[np.int64]) -> Texts:
+        """Some sentences as one document, with only the words that they use."""
+        places, spans = gather(self.spans, sentences)
+        tokens = self.tokens[places]
+        is_used = np.zeros(len(self.words), np.bool_)
+        is_used[tokens] = True
+        words = [self.words[word] for word in np.flatnonzero(is_used).tolist()]
+        numbers = (np.cumsum(is_used) - 1).astype(np.uint32)
+        offsets = offsets_of([len(sentences)])
+        document = Sentences([self.sentences.at(sentences)], np.zeros_like(sentences), offsets)
+        return Texts(document, words, numbers[tokens], spans, offsets, self.paragraph_starts[sentences])
+
     def sentence_keys(self) -> NDArray[np.int64]:
         """A number for each sentence that depends only on its words and their order. Models store them."""
         return self.hashes(self.spans[:-1], self.spans[1:])
