@@ -210,7 +210,10 @@ def evaluate(parser: Parser) -> None:
     add("--format", choices=("txt", "json"), default="txt", help="tables (the default) or one JSON object")
     add("--by", action=_Once, metavar="COLUMN", help="also give the figures for each value of this column")
     add("--period", choices=("week", "month", "year"), help="group the dates of --by")
-    add("--predictions", metavar="FILE", help="write each document's prediction to a .csv, .xlsx or .parquet table")
+    add(
+        "--predictions", metavar="FILE",
+        help="write each prediction to a .csv, .xlsx or .parquet table, or the labels that may be wrong to .html",
+    )  # fmt: skip
     add("--folds", help="how many folds to cross-validate in (default 5)", **_checked(whole(2, 1000)))
     _ray(add)
     _id_column(_training_options(parser))
@@ -283,6 +286,44 @@ def themes(parser: Parser) -> None:
     _recipe_options(add, ["language"])
 
 
+def label(parser: Parser) -> None:
+    """Label documents on a local page, with a model that learns as you go and picks what to show next."""
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a table or a folder of texts, with or without labels; it is never changed")
+    add("labels", metavar="LABELS", help="the .csv file to write, or to resume; it gets every row of DATA")
+    add("--classes", nargs="+", action="extend", metavar="CLASS", help="to start with; the page can add more")
+    _recipe_options(add, ["multi_label", "ordinal", "encoder", "language"])
+    add("--ignore-labels", action="store_const", const=True, help="do not start from the labels that DATA has")
+    add("--drop-changed", action="store_true", help="go on without the labels of texts that DATA no longer has")
+    add("--port", default=0, help="listen on this port (default: a free one)", **_checked(whole(0, 65535)))
+    add("--no-browser", action="store_true", help="only print the page's address")
+    _id_column(_reading_options(parser))
+
+
+COUNT_FORMATS = ("html", "json", *TABLE_FORMATS, "txt")
+
+
+def count(parser: Parser) -> None:
+    """Estimate each class's share, with its interval, from a table in which a random sample is labelled."""
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a table in which some rows have a label, and the others a blank")
+    add("model", metavar="MODEL", nargs="?", help="a trained model; without one, the options of train apply")
+    add(
+        "--output", action=_Once, metavar="FILE",
+        help="a .html, .json, .csv, .xlsx, .parquet or .txt file (default: the terminal)",
+    )  # fmt: skip
+    add("--format", choices=COUNT_FORMATS, help="use this format, whatever the output is called")
+    add("--by", action=_Once, metavar="COLUMN", help="compare the values of this column, such as products or dates")
+    add("--period", choices=("week", "month", "year"), help="group the dates of --by")
+    add("--against", action=_Once, metavar="VALUE", help="compare each group with this one, not with the one before")
+    add(
+        "--blanks", choices=("unread", "none"),
+        help="with several labels, whether a row whose labels are blank is unread or has none of them",
+    )  # fmt: skip
+    add("--folds", help="how many models to train without MODEL (default 5)", **_checked(whole(2, 1000)))
+    _training_options(parser)
+
+
 def featurize(parser: Parser) -> None:
     """Turn text into the original's feature and latent files."""
     add = parser.add_argument
@@ -312,7 +353,7 @@ def inspect(parser: Parser) -> None:
 
 COMMANDS = {
     command.__name__: command
-    for command in (train, evaluate, explain, themes, inspect, featurize, learn, classify, infer)
+    for command in (label, train, evaluate, explain, count, themes, inspect, featurize, learn, classify, infer)
 }
 
 

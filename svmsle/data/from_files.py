@@ -18,6 +18,7 @@ from svmsle.data.examples import Examples, contradicted
 from svmsle.data.label_checks import Wording, check_labels, check_scores
 from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
+from svmsle.data.partly_labelled import as_read
 from svmsle.data.steps import classes_in
 from svmsle.errors import DataWarning, FileError, InputError, abridged
 from svmsle.formats.files import FilePath, is_text
@@ -82,6 +83,15 @@ def read_like(path: FilePath, training: LabelledFile, language: str) -> Labelled
     return _labelled_file(path, table, columns, classes, keeps, language)
 
 
+def with_every_row(
+    path: FilePath, table: RawDocuments, columns: ColumnNames, options: DataOptions, listed: Sequence[str] | None
+) -> Examples:
+    """An example for each row, even one with no text or a label of no class. Only a label of None is unread."""
+    is_labelled = np.array([label is not None for label in table.labels])
+    classes = as_read(_classes(path, table, is_labelled, listed, options))
+    return _labelled_file(path, table, columns, classes, np.ones(len(table), np.bool_), options.language_code).examples
+
+
 def counted(table: RawDocuments, rows: Mask) -> str:
     """Such as "2 rows (7, 12)"."""
     places = [table.places[row] for row in np.flatnonzero(rows)]
@@ -136,7 +146,8 @@ def _classes(
         if (scores := classes.exact_scores(table.labels)) is not None:
             check_scores(np.where(has_text, scores, np.nan), wording)
         else:
-            check_labels(classes, targets, options.ordinal, wording, are_listed=bool(listed) or are_ticks)
+            are_meant = bool(listed) or are_ticks or table.is_labels_file
+            check_labels(classes, targets, options.ordinal, wording, are_listed=are_meant)
     except InputError as error:
         raise FileError(path, str(error)) from error
     return classes

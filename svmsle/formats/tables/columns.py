@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from svmsle.errors import FileError, abridged
 from svmsle.formats.files import FilePath
+from svmsle.formats.labels_file import is_labels_header
 from svmsle.formats.tables.nested import leaves
 from svmsle.formats.tables.table import Table, Wanted, name_key, value_of
 
@@ -111,7 +112,7 @@ def choose_columns(path: FilePath, table: Table, column_names: ColumnNames, labe
     others.update((name, require(name)) for name in column_names.other_columns)
     others.update((name, require(name)) for name in column_names.optional_columns if find(name) is not None)
     has_answers = _ANSWER in table.header and label is not None and table.header.index(_ANSWER) not in [label, *texts]
-    answer = table.header.index(_ANSWER) if has_answers else None
+    answer = table.header.index(_ANSWER) if has_answers and not is_labels_header(table.header) else None
     codes = []
     if column_names.is_multi_label and label is not None:
         codes = [label, *(require(name, "--label-column") for name in column_names.more_label_columns)]
