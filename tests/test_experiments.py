@@ -22,7 +22,6 @@ from svmsle.experiments import archives, corpora, datasets, provenance, trials
 from svmsle.experiments.folds import Subset
 from svmsle.experiments.results import paired_p_value
 from svmsle.model.recipe import OPTIONS
-from svmsle.reports.experiment import _plot
 
 QUICK = "training.rounds=3", "grid.C_per_document=[0.1,0.5]", "grid.flat_C_per_document=3"
 PRIORS = "grid.init=lexicon", "grid.prior=[none,flat]", "features.kind=bigrams"
@@ -42,9 +41,7 @@ def run(capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
 
-    def call(*overrides, ok=True, out="out", draws=False):
-        # Drawing takes longer than a small experiment does.
-        monkeypatch.setattr("svmsle.reports.experiment._plot", _plot if draws else lambda *_, **__: "")
+    def call(*overrides, ok=True, out="out"):
         monkeypatch.setattr(sys, "argv", ["run", *map(str, overrides), "executor=serial", f"hydra.run.dir={out}"])
         try:
             status = exit_status("run", main)
@@ -59,7 +56,7 @@ def run(capfd, tmp_path, monkeypatch):
 
 
 def test_the_sample_experiment(run):
-    output = run("+experiment=sample", *QUICK, draws=True).out
+    output = run("+experiment=sample", *QUICK).out
     summary, rounds = read_csv("out/summary.csv"), read_csv("out/trials.csv")
     assert list(summary[0])[:17] == SUMMARY_COLUMNS.split()
     assert list(rounds[0])[:21] == TRIAL_COLUMNS.split()
@@ -81,7 +78,7 @@ def test_the_sample_experiment(run):
         [np.mean(accuracies), np.std(accuracies, ddof=1)]
     )
     page = Path("out/report.html").read_text()
-    assert (page.count('<img src="data:'), page.count("<article"), "Synthetic" in page) == (3, 6, True)
+    assert (page.count("<figure"), page.count("<article"), "Synthetic" in page) == (3, 6, True)
     record = json.loads(Path("out/run.json").read_text())
     assert (record["seed"], len(record["data_sha256"]), record["versions"]["numpy"]) == (0, 64, np.__version__)
 
@@ -169,7 +166,7 @@ def given_parts(valid=True):
 def test_by_default_a_model_is_the_estimators_and_the_measures_are_scikit_learns(run, fits):
     from sklearn.metrics import f1_score, precision_score, recall_score
 
-    output = run(*given_parts(valid=False), "grid.mode=3", draws=True).out
+    output = run(*given_parts(valid=False), "grid.mode=3").out
     (row,) = read_csv("out/summary.csv")
     estimator = SVMsle().fit(TEXTS[:90], LABELS[:90])
     assert saved(row, 0).decision_function(TEXTS).tolist() == estimator.decision_function(TEXTS).tolist()

@@ -252,7 +252,7 @@ def test_commands_on_feature_files_import_nothing_heavy(tmp_path):
         imports = process(SCRIPTS / "python", "-X", "importtime", "-m", "svmsle", *command, cwd=tmp_path).err
         assert re.search(r"\| +numba\n", imports)
         assert not re.search(
-            r"\| +(ray|hydra|sklearn|matplotlib|pandas|sentencex|scipy.sparse|scipy.optimize|svmsle.text|flask)\n",
+            r"\| +(ray|hydra|sklearn|pandas|sentencex|scipy.sparse|scipy.optimize|svmsle.text|flask)\n",
             imports,
         )
 

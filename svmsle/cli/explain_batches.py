@@ -23,7 +23,7 @@ from svmsle.model import storage
 from svmsle.model.classifier import Classifier
 from svmsle.reports.explanation_cells import column_types
 from svmsle.reports.files import Cells, beside_input
-from svmsle.reports.language import language_of
+from svmsle.reports.language import language_for
 from svmsle.reports.progress import ProgressBar
 from svmsle.reports.tables import Columns, table_writer
 from svmsle.runtime import parallel
@@ -136,7 +136,7 @@ class ExplainRun:
             classifier=self._classifier,
             target=self._renderer.target,
             columns=list(self._other_columns(rows)),
-            language=language_of(self._classifier, rows.table.texts),
+            language=language_for(self._classifier, rows.table.texts),
         )
         return page_chunks(frame, chain([first_lines], (lines for _, lines in parts)), self.summary)
 

@@ -29,6 +29,23 @@ KEYS = {
     "random_state": "seed",
 }
 KEYS |= {name: f"training.{name}" for name in OPTIONS if name not in KEYS and name != "class_weight"}
+# Messages about files advise the commands' flags.
+_KEYS_OF_FLAGS = {
+    "--text-column 1": "data.text_column=1",
+    "--text-column": "data.text_column",
+    "--label-column": "data.label_column",
+    "--classes": "data.classes",
+    "--encoding": "data.encoding",
+    "--multi-label": f"{KEYS['multi_label']}=true",
+    "--ordinal": f"{KEYS['ordinal']}=true",
+}
+
+
+def with_keys(message: str) -> str:
+    """The message with each flag replaced by the key that does the same in an experiment."""
+    for flag, key in _KEYS_OF_FLAGS.items():
+        message = message.replace(flag, key)
+    return message
 
 
 def _section(name: str, *others: tuple[str, Any, Any]) -> Any:

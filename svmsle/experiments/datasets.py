@@ -16,7 +16,7 @@ from svmsle.data.from_files import LabelledFile, counted, read_like, read_traini
 from svmsle.data.labels import label_key
 from svmsle.errors import DataWarning, FileError, InputError
 from svmsle.experiments import corpora, folds, grid
-from svmsle.experiments.config import Config
+from svmsle.experiments.config import Config, with_keys
 from svmsle.experiments.folds import OuterFold, Subset, TuningSplit
 from svmsle.formats.original.latent import read_latent
 from svmsle.formats.tables.columns import ColumnNames
@@ -57,7 +57,10 @@ def load(config: Config) -> Dataset:
         raise InputError(f"the {data.corpus} corpus has its own files; for yours, use +experiment=custom")
     if config.protocol.kind not in ("cross_validation", "authors"):
         raise InputError(f"protocol.kind must be cross_validation or authors, not {config.protocol.kind!r}")
-    return loaders[data.corpus](config)
+    try:
+        return loaders[data.corpus](config)
+    except InputError as error:
+        raise InputError(with_keys(str(error))) from error
 
 
 def _all(number: int, source: LabelledFile) -> Subset:

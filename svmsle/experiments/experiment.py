@@ -17,11 +17,11 @@ from svmsle.experiments.datasets import Dataset
 from svmsle.experiments.protocol import ChosenTrials, run_protocol
 from svmsle.experiments.runner import OnTrials, Runner, Trial
 from svmsle.explaining.explain import explain
-from svmsle.explaining.explanation import Explanation
 from svmsle.formats.files import check_apart, check_writable, write_bytes
 from svmsle.model import storage
 from svmsle.reports.comparison import ResultRow
-from svmsle.reports.experiment import report_html
+from svmsle.reports.experiment import Report, Shown, report_html
+from svmsle.reports.experiment_wording import Sizes
 from svmsle.reports.safety import csv_bytes
 from svmsle.runtime.executors import Executor
 from svmsle.training.first_guess import with_lexicon_polarity
@@ -66,9 +66,17 @@ def run_experiment(
         for choice in of_setting:
             _save_model(runner, choice.trial, folder)
     failures = sorted(_failure(dataset, trial, error) for trial, error in runner.failures.items())
-    examples = _examples(runner, choices, folder)
-    page = report_html(config.name, dataset.credit, summary, rows, examples, failures, record)
-    write_bytes(folder / "report.html", page.encode())
+    report = Report(
+        name=config.name,
+        credit=dataset.credit,
+        sizes=_sizes(dataset),
+        summary=summary,
+        trials=rows,
+        examples=_examples(runner, choices, folder),
+        failures=failures,
+        record=record,
+    )
+    write_bytes(folder / "report.html", report_html(report).encode())
     return Findings(summary, failures, runner.reused, sum(not row["converged"] for row in rows), dataset.credit)
 
 
@@ -128,11 +136,23 @@ def _save_model(runner: Runner, trial: Trial, folder: Path) -> None:
     write_bytes(path, trials.read_model_bytes(runner.path(trial)))
 
 
-def _examples(runner: Runner, choices: ChosenTrials, folder: Path) -> tuple[str, list[Explanation]]:
+def _sizes(dataset: Dataset) -> Sizes:
+    # In the authors' layout each run has its own files of the same documents, so one run tells how many there are.
+    first = dataset.folds[0]
+    sources = {part.source for part in (first.train, first.tuning[0].valid, first.test)}
+    return Sizes(
+        documents=sum(len(dataset.sources[source].examples) for source in sources),
+        classes=len(dataset.classes),
+        trained=[len(fold.train.picks) for fold in dataset.folds],
+        tested=[len(fold.test.picks) for fold in dataset.folds],
+    )
+
+
+def _examples(runner: Runner, choices: ChosenTrials, folder: Path) -> Shown | None:
     """Evenly spaced test documents, under the setting that did best on validation."""
     extracting = [setting for setting in choices if not setting.is_flat]
     if not extracting:
-        return "", []
+        return None
     best = max(extracting, key=lambda setting: sum(choice.valid_accuracy or 0 for choice in choices[setting]))
     test = runner.dataset.folds[0].test
     source = runner.sources[best.axes["encoder"]][test.source]
@@ -140,4 +160,6 @@ def _examples(runner: Runner, choices: ChosenTrials, folder: Path) -> tuple[str,
     shown = source.examples[picks]
     ids = [source.table.ids[at] if source.table else at + 1 for at in picks.tolist()]
     classifier = storage.load(_model_path(runner.dataset, choices[best][0].trial, folder))
-    return best.name, list(explain(classifier, classifier.judge(shown.documents), ids, shown.targets))
+    return Shown(
+        best.name, classifier, list(explain(classifier, classifier.judge(shown.documents), ids, shown.targets))
+    )

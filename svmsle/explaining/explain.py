@@ -90,7 +90,7 @@ def _reasons(classifier: Classifier, judgement: Judgement, explained: Targets) -
     """Each document's side, each sentence's score for it, the side that each sentence takes, and the reasons."""
     offsets = judgement.scores.offsets
     if classifier.classes.are_codes:
-        wanted = explained > 0 if explained.ndim == 2 else classifier.classes.presence(explained)
+        wanted = explained > 0 if explained.ndim == 2 else explained[:, None] == np.arange(len(classifier.classes))
         chosen, shows, code_scores = choose_for_codes(classifier, judgement, wanted)
         sentence_sides = chosen.rivals
         sentences, sides = np.nonzero(shows)

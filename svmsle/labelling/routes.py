@@ -19,7 +19,7 @@ from svmsle.labelling.views import View
 from svmsle.labelling.word_search import Query, WordIndex
 from svmsle.reports.safety import json_line
 
-_SHARED_STYLES = ("page.css", "documents.css")
+_SHARED_FILES = ("page.css", "documents.css", "dom.js", "text.js", "words.js")
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _RESULTS_AT_ONCE = 30
 _LONGEST_QUERY = 500
@@ -45,7 +45,7 @@ def create_app(session: Session, mirror: Mirror, gate: Gate, has_encoder: bool) 
 
 
 def _page_file(name: str) -> Response:
-    folder = files("svmsle.reports") / "templates" if name in _SHARED_STYLES else files("svmsle.labelling") / "page"
+    folder = files("svmsle.reports") / "templates" if name in _SHARED_FILES else files("svmsle.labelling") / "page"
     if name not in (file.name for file in folder.iterdir()):
         abort(404)
     return Response((folder / name).read_bytes(), mimetype=_MEDIA_TYPES.get(PurePath(name).suffix))

@@ -10,8 +10,9 @@ from svmsle.model.kinds import Kind
 ORANGE = "hue0"
 BLUE = "hue1"
 GREY = "plain"
+HUES = tuple(f"hue{number}" for number in range(9))
 # First come those that no one reads as good or bad.
-_HUES = ("hue6", "hue7", "hue5", "hue3", "hue2", "hue4", "hue8", BLUE, ORANGE)
+_NEUTRAL_FIRST = ("hue6", "hue7", "hue5", "hue3", "hue2", "hue4", "hue8", BLUE, ORANGE)
 _STEPS = 12
 # The lexicon lacks these.
 _VALENCES = {"neg": -2.0, "pos": 2.0}
@@ -37,7 +38,7 @@ def _colours(names: tuple[Any, ...], is_ordered: bool) -> list[str]:
         given[valences.index(min(valences))] = ORANGE
     if max(valences) > 0:
         given[valences.index(max(valences))] = BLUE
-    others = cycle(hue for hue in _HUES if hue not in given.values())
+    others = cycle(hue for hue in _NEUTRAL_FIRST if hue not in given.values())
     return [given.get(place) or next(others) for place in range(len(names))]
 
 

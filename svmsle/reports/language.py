@@ -11,15 +11,18 @@ _ENGLISH_WORDS = frozenset({"the", "and", "of", "it", "my", "you", "this", "that
 _LEAST_ENGLISH_SHARE = 0.02
 
 
-def language_of(classifier: Classifier, texts: Sequence[Any]) -> str:
-    """The model's, unless that is only the default and the first texts say otherwise."""
+def language_for(classifier: Classifier, texts: Sequence[Any]) -> str:
     if not classifier.featuriser.is_text:
         return "en"
+    return language_of(texts, classifier.text_featuriser("a language").language)
+
+
+def language_of(texts: Sequence[Any], stated: str = "en") -> str:
+    """The stated one, unless that is only the default and the first texts say otherwise."""
+    if stated != "en" or not texts:
+        return stated
     from svmsle.text.tokens import Texts  # Feature files need no text library.
 
-    stated = classifier.text_featuriser("a language").language
-    if stated != "en":
-        return stated
     sample = Texts.of(texts[:_SAMPLE], stated)
     english = sum(sample.words[token] in _ENGLISH_WORDS for token in sample.tokens.tolist())
     if english >= _LEAST_ENGLISH_SHARE * len(sample.tokens):

@@ -3,7 +3,8 @@
 import codecs
 from typing import Any
 
-from svmsle.reports.safety import inert, without_formula
+from svmsle.formats.formulas import without_formula
+from svmsle.reports.safety import inert
 from svmsle.reports.table_columns import Column, TableWriter, as_objects, as_text, number_cells, spelt
 from svmsle.runtime.arrays import Vector
 

@@ -1,26 +1,19 @@
 """The labels that may be wrong, as columns of a table and as a page."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from svmsle.analysis.wrong_labels import Doubt, ranking
+from svmsle.reports.cards import Badge, Card, Mark, Remark, card, chance
+from svmsle.reports.colours import GREY, ORANGE
 from svmsle.reports.files import joined_labels
 from svmsle.reports.html import templates
+from svmsle.reports.language import language_of
 from svmsle.reports.tables import Columns
 
 _MOST_ON_A_PAGE = 1000
-
-
-class _Suspect(NamedTuple):
-    """Each sentence comes with whether it speaks against the label."""
-
-    id: Any
-    label: Any
-    rival: Any
-    belief: str
-    sentences: list[tuple[str, bool]]
 
 
 def doubt_columns(doubts: Sequence[Doubt]) -> Columns:
@@ -35,24 +28,28 @@ def doubt_columns(doubts: Sequence[Doubt]) -> Columns:
 
 def doubts_page(doubts: Sequence[Doubt], ids: Sequence[Any], labels: Sequence[Any], is_held_out: bool) -> str:
     places = [place for place in ranking(doubts) if doubts[place].is_suspect]
-    suspects = [
-        _Suspect(
-            id="" if ids[place] is None else ids[place],
-            label=_shown(labels[place]),
-            rival=_shown(doubts[place].rival),
-            belief="<1%" if doubts[place].belief < 0.005 else f"{doubts[place].belief:.0%}",
-            sentences=_sentences(doubts[place]),
-        )
-        for place in places[:_MOST_ON_A_PAGE]
-    ]
+    cards = [_card(doubts[place], ids[place], labels[place]) for place in places[:_MOST_ON_A_PAGE]]
     template = templates().get_template("wrong_labels.html")
     return template.render(
         title="Labels that may be wrong",
-        suspects=suspects,
+        cards=cards,
+        language=language_of([doubt.sentences for doubt in doubts if doubt.sentences]),
         count=len(places),
         total=len(doubts),
         is_held_out=is_held_out,
     )
+
+
+def _card(doubt: Doubt, document_id: Any, label: Any) -> Card:
+    sentences = _sentences(doubt)
+    remarks: list[Remark] = [
+        ("Labelled", _badges(label), ""),
+        ("The model says", _badges(doubt.rival), ""),
+        (f"Belief in the label: {chance(doubt.belief)}", [], ""),
+    ]
+    against = [index for index, (_, is_against) in enumerate(sentences) if is_against]
+    marks: list[Mark] = [(index, "against", ORANGE, "", None, []) for index in against]
+    return card(document_id, remarks, [text for text, _ in sentences], [], marks)
 
 
 def _sentences(doubt: Doubt) -> list[tuple[str, bool]]:
@@ -69,5 +66,6 @@ def _cell(label: Any) -> Any:
     return (joined_labels(label) or "[]") if isinstance(label, list) else label
 
 
-def _shown(label: Any) -> Any:
-    return (joined_labels(label) or "none") if isinstance(label, list) else label
+def _badges(label: Any) -> list[Badge]:
+    names = (label or ["none"]) if isinstance(label, list) else [label]
+    return [(str(name), GREY, "") for name in names]

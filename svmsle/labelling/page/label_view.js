@@ -1,10 +1,11 @@
 // One document at a time, and the answer to it.
 
 import { Choices } from "./choices.js";
-import { badge, details, heading, paragraphs } from "./documents.js";
+import { badge, heading } from "./documents.js";
 import { button, byId, element, fill, moveFocus } from "./dom.js";
 import { Draft } from "./draft.js";
 import { get, onStatus, save, status } from "./server.js";
+import { details, paragraphs } from "./text.js";
 import { chance, chips, name, names } from "./words.js";
 
 const choices = new Choices(choose, addClass);
@@ -139,7 +140,7 @@ function show(next) {
   const state = shown.labels ? ["Labelled", chips(shown.labels)] : null;
   const source = shown.isRandom ? badge("Drawn at random") : null;
   byId("document").dataset.key = shown.key;
-  fill(byId("document"), heading(shown, source, state), paragraphs(shown, sentenceNode), details(shown));
+  fill(byId("document"), heading(shown, source, state), paragraphs(shown, status.language, sentenceNode), details(shown.details));
   // Enter is for the new document, and not for a button that was clicked for the last one.
   byId("document").focus({ preventScroll: true });
   window.scrollTo(0, 0);

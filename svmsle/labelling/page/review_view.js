@@ -1,8 +1,9 @@
 // The labels that are probably wrong. The list stays still while it is worked through.
 
-import { details, heading, paragraphs } from "./documents.js";
+import { heading } from "./documents.js";
 import { button, byId, element, fill, moveFocus, say } from "./dom.js";
 import { get, onChecked, post, save, status } from "./server.js";
+import { details, paragraphs } from "./text.js";
 import { chance, chips, names, number, plural } from "./words.js";
 
 const list = byId("suspects");
@@ -55,8 +56,8 @@ function card(suspect) {
     "article",
     { class: "svmsle suspect", tabindex: -1, "data-key": shown.key },
     heading(shown, element("span", {}, "Labelled ", chips(labels)), element("span", {}, objection(suspect))),
-    element("div", { class: "text" }, paragraphs(shown, sentence)),
-    details(shown),
+    element("div", { class: "text" }, paragraphs(shown, status.language, sentence)),
+    details(shown.details),
     actions,
   );
 

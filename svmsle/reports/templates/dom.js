@@ -33,3 +33,10 @@ export function say(id, message) {
   if (byId(id).textContent !== (message ?? "")) byId(id).textContent = message ?? "";
   byId(id).hidden = !message;
 }
+
+// Move the focus by a step among some elements, of which one may hold it.
+export function moveFocus(nodes, step) {
+  const place = nodes.findIndex((node) => node.contains(document.activeElement));
+  const next = place < 0 ? nodes.at(step > 0 ? 0 : -1) : nodes[place + step];
+  next?.focus();
+}
