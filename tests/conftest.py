@@ -100,3 +100,26 @@ def browser():
 
     with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page's file, which must report no error, break no policy and ask for nothing."""
+    problems, contexts = [], []
+
+    def open_page(path, view="", **options):
+        address = Path(path).resolve().as_uri()
+        contexts.append(browser.new_context(offline=True, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(15_000)
+        page.on("pageerror", problems.append)
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("request", lambda request: None if request.url == address else problems.append(request.url))
+        page.goto(address + view)
+        return page
+
+    open_page.problems = problems
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert problems == []

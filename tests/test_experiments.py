@@ -2,6 +2,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import shutil
 import sys
 import tarfile
@@ -79,8 +80,24 @@ def test_the_sample_experiment(run):
     )
     page = Path("out/report.html").read_text()
     assert (page.count("<figure"), page.count("<article"), "Synthetic" in page) == (3, 6, True)
+    best = max(summary, key=lambda row: float(row["valid_accuracy"]))
+    lead = 100 * (float(best["test_accuracy"]) - float(flat["test_accuracy"]))
+    assert f"is mode {best['mode']}, with a test accuracy of {float(best['test_accuracy']):.1%}" in page
+    assert f"from mode 0, {lead:+.1f} points, is more than chance" in page
+    assert f"{len(reviews()[0])} documents in 2 classes. Each of 4 runs" in page
+    assert "<dt>mode 3</dt>" in page
     record = json.loads(Path("out/run.json").read_text())
     assert (record["seed"], len(record["data_sha256"]), record["versions"]["numpy"]) == (0, 64, np.__version__)
+
+
+def test_a_report_draws_no_plot_in_which_nothing_varies(run):
+    run("+experiment=sample", *QUICK, "training.rounds=1", "grid.mode=3")
+    assert re.findall("<figcaption>Validation accuracy by (\\w+)", Path("out/report.html").read_text()) == ["C"]
+
+
+def test_a_wrong_column_is_answered_with_the_key(run):
+    said = run("+experiment=custom", f"data.path={table('a.csv', range(30))}", "data.label_column=mood", ok=False).err
+    assert "(choose with data.label_column)" in said
 
 
 def table(name, rows, flip=()):

@@ -93,7 +93,7 @@ def test_a_page_of_many_documents_holds_only_typical_ones(cli, monkeypatch):
 
     def held():
         page = cli("themes", data, "--format", "html").out
-        return len(json.loads(re.search('id="documents">(.*?)</script>', page)[1])["texts"])
+        return len(json.loads(re.search('id="documents">(.*?)</script>', page)[1])["cards"])
 
     assert held() == 300
     monkeypatch.setattr(themes_page, "MOST_DOCUMENTS", 299)

@@ -34,8 +34,9 @@ class Tally(NamedTuple):
         absolute_errors = 0.0
         if exact_scores is not None:
             # A document with no evidence counts too, with the mean of the training scores.
-            errors = np.abs(exact_scores - found.kind.expected(found.probabilities))
-            absolute_errors = float(errors[is_labelled].sum())
+            expected = found.kind.expected(found.probabilities)
+            assert expected is not None
+            absolute_errors = float(np.abs(exact_scores - expected)[is_labelled].sum())
         return cls(
             documents=len(found),
             declined=int(found.is_withheld.sum()),

@@ -69,7 +69,7 @@ def meanings(summary: list[ResultRow]) -> dict[str, str]:
     named = (part.partition(" ")[0] for row in summary for part in row["setting"].split(", ")[1:])
     found |= {axis: OPTIONS[axis].help for axis in named if axis in OPTIONS}
     if any(f"{BASELINE}test_accuracy" in row for row in summary):
-        found[baseline.NAME] = "A linear SVM on tf-idf words and bigrams, with the same training and test documents."
+        found[baseline.NAME] = "A linear model of tf-idf words and bigrams, with the same training and test documents."
     return found
 
 

@@ -10,7 +10,7 @@ from svmsle.formats.files import FilePath
 from svmsle.formats.tables.columns import ColumnNames
 from svmsle.formats.tables.table import name_key
 from svmsle.labelling.storage.keys import keys_of
-from svmsle.reports.files import Cells, beside_input
+from svmsle.reports.files import input_headings
 from svmsle.reports.tables import text_cells
 
 Columns = dict[str, list[str]]
@@ -83,8 +83,7 @@ def _matching(wanted: Iterable[str], present: Iterable[str]) -> list[str]:
 
 def _headings(given: Columns, ours: list[str]) -> dict[str, str]:
     """A column that has one of our names gets `input_` in front, as in every table that svmsle writes."""
-    headings = list(beside_input(Cells({name: [] for name in ours}, []), given))
-    return dict(zip(given, headings[len(ours) :], strict=True))
+    return dict(zip(given, input_headings(ours, list(given)), strict=True))
 
 
 def _distinctions(table: RawDocuments, names: ColumnNames, given: Columns, left_out: list[str]) -> Iterable[str]:
