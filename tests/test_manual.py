@@ -30,7 +30,8 @@ def test_the_examples_run(page, language, tmp_path):
     environment = os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
     result = process(*isolated(), *shell, "-c", blocks(page, language), cwd=tmp_path, env=environment)
     assert result.out
-    assert "warning" not in result.err.lower()
+    # The survey is partly labelled on purpose.
+    assert "warning" not in re.sub(r".*survey.csv: skipped 900 rows.*", "", result.err.lower())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -73,13 +74,22 @@ def test_the_example_of_few_labels(example):
     names = example("few_labels")
     test = names["test"]
     assert names["self_trained"].score(test.text, test.label) >= names["alone"].score(test.text, test.label) > 0.75
-    assert pd.read_csv("outputs/to_label.csv").probability.max() < names["confidence"].mean()
+    suggested = pd.read_csv("outputs/to_label.csv").text
+    assert len(suggested) == 20
+    assert suggested.isin(names["unlabelled"].text).all()
 
 
 def test_the_example_of_rationales(example):
     names = example("own_rationales")
     untaught, taught = (names["agreement"](names[model], names["test"]) for model in ("untaught", "taught"))
     assert 0.6 < untaught < taught
+
+
+def test_the_example_of_a_codebook(example):
+    names = example("codebook")
+    assert names["evidence_f1"](names["marked"], names["test"]) >= names["evidence_f1"](names["plain"], names["test"])
+    quotations = pd.read_csv("outputs/quotations.csv")
+    assert quotations.query("code == 'rude support'").quotation.str.contains("(?i)support|service|rude").mean() > 0.7
 
 
 def test_the_example_of_a_survey(example, tmp_path):
