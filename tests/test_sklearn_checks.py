@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from sklearn import config_context
+from sklearn.base import clone
 from sklearn.utils.estimator_checks import estimator_checks_generator
 from sklearn.utils.validation import validate_data
 
@@ -56,3 +58,9 @@ def test_the_check_passes_on_text(check):
 
 def test_only_checks_that_exist_are_left_out():
     assert CANNOT_APPLY.keys() <= dict(CHECKS).keys()
+
+
+def test_a_request_for_weights_survives_cloning():
+    with config_context(enable_metadata_routing=True):
+        cloned = clone(SVMsle().set_fit_request(sample_weight=True))
+        assert cloned.get_metadata_routing().fit.requests["sample_weight"] is True

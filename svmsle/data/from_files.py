@@ -62,7 +62,7 @@ def read_training(
         keeps |= unlabelled
         if not unlabelled.any():
             _note(path, f"every {table.unit} has a label, so self-training has nothing to add")
-    elif unlabelled.any():
+    elif unlabelled.any() and not table.is_labels_file:  # That has every row of the data, as its user knows.
         _note(path, f"skipped {counted(table, unlabelled)} with no label; train --self-train would learn from them too")
     data = _labelled_file(path, table, columns, classes, keeps, options.language_code)
     _note_copies(path, data)
