@@ -57,11 +57,20 @@ def defaults(folds: list[Split], encoder: bool) -> None:
     score_explanations("Document labels alone", folds, encoder, 0)
 
 
+def other_tools(folds: list[Split], encoder: bool) -> None:
+    print_header("Peer", "Accuracy")
+    found = peers.predictions(folds, only="LinearSVC")
+    if encoder:
+        found["embeddings, LogisticRegression"] = predictions(peers.embeddings_model(), folds)
+    for name, predicted in found.items():
+        print_row(name, f"{accuracy_score(true_labels(folds), predicted):.2%}")
+
+
 def marked(folds: list[Split], encoder: bool) -> None:
     score_explanations(f"With {MARKED_DOCUMENTS} marked documents", folds, encoder, MARKED_DOCUMENTS)
 
 
-def predictions(model: SVMsle, folds: list[Split]) -> list[Any]:
+def predictions(model: Any, folds: list[Split]) -> list[Any]:
     found: list[Any] = []
     for training, test in folds:
         found.extend(model.fit(texts_of(training), labels_of(training)).predict(texts_of(test)))
@@ -124,7 +133,9 @@ def self_train(folds: list[Split], encoder: bool) -> None:
     print_row(f"{scores[0]:.2%}", f"{scores[1]:.2%}", f"{100 * (scores[1] - scores[0]):+.2f}")
 
 
-GROUPS = {group.__name__: group for group in (defaults, marked, self_train, shares, thinned, thinned_peers)}
+GROUPS = {
+    group.__name__: group for group in (defaults, other_tools, marked, self_train, shares, thinned, thinned_peers)
+}
 
 
 def main() -> None:

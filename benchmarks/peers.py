@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -48,8 +49,12 @@ def logistic_model() -> LogisticRegression:
     return LogisticRegression(C=10, class_weight="balanced", solver="liblinear")
 
 
-def _embed(texts: list[str]) -> np.ndarray:
-    return _encoder().encode(texts).astype(np.float32)
+def _embed(texts: list[Any]) -> np.ndarray:
+    """A text that comes as sentences gets the mean of their vectors."""
+    documents = [[text] if isinstance(text, str) else text for text in texts]
+    vectors = _encoder().encode(list(chain.from_iterable(documents))).astype(np.float32)
+    ends = np.cumsum(list(map(len, documents)))[:-1]
+    return np.array([of_document.mean(axis=0) for of_document in np.split(vectors, ends)])
 
 
 @cache

@@ -253,7 +253,7 @@ def test_ratings_get_a_mean(count):
     assert found["differences"][0]["label"] is None
     assert found["differences"][0]["difference"] == pytest.approx(found["means"][2]["mean"] - found["means"][1]["mean"])
 
-    # Rows with a label of no class stay in the shares, and stay out of the mean.
+    # CountedRows with a label of no class stay in the shares, and stay out of the mean.
     found = count(shop, "--ordinal", "--folds", "2", "--classes", "1", "2", "4")
     assert covers(share_of(found, "(other)"), shop.stars.isin([3, 5]).mean())
     assert found["means"][0]["mean"] == pytest.approx(shop.label[shop.label.isin([1, 2, 4])].mean())

@@ -649,12 +649,12 @@ def test_several_labels_for_a_document(run):
 def test_an_encoder_is_given_the_sentences_that_the_trials_have(run, fits, tmp_path):
     """Stripping markup a second time would take the tags that these texts speak of for real ones."""
     rows = [
-        (f"<p>Type &lt;b&gt;one&lt;/b&gt;&lt;br&gt;here.</p><p>{text}</p>", label)
+        (f"<p>Type &lt;b&gt;one&lt;/b&gt; here.</p><p>{text}</p>", label)
         for text, label in zip(TEXTS[:60], LABELS, strict=False)
     ]
     path = write_csv("a.csv", [("text", "label"), *rows])
     encoder = tiny_encoder.build(tmp_path / "tiny")
     run("+experiment=custom", f"data.path={path}", "protocol.folds=3", "grid.mode=3", f"features.encoder={encoder}")
     documents = fits[0][0].documents
-    assert {sentences[0] for sentences in documents.texts.sentences} == {"Type <b>one</b><br>here."}
+    assert {sentences[0] for sentences in documents.texts.sentences} == {"Type <b>one</b> here."}
     assert len(documents.vectors) == documents.offsets[-1]

@@ -495,3 +495,19 @@ def test_words_are_found_whole(query, rows):
 
 def test_hits_are_traced_back_to_the_text():
     assert Query('strasse "a rat"').pieces("ﬁne Straße, a rat.") == ["ﬁne ", "Straße", ", ", "a rat", "."]
+
+
+def test_a_skipped_draw_stays_in_the_sample_but_a_guess_that_was_not_confirmed_does_not():
+    with labelling() as desk:
+        skipped, guessed, last = desk.order[:3]
+        desk.label(guessed, "good", guessed=True)
+        desk.skip(skipped)
+        desk.skip(guessed)
+        desk.label(last, "bad")
+        assert [desk.selection()[row] for row in (skipped, guessed, last)] == ["random", "chosen", "random"]
+
+
+def test_labels_that_are_ignored_are_not_shown_either():
+    write_csv("data.csv", [["text", "label", "city"], ["A.", "5", "Rome"]])
+    with labelling(ignore_labels=True) as desk:
+        assert desk.store.sheet.details(0) == [("city", "Rome")]

@@ -44,7 +44,7 @@ def fit_early(examples: Examples, featuriser: Featuriser, recipe: Recipe) -> Ear
     learnable = examples.labelled()
     classes = examples.classes
     # Training takes a code that no document has, but not such a class.
-    present = np.flatnonzero(classes.counts(learnable.targets) + classes.are_codes)
+    present = np.arange(len(classes)) if classes.are_codes else np.flatnonzero(classes.counts(learnable.targets))
     if len(present) < len(classes):
         fewer = Classes(tuple(classes.names[target] for target in present))
         learnable = replace(learnable, classes=fewer, targets=present.searchsorted(learnable.targets))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmsle.analysis import metrics
+from svmsle.analysis.confidence import CONFIDENCE
 from svmsle.analysis.cross_validation import DEFAULT_FOLDS
 from svmsle.analysis.early_models import FEWEST_LABELS, fit_early
 from svmsle.analysis.metrics import Estimate, Evaluation
@@ -108,7 +109,7 @@ class LearningCurve:
 
         random = np.random.default_rng(0)
         gains = [gain(random.poisson(size=len(truth)).astype(np.float64)) for _ in range(_RESAMPLES)]
-        low, high = np.quantile(gains, [0.025, 0.975]).tolist()
+        low, high = np.quantile(gains, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]).tolist()
         return Estimate(gain(np.append(np.ones(len(before)), [0.0, 0.0])), low, high)
 
 

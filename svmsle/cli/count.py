@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from svmsle.analysis.counting.records import Tally
+from svmsle.analysis.counting.records import Estimates
 from svmsle.analysis.counting.tallying import tally
 from svmsle.cli import count_input
 from svmsle.cli.arguments import COUNT_FORMATS, TABLE_FORMATS, refuse
@@ -33,7 +33,7 @@ def count(options: Namespace) -> None:
             say("svmsle", note)
 
 
-def _write(found: Tally, output: str, kind: str, options: Namespace) -> None:
+def _write(found: Estimates, output: str, kind: str, options: Namespace) -> None:
     if kind == "json":
         write_bytes(output, json_line(counts_tables.as_json(found)))
     elif kind == "txt":

@@ -10,7 +10,7 @@ import numpy as np
 
 from svmsle.analysis.counting import predicting
 from svmsle.analysis.counting.predicting import Predicted
-from svmsle.analysis.counting.records import Rows
+from svmsle.analysis.counting.records import CountedRows
 from svmsle.analysis.counting.tallying import advice_to_label, check_against
 from svmsle.analysis.cross_validation import DEFAULT_FOLDS
 from svmsle.analysis.grouping import Grouping
@@ -43,7 +43,7 @@ _ADVICE = (
 )
 
 
-def by_folds(options: Namespace) -> tuple[Rows, Predicted]:
+def by_folds(options: Namespace) -> tuple[CountedRows, Predicted]:
     if not is_text(options.data):
         raise FileError(options.data, "is not a table; count needs one with texts, and labels for some of them")
     if latent_file(options):
@@ -77,7 +77,7 @@ def by_folds(options: Namespace) -> tuple[Rows, Predicted]:
     return rows._replace(targets=examples.targets, exact_scores=examples.exact_scores), predicted
 
 
-def by_model(options: Namespace) -> tuple[Rows, Predicted]:
+def by_model(options: Namespace) -> tuple[CountedRows, Predicted]:
     refuse(options, _FOR_TRAINING, "is for training, so it does not go with a MODEL")
     classifier = storage.load(options.model)
     classifier.text_featuriser("count")
@@ -107,9 +107,11 @@ def _check_blanks(options: Namespace, has_codes: bool) -> None:
         refuse(options, ["blanks"], "is for several labels (--multi-label); with one, a blank is always unread")
 
 
-def _read(options: Namespace, table: RawDocuments, has_codes: bool, meant: Iterable[Any]) -> tuple[RawDocuments, Rows]:
+def _read(
+    options: Namespace, table: RawDocuments, has_codes: bool, meant: Iterable[Any]
+) -> tuple[RawDocuments, CountedRows]:
     """The table with None for the label of each unread row, and its rows with no targets yet."""
-    rows = Rows(np.zeros(0, np.int64))
+    rows = CountedRows(np.zeros(0, np.int64))
     try:
         rows = rows._replace(selection=Sampling.in_column(table.others.get(SELECTION_COLUMN)))
         labels = without_exported_blanks(table.labels, meant)

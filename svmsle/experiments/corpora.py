@@ -23,7 +23,7 @@ DEBATES = Archive("https://www.cs.cornell.edu/home/llee/data/convote/convote_v1.
 DEBATE_SEGMENTS = {"training_set": 2740, "development_set": 257, "test_set": 860}
 
 
-class Review(NamedTuple):
+class MovieReview(NamedTuple):
     number: int
     label: str
     sentences: list[str]
@@ -43,12 +43,12 @@ def _expect(found: Counter[str], expected: dict[str, int]) -> None:
         raise InputError(f"it should hold the documents {expected}, but holds {dict(found)}")
 
 
-def reviews() -> list[Review]:
+def reviews() -> list[MovieReview]:
     """The 2,000 movie reviews, by number. A review's fold is its number // 100."""
 
-    def parse(members: Members) -> list[Review]:
+    def parse(members: Members) -> list[MovieReview]:
         found = [
-            Review(int(name[1]), path.parent.name, [line.strip() for line in text.split("\n") if line.strip()])
+            MovieReview(int(name[1]), path.parent.name, [line.strip() for line in text.split("\n") if line.strip()])
             for path, text in members
             if (name := re.match(r"cv(\d{3})_", path.name))
         ]
@@ -58,7 +58,7 @@ def reviews() -> list[Review]:
     return archives.load(MOVIES, parse)
 
 
-def rationales(of: list[Review]) -> Mask:
+def rationales(of: list[MovieReview]) -> Mask:
     """Which sentences overlap a span that Zaidan et al.'s annotators marked. Fold 9 has none."""
 
     def parse(members: Members) -> dict[tuple[int, str], str]:

@@ -31,7 +31,7 @@ _EXAMPLES = 6
 _FOR_DISPLAY = ("setting", "given_C")
 
 
-class Findings(NamedTuple):
+class ExperimentResults(NamedTuple):
     summary: list[ResultRow]
     failures: list[str]
     reused: int
@@ -41,7 +41,7 @@ class Findings(NamedTuple):
 
 def run_experiment(
     config: Config, folder: Path, open_executor: Callable[[], Executor], on_progress: OnTrials
-) -> Findings:
+) -> ExperimentResults:
     check_apart(folder, config.data.path, config.data.train, config.data.valid, config.data.test)
     folder.mkdir(parents=True, exist_ok=True)
     check_writable(folder / "summary.csv")
@@ -77,7 +77,9 @@ def run_experiment(
         record=record,
     )
     write_bytes(folder / "report.html", report_html(report).encode())
-    return Findings(summary, failures, runner.reused, sum(not row["converged"] for row in rows), dataset.credit)
+    return ExperimentResults(
+        summary, failures, runner.reused, sum(not row["converged"] for row in rows), dataset.credit
+    )
 
 
 def write_table(path: Path, rows: list[ResultRow], left_out: tuple[str, ...] = _FOR_DISPLAY) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from svmsle.analysis.counting.records import Tally
+from svmsle.analysis.counting.records import Estimates
 from svmsle.reports import counts_tables
 from svmsle.reports.counts_terminal import counts_text
 
@@ -25,7 +25,7 @@ class Counts:
         Signs that they may be wrong. Each is also raised as a `DataWarning`.
     """
 
-    def __init__(self, tally: Tally) -> None:
+    def __init__(self, tally: Estimates) -> None:
         self._tally = tally
         self.shares = tally.shares
         self.means = tally.means

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from svmsle.analysis.counting.records import Difference, Mean, Share, Tally
+from svmsle.analysis.counting.records import Difference, Estimates, Mean, Share
 
 WHOLE_TABLE = "(all)"
 UNCORRECTED = "uncorrected"
@@ -34,7 +34,7 @@ class Section(NamedTuple):
     is_difference: bool = False
 
 
-def sections_of(tally: Tally) -> list[Section]:
+def sections_of(tally: Estimates) -> list[Section]:
     """Those that have figures. In each, a label's groups stand together."""
     decimals = _decimals(tally.means)
     number = f"{{:z.{decimals}f}}".format

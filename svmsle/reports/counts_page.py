@@ -3,21 +3,21 @@
 from itertools import groupby
 from typing import Any
 
-from svmsle.analysis.counting.records import Tally
+from svmsle.analysis.counting.records import Estimates
 from svmsle.reports.axis import Axis
 from svmsle.reports.counts_figures import Figure, Section, sections_of
 from svmsle.reports.html import templates
 
 
-def counts_page(tally: Tally, title: str) -> str:
+def counts_page(tally: Estimates, title: str) -> str:
     return _render("counts.html", tally, title=title, is_in_notebook=False)
 
 
-def counts_chart(tally: Tally) -> str:
+def counts_chart(tally: Estimates) -> str:
     return _render("counts_chart.html", tally, is_in_notebook=True)
 
 
-def _render(template: str, tally: Tally, **more: Any) -> str:
+def _render(template: str, tally: Estimates, **more: Any) -> str:
     charts = [(section, _axis(section), _blocks(section, tally.has_groups)) for section in sections_of(tally)]
     return templates().get_template(template).render(tally=tally, charts=charts, **more)
 

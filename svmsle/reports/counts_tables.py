@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from svmsle.analysis.counting.records import Tally
+from svmsle.analysis.counting.records import Estimates
 from svmsle.reports.tables import Columns
 
 _FRACTIONS = ("share", "mean", "low", "high", "difference", "difference_low", "difference_high")
 COLUMN_TYPES: dict[str, type] = dict.fromkeys(_FRACTIONS, float)
 
 
-def as_json(tally: Tally) -> dict[str, Any]:
+def as_json(tally: Estimates) -> dict[str, Any]:
     return {
         "shares": [share._asdict() for share in tally.shares],
         "means": [mean._asdict() for mean in tally.means],
@@ -20,7 +20,7 @@ def as_json(tally: Tally) -> dict[str, Any]:
     }
 
 
-def as_columns(tally: Tally) -> Columns:
+def as_columns(tally: Estimates) -> Columns:
     """A row for each share and each mean, with its difference from another group if it has one."""
     names = ["group", "label", "share", *(["mean"] if tally.means else []), "low", "high", "documents", "labelled"]
     rows = [share._asdict() for share in tally.shares] + [mean._asdict() for mean in tally.means]

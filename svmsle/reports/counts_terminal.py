@@ -3,7 +3,7 @@
 import io
 import textwrap
 
-from svmsle.analysis.counting.records import Tally
+from svmsle.analysis.counting.records import Estimates
 from svmsle.reports.counts_figures import Figure, sections_of
 from svmsle.reports.safety import printable
 from svmsle.reports.terminal import print_table
@@ -11,7 +11,7 @@ from svmsle.reports.terminal import print_table
 _WIDTH = 80
 
 
-def counts_text(tally: Tally, by: str = "group") -> str:
+def counts_text(tally: Estimates, by: str = "group") -> str:
     """`by` heads the column of groups."""
     text = io.StringIO()
     for section in sections_of(tally):

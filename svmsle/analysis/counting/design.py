@@ -12,7 +12,7 @@ from svmsle.analysis.counting import randomness
 from svmsle.analysis.counting.correction import Sample
 from svmsle.analysis.counting.predicting import Predicted
 from svmsle.analysis.counting.quantities import unused_name
-from svmsle.analysis.counting.records import Rows
+from svmsle.analysis.counting.records import CountedRows
 from svmsle.data.classes import UNLABELLED
 from svmsle.errors import InputError
 from svmsle.runtime.arrays import Ids, Mask, Vector
@@ -35,7 +35,7 @@ class Design:
     has_blank_group: bool
 
     @classmethod
-    def of(cls, rows: Rows, predicted: Predicted) -> Design:
+    def of(cls, rows: CountedRows, predicted: Predicted) -> Design:
         kept = np.flatnonzero(predicted.has_text)
         if not len(kept):
             raise InputError("no document has any text")

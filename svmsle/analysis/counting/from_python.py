@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsle.analysis.counting import predicting
-from svmsle.analysis.counting.records import Rows, Tally
+from svmsle.analysis.counting.records import CountedRows, Estimates
 from svmsle.analysis.counting.tallying import advice_to_label, check_against, tally
 from svmsle.analysis.cross_validation import DEFAULT_FOLDS
 from svmsle.analysis.grouping import Grouping
@@ -36,7 +36,7 @@ class Given(NamedTuple):
     selection: Any
 
 
-def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress, observer: Observer) -> Tally:
+def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress, observer: Observer) -> Estimates:
     documents = from_python.documents_in(given.X)
     rows = _unlabelled_rows(given, len(documents))
     y = _labels(given.y, len(documents), recipe.multi_label, rows.selection)
@@ -50,7 +50,7 @@ def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress, observ
     return tally(rows._replace(targets=examples.targets, exact_scores=examples.exact_scores), predicted, given.against)
 
 
-def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress) -> Tally:
+def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress) -> Estimates:
     documents = from_python.documents_in(given.X)
     rows = _unlabelled_rows(given, len(documents))
     classes = as_read(classifier.classes)
@@ -66,10 +66,10 @@ def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress
     return tally(rows, predicted, given.against)
 
 
-def _unlabelled_rows(given: Given, count: int) -> Rows:
+def _unlabelled_rows(given: Given, count: int) -> CountedRows:
     if not count:
         raise InputError("X has no documents")
-    rows = Rows(np.zeros(0, np.int64))
+    rows = CountedRows(np.zeros(0, np.int64))
     if given.by is not None:
         rows = rows._replace(grouping=Grouping.of_array(given.by, count, given.period))
     elif given.period is not None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from svmsle.analysis.counting.correction import Outcomes
 from svmsle.analysis.counting.predicting import Predicted
-from svmsle.analysis.counting.records import Rows
+from svmsle.analysis.counting.records import CountedRows
 from svmsle.data.classes import FOREIGN, Targets
 from svmsle.runtime.arrays import Ids, Vector
 
@@ -40,7 +40,7 @@ def presence(targets: Targets, predicted: Predicted) -> Quantity:
     return Quantity(names, Outcomes(observed, probabilities, exclusive=not classes.are_codes))
 
 
-def ratings(rows: Rows, predicted: Predicted) -> Quantity:
+def ratings(rows: CountedRows, predicted: Predicted) -> Quantity:
     """The scale of a score is not known, so it is the range of those that were seen."""
     kind = predicted.kind
     numbers = kind.classes.as_numbers()

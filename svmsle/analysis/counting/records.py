@@ -9,7 +9,7 @@ from svmsle.data.partly_labelled import Sampling
 from svmsle.runtime.arrays import Ids, Vector
 
 
-class Rows(NamedTuple):
+class CountedRows(NamedTuple):
     """What a table says of each row beside its text. Rows of one of the `clusters` are not independent."""
 
     targets: Targets
@@ -52,7 +52,7 @@ class Difference(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
+class Estimates:
     """`notes` say how the figures were made and what they are for, and `warnings` why they may be wrong."""
 
     shares: list[Share]

@@ -14,7 +14,7 @@ from svmsle.analysis.counting.design import Design
 from svmsle.analysis.counting.intervals import GroupMeans, labels_needed
 from svmsle.analysis.counting.predicting import Predicted
 from svmsle.analysis.counting.quantities import Quantity
-from svmsle.analysis.counting.records import Difference, Mean, Rows, Share, Tally
+from svmsle.analysis.counting.records import CountedRows, Difference, Estimates, Mean, Share
 from svmsle.analysis.grouping import Grouping
 from svmsle.data.classes import FOREIGN
 from svmsle.data.labels import label_key
@@ -24,7 +24,7 @@ from svmsle.runtime.arrays import Ids
 _Figure = TypeVar("_Figure", Share, Mean)
 
 
-def tally(rows: Rows, predicted: Predicted, against: Any = None) -> Tally:
+def tally(rows: CountedRows, predicted: Predicted, against: Any = None) -> Estimates:
     """Each group is compared with the one before it, or with the one whose value is `against`."""
     design = Design.of(rows, predicted)
     if predicted.predictions is None and not design.sample.is_sampled.any():
@@ -51,7 +51,7 @@ def tally(rows: Rows, predicted: Predicted, against: Any = None) -> Tally:
         notes.append("Each interval stands alone, so among many differences 1 in 20 will exclude 0 by chance.")
     for doubt in doubts:
         warnings.warn(doubt, DataWarning, stacklevel=4)
-    return Tally(shares=shares, means=means, differences=differences, notes=notes, warnings=doubts)
+    return Estimates(shares=shares, means=means, differences=differences, notes=notes, warnings=doubts)
 
 
 def advice_to_label() -> str:
@@ -69,7 +69,7 @@ def _with_whole_table_uncorrected(figures: list[_Figure]) -> list[_Figure]:
 
 
 def _means(
-    rows: Rows, design: Design, predicted: Predicted, against: Any
+    rows: CountedRows, design: Design, predicted: Predicted, against: Any
 ) -> tuple[list[Mean], list[Difference], list[str]]:
     classes = predicted.kind.classes
     notes = []

@@ -15,7 +15,7 @@ _FALSE_DISCOVERY_RATE = 0.05
 _FEWEST_EXPECTED = 2
 
 
-class Contrast(NamedTuple):
+class GroupDifference(NamedTuple):
     """The values of `by` in which a theme is surest to be common, and to be rare."""
 
     theme: Theme
@@ -35,19 +35,19 @@ def intervals_of(counts: ArrayLike, sizes: ArrayLike) -> list[tuple[float, float
     return list(zip(low.tolist(), high.tolist(), strict=True))
 
 
-def differences(themes: Sequence[Theme], sizes: dict[Any, int]) -> list[Contrast]:
+def differences(themes: Sequence[Theme], sizes: dict[Any, int]) -> list[GroupDifference]:
     """The themes that differ by more than chance, the strongest first, and only one for each topic."""
     if not themes or len(sizes) < 2:
         return []
     statistics, p_values = zip(*(_tested(theme, sizes) for theme in themes), strict=True)
     is_real = false_discovery_control(p_values) <= _FALSE_DISCOVERY_RATE
-    by_topic: dict[str, Contrast] = {}
+    by_topic: dict[str, GroupDifference] = {}
     for place in np.argsort(np.negative(statistics), kind="stable"):
         theme = themes[place]
         if is_real[place] and theme.topic not in by_topic:
             highest = max(sizes, key=lambda value: theme.intervals[value][0])
             lowest = min(sizes, key=lambda value: theme.intervals[value][1])
-            by_topic[theme.topic] = Contrast(theme, highest, lowest)
+            by_topic[theme.topic] = GroupDifference(theme, highest, lowest)
     return list(by_topic.values())
 
 

@@ -11,7 +11,7 @@ from multiprocessing import Pipe
 from queue import SimpleQueue
 from typing import Any
 
-from svmsle.labelling.learning.messages import Changes, Knowledge, News, Question, Reply, Table
+from svmsle.labelling.learning.messages import Knowledge, NewAnswers, News, Question, Reply, Start
 from svmsle.labelling.storage.store import Store
 from svmsle.model.recipe import Recipe
 
@@ -24,7 +24,7 @@ class Adviser:
     def __init__(self, store: Store, recipe: Recipe) -> None:
         self.knowledge = Knowledge()
         self._store = store
-        self._outbox: SimpleQueue[Table | Changes | Question] = SimpleQueue()
+        self._outbox: SimpleQueue[Start | NewAnswers | Question] = SimpleQueue()
         self._numbers = count()
         self._waiting: dict[int, Future[Any]] = {}
         self._has_ended = False
@@ -39,7 +39,7 @@ class Adviser:
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             )
         with store.lock:
-            self._outbox.put(Table(store.sheet.texts, [store.row_of[key] for key in store.order.keys], recipe))
+            self._outbox.put(Start(store.sheet.texts, [store.row_of[key] for key in store.order.keys], recipe))
             self._pass_on(list(store.history.answers))
             store.listeners.append(self._pass_on)
         for task in self._keep_sending, self._keep_receiving:
@@ -69,7 +69,7 @@ class Adviser:
         store = self._store
         first_labelled = store.history.first_labelled
         answers = {store.row_of[key]: (store.answer_of(key), first_labelled.get(key, 0)) for key in keys}
-        self._outbox.put(Changes(store.classes, answers, store.order.reached))
+        self._outbox.put(NewAnswers(store.classes, answers, store.order.reached))
 
     def _keep_sending(self) -> None:
         with suppress(OSError):

@@ -14,7 +14,7 @@ from svmsle.analysis.wrong_labels import Doubt, ranking
 from svmsle.data.examples import Examples
 from svmsle.explaining.explain import explain
 from svmsle.labelling.learning.library import Library
-from svmsle.labelling.learning.messages import Changes, Guess, Review, Suspect, Table
+from svmsle.labelling.learning.messages import Guess, NewAnswers, Review, Start, Suspect
 from svmsle.labelling.learning.snapshot import Snapshot
 from svmsle.model.classifier import Classifier
 from svmsle.runtime.arrays import Ids
@@ -27,10 +27,10 @@ _GROWTH_BETWEEN_CHECKS = 1.1
 _SEARCH_RESULTS = 200
 
 
-class Learner:
+class ActiveLearner:
     """`tell` takes the name and the value of a field of `Knowledge`."""
 
-    def __init__(self, table: Table, tell: Callable[[str, Any], None]) -> None:
+    def __init__(self, table: Start, tell: Callable[[str, Any], None]) -> None:
         self._table = table
         self._recipe = table.recipe
         self._tell = tell
@@ -50,7 +50,7 @@ class Learner:
         """Each is for a thread, and is called again if it fails."""
         return [self._keep_advising, self._keep_checking]
 
-    def take(self, changes: Changes) -> None:
+    def take(self, changes: NewAnswers) -> None:
         self._snapshot = self._snapshot.after(changes)
         self._should_advise.set()
 
@@ -144,7 +144,7 @@ class Learner:
             for name in "review", "score", "curve":
                 self._tell(name, None)
             return
-        is_random = np.isin(snapshot.labelled, self._order[: snapshot.reached])
+        is_random = np.isin(snapshot.labelled, self._order[: snapshot.reached]) & ~snapshot.are_prompted
         learning = LearningCurve(examples, is_random, self._library.featuriser, self._recipe)
         answers, doubts = learning.held_out(len(examples))
         self._tell("review", _review(snapshot, doubts))

@@ -6,7 +6,7 @@ from svmsle.labelling.storage.answers import Answer, Labels
 from svmsle.model.recipe import Recipe
 
 
-class Table(NamedTuple):
+class Start(NamedTuple):
     """The first message. `order` has the rows in their random order."""
 
     texts: list[str]
@@ -14,7 +14,7 @@ class Table(NamedTuple):
     recipe: Recipe
 
 
-class Changes(NamedTuple):
+class NewAnswers(NamedTuple):
     """Each answer comes with a number that says when its row was first labelled. `reached` is the sample's size."""
 
     classes: list[str]

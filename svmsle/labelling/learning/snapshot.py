@@ -9,10 +9,10 @@ from svmsle.data.classes import Classes
 from svmsle.data.codes import Codes
 from svmsle.data.examples import Examples
 from svmsle.labelling.learning.library import Library
-from svmsle.labelling.learning.messages import Changes
+from svmsle.labelling.learning.messages import NewAnswers
 from svmsle.labelling.marks import marks_of
 from svmsle.labelling.storage.answers import Answer, names_among
-from svmsle.runtime.arrays import Ids
+from svmsle.runtime.arrays import Ids, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Snapshot:
     answers: dict[int, tuple[Answer, int]] = field(default_factory=dict)
     reached: int = 0
 
-    def after(self, changes: Changes) -> "Snapshot":
+    def after(self, changes: NewAnswers) -> "Snapshot":
         return Snapshot(changes.classes, self.answers | changes.answers, changes.reached)
 
     @cached_property
@@ -32,6 +32,11 @@ class Snapshot:
         rows = np.array([row for row, (answer, _) in self.answers.items() if answer.labels is not None], np.int64)
         rows = np.random.default_rng(0).permutation(np.sort(rows))
         return rows[np.argsort([self.answers[row][1] for row in rows.tolist()], kind="stable")]
+
+    @property
+    def are_prompted(self) -> Mask:
+        """Which of `labelled` have the model's guess for their label."""
+        return np.array([self.answers[row][0].is_prompted for row in self.labelled.tolist()], np.bool_)
 
     @property
     def skipped(self) -> list[int]:

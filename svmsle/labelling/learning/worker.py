@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from svmsle.errors import InputError
-from svmsle.labelling.learning.messages import Changes, News, Question, Reply
+from svmsle.labelling.learning.messages import NewAnswers, News, Question, Reply
 
 _NICENESS = 5
 
@@ -25,9 +25,11 @@ class Worker:
 
     def run(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
-        from svmsle.labelling.learning.learner import Learner  # Slow, so the server's messages are taken meanwhile.
+        from svmsle.labelling.learning.learner import (
+            ActiveLearner,  # Slow, so the server's messages are taken meanwhile.
+        )
 
-        learner = self._attempt(lambda: Learner(self._inbox.get(), self._tell))
+        learner = self._attempt(lambda: ActiveLearner(self._inbox.get(), self._tell))
         if learner is None:
             return
         threading.Thread(target=self._attempt, args=[learner.read_table], daemon=True).start()
@@ -35,7 +37,7 @@ class Worker:
             threading.Thread(target=self._repeat, args=[task], daemon=True).start()
         while True:
             match self._inbox.get():
-                case Changes() as changes:
+                case NewAnswers() as changes:
                     learner.take(changes)
                 case Question(number, method, argument):
                     self._send(Reply(number, self._attempt(partial(getattr(learner, method), argument))))

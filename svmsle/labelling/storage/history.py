@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from svmsle.labelling.storage.answers import BLANK, Answer
 from svmsle.labelling.storage.journal import Entry, damaged, read_entries
-from svmsle.labelling.storage.tally import Tally
+from svmsle.labelling.storage.tally import AnswerCounts
 
 # The kinds of entry that undo cares about.
 ANSWER = "answer"
@@ -36,7 +36,7 @@ class History:
         # The entry that last changed each row, and the one that first labelled it.
         self.serials: dict[str, int] = {}
         self.first_labelled: dict[str, int] = {}
-        self.tally = Tally()
+        self.tally = AnswerCounts()
         self.steps: list[Step] = []
         self.requests: set[str] = set()
         self.moves: dict[str, str] = {}

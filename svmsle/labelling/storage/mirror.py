@@ -12,9 +12,9 @@ from svmsle.labelling.storage.sheet import Columns
 from svmsle.labelling.storage.store import Store
 from svmsle.labelling.storage.table_file import (
     ChangedMeanwhileError,
+    LabelsWriter,
     Signature,
     StoredTable,
-    TableWriter,
     keep_copy,
     read_table,
     signature_of,
@@ -48,7 +48,7 @@ class Mirror:
         self._signature: Signature = None
         self._written_length = -1
         self._added: Columns = {}
-        self._writer: TableWriter | None = None
+        self._writer: LabelsWriter | None = None
         self._has_work = threading.Event()
         self._is_stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="mirror", daemon=True)
@@ -110,7 +110,7 @@ class Mirror:
             if length == self._written_length:
                 return
             sheet = self._store.sheet
-            self._writer = self._writer or TableWriter(replace(sheet, columns=sheet.columns | self._added))
+            self._writer = self._writer or LabelsWriter(replace(sheet, columns=sheet.columns | self._added))
             try:
                 self._signature = self._writer.write(self.path, self._store.file_rows(), self._signature)
             except ChangedMeanwhileError:

@@ -65,7 +65,7 @@ def read_sheet(path: FilePath, names: ColumnNames, takes_labels: bool) -> Sheet:
         text_columns=tuple(added or map(heading_of.__getitem__, text_names)),
         labels=table.labels if takes_labels else [None] * len(table),
         rationales=rationales,
-        unshown=tuple(heading_of[name] for name in [*text_names, *(label_names if takes_labels else ())]),
+        unshown=tuple(heading_of[name] for name in [*text_names, *label_names]),
     )
 
 

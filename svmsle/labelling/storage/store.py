@@ -99,7 +99,7 @@ class Store:
             key: Row(
                 label=label_cell(answer.labels, self.multi_label),
                 rationale=answer.rationale,
-                selection="" if answer.labels is None else RANDOM if key in sample else CHOSEN,
+                selection=_selection(answer, key in sample),
                 serial=serials[key],
             )
             for key, answer in answers.items()
@@ -108,3 +108,10 @@ class Store:
     def close(self) -> None:
         with self.lock:
             self._journal.close()
+
+
+def _selection(answer: Answer, is_in_sample: bool) -> str:
+    """A skipped draw is random too, so that `count` can warn of it. One that keeps a guess is no fair label."""
+    if is_in_sample and not answer.is_prompted:
+        return RANDOM
+    return "" if answer.labels is None else CHOSEN

@@ -78,7 +78,7 @@ def read_table(path: FilePath) -> StoredTable:
     return StoredTable(keys, list(map(Row, *ours, serials)), columns, places)
 
 
-class TableWriter:
+class LabelsWriter:
     """The user's cells are encoded once, so that each new version of the file costs little more than its bytes."""
 
     def __init__(self, sheet: Sheet) -> None:

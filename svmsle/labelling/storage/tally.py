@@ -5,7 +5,7 @@ from collections import Counter
 from svmsle.labelling.storage.answers import Answer
 
 
-class Tally:
+class AnswerCounts:
     def __init__(self) -> None:
         self.labelled = 0
         self.marked = 0
