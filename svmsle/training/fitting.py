@@ -37,6 +37,8 @@ from svmsle.training.tuning import UNCHECKED, UNCHECKED_STRENGTH, Figures, Tuner
 
 # Later rounds improve the explanations more than the labels.
 _TRIAL_ROUNDS = 3
+# With very many documents each round is dear, and held-out accuracy has levelled off by this one.
+_PLENTIFUL_ROUNDS = 4
 # The focused style gains on the broad one with more documents, and with longer ones. It wins a close trial if there
 # are this many times the trial's documents, or if they average this many sentences.
 _LARGE = 3
@@ -196,6 +198,8 @@ class _Fitting:
             return self._final(replace(self.plans[0], tuning_strength=strength), None)
         self.observer.on_stage("held-out")
         plan, tried = self._trial()
+        if holding.is_plentiful and self.recipe.rounds is None:
+            plan = replace(plan, preset=plan.preset._replace(most_rounds=min(plan.rounds, _PLENTIFUL_ROUNDS)))
         trains_again = self.every_round or not holding.is_plentiful
         keep = Keep.NONE if trains_again else Keep.ALL
         folds = holding.folds

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsle.analysis.counting import predicting
-from svmsle.analysis.counting.records import Rows, Tally
+from svmsle.analysis.counting.records import CountedRows, Estimates
 from svmsle.analysis.counting.tallying import advice_to_label, check_against, tally
 from svmsle.analysis.cross_validation import DEFAULT_FOLDS
 from svmsle.analysis.grouping import Grouping
 from svmsle.data import from_python
 from svmsle.data.labels import groups_of
-from svmsle.data.partly_labelled import Selection, as_read, with_unread_as_none
+from svmsle.data.partly_labelled import Sampling, as_read, with_unread_as_none
 from svmsle.errors import InputError
 from svmsle.formats.blanks import is_blank
 from svmsle.model.classifier import Classifier
@@ -36,7 +36,7 @@ class Given(NamedTuple):
     selection: Any
 
 
-def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress, observer: Observer) -> Tally:
+def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress, observer: Observer) -> Estimates:
     documents = from_python.documents_in(given.X)
     rows = _unlabelled_rows(given, len(documents))
     y = _labels(given.y, len(documents), recipe.multi_label, rows.selection)
@@ -50,7 +50,7 @@ def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress, observ
     return tally(rows._replace(targets=examples.targets, exact_scores=examples.exact_scores), predicted, given.against)
 
 
-def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress) -> Tally:
+def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress) -> Estimates:
     documents = from_python.documents_in(given.X)
     rows = _unlabelled_rows(given, len(documents))
     classes = as_read(classifier.classes)
@@ -66,10 +66,10 @@ def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress
     return tally(rows, predicted, given.against)
 
 
-def _unlabelled_rows(given: Given, count: int) -> Rows:
+def _unlabelled_rows(given: Given, count: int) -> CountedRows:
     if not count:
         raise InputError("X has no documents")
-    rows = Rows(np.zeros(0, np.int64))
+    rows = CountedRows(np.zeros(0, np.int64))
     if given.by is not None:
         rows = rows._replace(grouping=Grouping.of_array(given.by, count, given.period))
     elif given.period is not None:
@@ -79,16 +79,17 @@ def _unlabelled_rows(given: Given, count: int) -> Rows:
         rows = rows._replace(clusters=groups_of(from_python.column("groups", given.groups, count).tolist()))
     if given.selection is not None:
         rows = rows._replace(
-            selection=Selection.of_array(from_python.column("selection", given.selection, count).tolist())
+            selection=Sampling.of_array(from_python.column("selection", given.selection, count).tolist())
         )
     return rows
 
 
-def _labels(y: Any, count: int, lists_codes: bool, selection: Selection | None) -> Any:
+def _labels(y: Any, count: int, lists_codes: bool, selection: Sampling | None) -> Any:
     """As `fit` takes them, or None if there are none."""
     cells = np.asarray(y, object)
     if y is None or (cells.shape[:1] == (count,) and cells.size and all(map(is_blank, cells.flat))):
         return None
     if lists_codes and not from_python.is_label_matrix(y, multi_label=True):
-        return with_unread_as_none(from_python.lists_in(y, count), selection, _ADVICE)
+        settled = with_unread_as_none(from_python.lists_in(y, count), selection, _ADVICE)
+        return [[] if cell is not None and is_blank(cell) else cell for cell in settled]
     return y

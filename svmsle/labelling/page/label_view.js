@@ -1,10 +1,11 @@
 // One document at a time, and the answer to it.
 
 import { Choices } from "./choices.js";
-import { badge, details, heading, paragraphs } from "./documents.js";
+import { badge, heading } from "./documents.js";
 import { button, byId, element, fill, moveFocus } from "./dom.js";
 import { Draft } from "./draft.js";
 import { get, onStatus, save, status } from "./server.js";
+import { details, paragraphs } from "./text.js";
 import { chance, chips, name, names } from "./words.js";
 
 const choices = new Choices(choose, addClass);
@@ -25,7 +26,7 @@ export async function enter(parameters, previous) {
   } finally {
     isBusy = false;
   }
-  if (!status.classes.length) choices.focus();
+  if (!status.classes.length) choices.beginNaming();
 }
 
 export function onKey(key) {
@@ -63,12 +64,13 @@ function choose(label) {
   showAnswer();
 }
 
-// The first classes are only being set up. A later one is added because this document needs it.
+// Once the first classes are named, one is added because this document needs it.
 async function addClass(label) {
-  const isSettingUp = !status.labelled;
-  await save("classes", { old: "", new: label });
-  if (isSettingUp) choices.focus();
-  else choose(status.classes.at(-1).name);
+  const add = () => save("classes", { old: "", new: label });
+  if (choices.isNaming) return add();
+  await whileBusy(add);
+  showAnswer();
+  choose(status.classes.at(-1).name);
 }
 
 function accept() {
@@ -131,6 +133,7 @@ async function whileBusy(task) {
 
 function show(next) {
   shown = next;
+  choices.isNaming = false;
   for (const id of ["document", "hint", "guess", "find-class", "choices", "skip"]) byId(id).hidden = !shown;
   byId("save").hidden = !shown || !status.multiLabel;
   byId("finished").hidden = Boolean(shown);
@@ -139,7 +142,7 @@ function show(next) {
   const state = shown.labels ? ["Labelled", chips(shown.labels)] : null;
   const source = shown.isRandom ? badge("Drawn at random") : null;
   byId("document").dataset.key = shown.key;
-  fill(byId("document"), heading(shown, source, state), paragraphs(shown, sentenceNode), details(shown));
+  fill(byId("document"), heading(shown, source, state), paragraphs(shown, status.language, sentenceNode), details(shown.details));
   // Enter is for the new document, and not for a button that was clicked for the last one.
   byId("document").focus({ preventScroll: true });
   window.scrollTo(0, 0);
