@@ -182,6 +182,7 @@ MAKERS: dict[str, Callable[[Path], None]] = {
     "words500000": lambda stem: one_word(stem, 500_000),
     **{f"texts{count}": partial(passages, count=count) for count in (200, 1_000, 2_500, 10_000, 25_000)},
     "unseen25000": lambda stem: passages(stem, 25_000, 800, 1000),
+    "unseen50000": lambda stem: passages(stem, 50_000, 800, 1000),
     "unseen250000": lambda stem: passages(stem, 250_000, 800, 1000),
     **dict.fromkeys(("hotels", "speakers", "banking77", "german_news", "chinese", "arabic"), league_table),
     **{f"short{count}": partial(short_texts, count=count) for count in (100_000, 1_000_000)},

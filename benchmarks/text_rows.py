@@ -62,7 +62,7 @@ def predict(bench: Bench) -> Iterator[Row]:
 def one_document(bench: Bench) -> Iterator[Row]:
     table = bench.table("unseen25000")
     ours, theirs = (bench.workload("one_at_a_time", table, fitted(bench, own)[1]) for own in ("svmsle", "tfidf"))
-    yield Row("One document at a time, with its explanation", ours, f"{TF_IDF}, a label alone", theirs, "under 1 ms")
+    yield Row("One document at a time, with its explanation", ours, f"{TF_IDF}, a label alone", theirs, "0.5 ms")
 
 
 def train(bench: Bench) -> Iterator[Row]:
@@ -73,11 +73,28 @@ def train(bench: Bench) -> Iterator[Row]:
     yield Row("`svmsle train`, its memory", large, "svmsle, 200 texts", tiny, "8 MB", rate)
 
 
+def explain_formats(bench: Bench) -> Iterator[Row]:
+    table = bench.table("unseen50000")
+    model = fitted(bench, "svmsle")[1].with_suffix(".npz")
+    labels_alone = bench.workload("load_and_predict", table, model, repeats=3)
+    peer = "`SVMsle.predict`, as a whole process"
+    for ending, most in ("jsonl", 2), ("csv", 2.5), ("html", 4):
+        ours = bench.command("explain", table, model, bench.folder / f"out.{ending}", repeats=3)
+        work = f"`svmsle explain` to .{ending}, 50,000 texts"
+        yield growth(work, ours, peer, labels_alone, f"at most {most} times as long")
+
+
 def explain_memory(bench: Bench) -> Iterator[Row]:
     table, (_, model), output = bench.table("unseen250000"), fitted(bench, "svmsle"), bench.folder / "large.jsonl"
     ours = bench.command("explain", table, model.with_suffix(".npz"), output)
     output.unlink()
     yield Row(f"`svmsle explain` to JSONL, {megabytes_of(table):.0f} MB", ours, target="under 600 MB")
+    table = bench.table("intents1000")
+    _, model = trained(bench, "intents1000")
+    for output in bench.folder / "large.jsonl", bench.folder / "large.html":
+        ours = bench.command("explain", table, model, output)
+        output.unlink()
+        yield Row(f"`svmsle explain` to {output.suffix}, 1,000 made-up intents", ours, target="under 600 MB")
 
 
 def classes(bench: Bench) -> Iterator[Row]:
@@ -111,5 +128,6 @@ def commands(bench: Bench) -> Iterator[Row]:
 
 
 GROUPS = {
-    group.__name__: group for group in (fit, predict, one_document, train, explain_memory, classes, vectors, commands)
+    group.__name__: group
+    for group in (fit, predict, one_document, train, explain_formats, explain_memory, classes, vectors, commands)
 }

@@ -136,6 +136,13 @@ def predict(table: str, model: str) -> None:
     print(f"Accuracy: {np.mean(np.array(timed(lambda: learner.predict(texts), 1)) == labels):.2%}")
 
 
+def load_and_predict(table: str, model: str) -> None:
+    """Timed from outside, with its start-up, as the commands are."""
+    from svmsle import SVMsle
+
+    SVMsle.load(model).predict(_table(table)[0])
+
+
 def one_at_a_time(table: str, model: str) -> None:
     learner, texts = pickle.loads(Path(model).read_bytes()), _table(table)[0][:_WARM_UP]
     remaining = iter(texts)

@@ -121,7 +121,7 @@ class CardMaker:
         outcome = "wrong" if explanation.is_mistake else "right" if truth == explanation.label else ""
         if explanation.is_multi_label:
             return "True labels" if truth else "True labels: none", list(map(self._badge, truth)), outcome
-        return "True label", [self._badge(truth)], outcome
+        return "True rating" if explanation.is_rating else "True label", [self._badge(truth)], outcome
 
     def _badge(self, label: Any, figure: str = "") -> Badge:
         return str(label), self._class_colours.get(label, GREY), figure

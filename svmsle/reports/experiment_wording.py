@@ -45,7 +45,7 @@ def verdict(summary: list[ResultRow]) -> list[str]:
     lines = [f"{merit} {best['setting']}, with a test accuracy of {accuracy:.1%}."]
     if rivals:
         rival = max(rivals, key=lambda row: row["test_accuracy"])
-        lines.append(f"{_lead(accuracy, rival['test_accuracy'])} {rival['setting']}, the best other on the test.")
+        lines.append(f"{_lead(accuracy, rival['test_accuracy'])} {rival['setting']}, which of the others tests best.")
     if best["p_value"] is not None:
         strength = "is more than chance would explain" if best["p_value"] < _SIGNIFICANCE else "could be chance"
         lines.append(f"Its difference from mode 0{_from_flat(best, rivals)} {strength} (p = {best['p_value']:.2g}).")

@@ -28,11 +28,11 @@ export function drawMatrix(found, view) {
 }
 
 // Its shade is its share of the `whole`.
-function countCell(count, whole, isRight, wanted, view) {
+function countCell(count, whole, outcome, wanted, view) {
   const isChosen = view.true === wanted.true && view.predicted === wanted.predicted;
   const choose = () => changeView(isChosen ? { true: "", predicted: "" } : wanted);
   const attributes = { "aria-pressed": isChosen, disabled: count || isChosen ? null : "", click: choose };
-  const cell = element("td", { class: isRight ? "right" : "wrong" }, button(attributes, number(count)));
+  const cell = element("td", { class: outcome }, button(attributes, number(count)));
   cell.style.setProperty("--share", count && count / whole);
   return cell;
 }
@@ -55,7 +55,8 @@ function everyPair(labelled, view) {
     const whole = [...counts[place].values()].reduce((sum, count) => sum + count, 0);
     const cells = answers.map((answer) => {
       const wanted = { true: truth.value, predicted: answer.value };
-      return countCell(counts[place].get(answer) ?? 0, whole, answer === truth, wanted, view);
+      const outcome = answer === DECLINED ? "declined" : answer === truth ? "right" : "wrong";
+      return countCell(counts[place].get(answer) ?? 0, whole, outcome, wanted, view);
     });
     return row(heading("row", truth.title), cells);
   });
@@ -70,7 +71,7 @@ function commonestMistakes(labelled, view) {
     .filter(({ truth, answer }) => answer !== truth && answer !== DECLINED)
     .sort((first, second) => second.count - first.count);
   const rows = mistakes.slice(0, MOST_MISTAKES).map(({ truth, answer, count }) => {
-    const cell = countCell(count, mistakes[0].count, false, { true: truth.value, predicted: answer.value }, view);
+    const cell = countCell(count, mistakes[0].count, "wrong", { true: truth.value, predicted: answer.value }, view);
     return row(heading("row", truth.title, "names"), heading("row", answer.title, "names"), cell);
   });
   const titles = ["True", "Predicted"].map((title) => heading("col", title, "heading names"));
@@ -83,7 +84,7 @@ function byLabel(labelled, view) {
     const pairs = [[has, has], [has, lacks], [lacks, has]].map(([truth, predicted]) => ({ true: truth, predicted }));
     const counts = pairs.map((wanted) => matching(wanted, labelled).length);
     const whole = counts[0] + counts[1] + counts[2];
-    const cells = pairs.map((wanted, place) => countCell(counts[place], whole, place === 0, wanted, view));
+    const cells = pairs.map((wanted, place) => countCell(counts[place], whole, place ? "wrong" : "right", wanted, view));
     return row(heading("row", label, "names"), cells);
   });
   return [row(["Label", "Found", "Missed", "Extra"].map((title) => heading("col", title, "heading"))), rows];
