@@ -31,6 +31,8 @@ from svmsle.runtime.executors import OnProgress
 
 # For rows of sentences, which each repeat their document's cells, and for Ray, where many batches are under way.
 SMALL_BATCH_BYTES = BATCH_BYTES // 4
+# A page holds every sentence, and the places of its marked words.
+_PAGE_BATCH_BYTES = BATCH_BYTES // 2
 # With n-grams alone, one reader cannot feed more workers than these batches occupy.
 _MOST_BATCHES_AWAY = 16
 
@@ -87,7 +89,9 @@ class ExplainRun:
 
         # An encoder's last bits depend on the batches, so they are cut alike with and without Ray.
         sends_batches = self._options.ray is not None and not self._has_encoder
-        batch_bytes = SMALL_BATCH_BYTES if self._options.by_sentence or sends_batches else BATCH_BYTES
+        batch_bytes = _PAGE_BATCH_BYTES if self._kind == "html" else BATCH_BYTES
+        if self._options.by_sentence or sends_batches:
+            batch_bytes = SMALL_BATCH_BYTES
         keeps_columns = self._is_table or self._kind == "html"
         batches = read_rows(self._options, self._classifier, keep_all_columns=keeps_columns, batch_bytes=batch_bytes)
         first = next(batches)  # A wrong file is refused before Ray is started.

@@ -47,15 +47,13 @@ def inert(text: str) -> str:
 
 
 def csv_bytes(header: Iterable[str], rows: Iterable[Iterable[Any]], encoding: str = "utf-8") -> bytes:
-    return csv_text([header, *rows]).encode(encoding)
-
-
-def csv_text(rows: Iterable[Iterable[Any]]) -> str:
-    """Rows in which no text cell is a formula."""
+    """A table in which no text cell is a formula."""
     buffer = io.StringIO()
-    safe = ([without_formula(inert(cell)) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    safe = (
+        [without_formula(inert(cell)) if isinstance(cell, str) else cell for cell in row] for row in [header, *rows]
+    )
     csv.writer(buffer).writerows(safe)
-    return buffer.getvalue()
+    return buffer.getvalue().encode(encoding)
 
 
 def json_line(record: Any) -> bytes:
