@@ -70,7 +70,7 @@ def hub(tiny, tmp_path, vector_cache):
             if not name.upper().endswith(("PROXY", "TELEMETRY", "DO_NOT_TRACK")) and not name.startswith("HF_")
         }
         variables |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path / "home")}
-        server.open_model = lambda: process(sys.executable, "-c", PROGRAM, env=variables).out
+        server.open_model = lambda **more: process(sys.executable, "-c", PROGRAM, env=variables | more).out
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -83,6 +83,10 @@ def test_a_model_is_downloaded_once_and_without_telemetry(hub):
     hub.requests.clear()
     assert hub.open_model() == f"{COMMIT}\n"
     assert hub.requests == []
+
+
+def test_a_time_limit_of_years_is_no_obstacle(hub):
+    assert hub.open_model(HF_HUB_ETAG_TIMEOUT="1500000000", HF_HUB_DOWNLOAD_TIMEOUT="1500000000") == f"{COMMIT}\n"
 
 
 @pytest.mark.parametrize(

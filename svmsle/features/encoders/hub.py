@@ -11,6 +11,9 @@ from svmsle.features.encoders.folder import SETTINGS, TOKENISER, VOCABULARIES, W
 from svmsle.formats.files import damage_in
 
 PATIENCE_SECONDS = 5
+# People set these to years, to mean no limit, and the HTTP library overflows on a wait of over 24 days.
+_TIMEOUTS = ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT")
+_LONGEST_TIMEOUT = 24 * 60 * 60
 REFUSALS = {
     401: "the hub wants a valid token (401): renew HF_TOKEN or your login, drop both for a public model",
     403: "access is forbidden (403): let HF_TOKEN read the model, allow the hub in your proxy or firewall",
@@ -80,7 +83,7 @@ def _on_disk(name: str, revision: str | None) -> Path | None:
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import model_info
 
-    with _quiet(), _without_telemetry():
+    with _quiet(), _client_settings():
         # A download retries, with time limits that the environment can lift. This one request does neither.
         model_info(name, revision=revision, timeout=PATIENCE_SECONDS)
         logging.getLogger("svmsle.downloads").warning("downloading the encoder %s, on this first use only", name)
@@ -97,16 +100,18 @@ def _fetch(name: str, revision: str | None, local_files_only: bool) -> Path:
 
 
 @contextmanager
-def _without_telemetry() -> Iterator[None]:
-    """By default the client reports its transfers and its surroundings. Its variable is read only on import."""
+def _client_settings() -> Iterator[None]:
+    """By default the client reports its transfers and its surroundings. Its variables are read only on import."""
     from huggingface_hub import constants
 
-    before = constants.HF_HUB_DISABLE_TELEMETRY
-    constants.HF_HUB_DISABLE_TELEMETRY = True
+    settings = {name: min(getattr(constants, name), _LONGEST_TIMEOUT) for name in _TIMEOUTS}
+    settings["HF_HUB_DISABLE_TELEMETRY"] = True
+    before = {name: getattr(constants, name) for name in settings}
+    vars(constants).update(settings)
     try:
         yield
     finally:
-        constants.HF_HUB_DISABLE_TELEMETRY = before
+        vars(constants).update(before)
 
 
 @contextmanager
