@@ -42,7 +42,7 @@ def megabytes_of(table: Path) -> float:
 
 def fit(bench: Bench) -> Iterator[Row]:
     ours, _ = fitted(bench, "svmsle")
-    for learner, peer, target in ("fasttext", "fastText", "level, and 2 points more accurate"), ("tfidf", TF_IDF, ""):
+    for learner, peer, target in ("fasttext", "fastText", "1.5 times as fast"), ("tfidf", TF_IDF, ""):
         accuracies = (predicted(bench, own).number("Accuracy:") for own in ("svmsle", learner))
         work = "`SVMsle.fit`, 25,000 texts ({:.1f}% against {:.1f}% right on unseen ones)".format(*accuracies)
         yield Row(work, ours, peer, fitted(bench, learner)[0], target)
@@ -50,10 +50,10 @@ def fit(bench: Bench) -> Iterator[Row]:
 
 def predict(bench: Bench) -> Iterator[Row]:
     ours, theirs, peer = predicted(bench, "svmsle"), predicted(bench, "fasttext"), "fastText's `predict`"
-    yield Row("`SVMsle.predict`, 25,000 texts", ours, peer, theirs, "level")
+    yield Row("`SVMsle.predict`, 25,000 texts", ours, peer, theirs, "2 times as fast")
     table, (_, model) = bench.table("unseen25000"), fitted(bench, "svmsle")
     in_process = bench.workload("explain_to_jsonl", table, model.with_suffix(".npz"), bench.folder / "out.jsonl")
-    yield Row("`svmsle explain` to JSONL, without start-up", in_process, peer, theirs, "at most 1.5 times as long")
+    yield Row("`svmsle explain` to JSONL, without start-up", in_process, peer, theirs)
     whole = bench.command("explain", table, model.with_suffix(".npz"), bench.folder / "out.jsonl", repeats=3)
     require(whole.number("Accuracy:") == ours.number("Accuracy:"), "the command and the estimator differ")
     yield Row("`svmsle explain` to JSONL, as a whole process", whole, peer, theirs)

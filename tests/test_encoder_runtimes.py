@@ -66,7 +66,11 @@ def test_a_forked_child_and_its_parent_go_on_encoding(on_either_runtime):
 def test_int8_is_close_to_floats(tiny):
     encoder = open_encoder(tiny, "en")
     exact = reopen_encoder(encoder.describe() | {"precision": "float32"})
-    np.testing.assert_allclose(encoder.encode(SENTENCES), exact.encode(SENTENCES), atol=0.05)
+    # Without VNNI, sums of products can saturate, so single values may be further off than the whole vector.
+    found, expected = (each.encode(SENTENCES).astype(float) for each in (encoder, exact))
+    distances = np.linalg.norm(found[:, None] - expected, axis=2)
+    assert distances.argmin(axis=1).tolist() == list(range(len(SENTENCES)))
+    assert distances.diagonal().max() < 0.25
 
 
 def test_the_converter_takes_arrays_and_leaves_them_as_they_were():
