@@ -285,7 +285,7 @@ def test_other_languages_need_no_setting(language, fillers, complaints, praise, 
     assert [theme.count for theme in found] == [24, 12]
     for theme, words in zip(found, names, strict=True):
         assert any(word in theme.name for word in words)
-    assert f'<blockquote dir="auto" lang="{language}">' in themes._repr_html_()
+    assert f'<blockquote dir="ltr" lang="{language}">' in themes._repr_html_()
 
 
 def test_a_few_documents_in_another_language_make_no_theme(texts):

@@ -33,6 +33,9 @@ def test_a_wheel_works_in_an_empty_environment(tmp_path, vector_cache):
     run("svmsle", "explain", "new_shop_reviews.csv", "shop.npz", "labels.xlsx")
     run("svmsle", "themes", "shop_reviews.csv", "shop.npz", "themes.html", "--by", "product")
     assert "delivery" in (work / "themes.html").read_text()
+    run("svmsle", "train", "survey.csv", "codes.npz", "--multi-label")
+    run("svmsle", "explain", "survey.csv", "codes.npz", "evidence.html")
+    assert "95% interval" in run("svmsle", "count", "survey.csv", "--multi-label", "--by", "wave").out
     run("svmsle", "train", "reviews.csv", "encoded.npz", "--encoder", tiny_encoder.build(tmp_path / "tiny"))
     assert "Accuracy" in run("svmsle", "explain", "new_reviews.csv", "encoded.npz", "encoded.html").out
     listing = "from svmsle.labelling import routes; print(*(routes.files('svmsle.labelling') / 'page').iterdir())"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.preprocessing import scale
 
 from svmsle.engine.settings import Mode
 from svmsle.errors import InputError
@@ -21,6 +22,8 @@ _LEAST_SUPPORT = 0.3
 _LEAST_TOPIC_SHARE = 0.1
 # Sentences that mostly have less support are asides that all lean one way, such as "It came in a brown box".
 _LEAST_MEDIAN_SUPPORT = 0.6
+# With under the mean support, they are asides too unless their documents lean that way by these standard deviations.
+_LEAST_LEANING = 0.4
 # Where this share of a topic takes no side, and this share of a side has a verdict, that is all that speaks for it:
 # "I love this blender", among "I bought this blender in May".
 _NEUTRAL_SHARE = 0.5
@@ -45,11 +48,15 @@ def sentence_sides(classifier: Classifier, judgement: Judgement) -> tuple[Ids, V
 
 @dataclass(frozen=True, eq=False)
 class Sides:
-    """Each sentence's side or NO_SIDE, its support over the mean, and each document's probability for each class."""
+    """Each sentence's side or NO_SIDE, its support over the mean, and each document's probability for each class.
+
+    `leanings` has, for each sentence, its document's standardised margin for the side that the sentence leans to.
+    """
 
     classifier: Classifier
     of_sentences: Ids
     support: Vector
+    leanings: Vector
     probabilities: Vector
 
     @classmethod
@@ -58,11 +65,20 @@ class Sides:
         classifier.text_featuriser("finding themes")
         if classifier.settings.mode == Mode.FLAT:
             raise InputError("a mode 0 model gives sentences no side; train another mode, or find themes with no model")
-        batches = [(*sentence_sides(classifier, batch), batch.predictions.probabilities) for batch in judgements]
-        sides, support, probabilities = map(np.concatenate, zip(*batches, strict=True))
+        batches = [
+            (
+                *sentence_sides(classifier, batch),
+                np.diff(batch.documents.offsets),
+                classifier.kind.support(batch.scores.margins),
+                batch.predictions.probabilities,
+            )
+            for batch in judgements
+        ]
+        sides, support, lengths, margins, probabilities = map(np.concatenate, zip(*batches, strict=True))
+        leanings = (scale(margins) if len(margins) else margins)[np.arange(len(lengths)).repeat(lengths), sides]
         if support.any():
             support = support / support.mean()
-        return cls(classifier, np.where(support > _LEAST_SUPPORT, sides, NO_SIDE), support, probabilities)
+        return cls(classifier, np.where(support > _LEAST_SUPPORT, sides, NO_SIDE), support, leanings, probabilities)
 
     def parts_of(self, topic_rows: Ids) -> dict[Any, Ids]:
         """Which of a topic's sentences speak for each side."""
@@ -75,9 +91,11 @@ class Sides:
     def is_reason(self, rows: Ids, topic_rows: Ids, has_verdict: Mask) -> bool:
         """Whether one side's part of a topic is worth a theme of its own."""
         is_neutral = np.mean(self.of_sentences[topic_rows] == NO_SIDE) > _NEUTRAL_SHARE
+        support = np.median(self.support[rows])
         return bool(
             len(rows) >= _LEAST_TOPIC_SHARE * len(topic_rows)
-            and np.median(self.support[rows]) >= _LEAST_MEDIAN_SUPPORT
+            and support >= _LEAST_MEDIAN_SUPPORT
+            and (support >= 1 or self.leanings[rows].mean() >= _LEAST_LEANING)
             and not (is_neutral and has_verdict[rows].mean() > _VERDICT_SHARE)
         )
 
