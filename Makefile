@@ -23,7 +23,7 @@ demo: setup
 	@echo "Open evidence.html, counts.html, explanations.html, themes.html and report.html, in outputs/demo, in a browser."
 
 test: setup
-	$(BIN)/python -m pytest $(PYTEST_ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

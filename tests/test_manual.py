@@ -62,6 +62,7 @@ def example(tmp_path, monkeypatch):
     return lambda name: runpy.run_path(ROOT / "examples" / f"{name}.py", run_name="__main__")
 
 
+@pytest.mark.slow
 def test_the_example_of_star_ratings(example):
     names = example("star_ratings")
     assert names["error"] < names["error_of_median"] / 2
@@ -70,6 +71,7 @@ def test_the_example_of_star_ratings(example):
     assert sheets["themes"].query("pulls == 'down'").theme.str.contains("delivery").any()
 
 
+@pytest.mark.slow
 def test_the_example_of_few_labels(example):
     names = example("few_labels")
     test = names["test"]
@@ -79,6 +81,7 @@ def test_the_example_of_few_labels(example):
     assert suggested.isin(names["unlabelled"].text).all()
 
 
+@pytest.mark.slow
 def test_the_example_of_rationales(example):
     names = example("own_rationales")
     untaught, taught = (names["agreement"](names[model], names["test"]) for model in ("untaught", "taught"))

@@ -80,6 +80,7 @@ def helping(monkeypatch):
 
 
 @needs_extra
+@pytest.mark.slow
 def test_tuning_learns_what_frozen_vectors_cannot_and_the_file_needs_no_pytorch(tiny, cli, tmp_path):
     write_csv("train.csv", [("text", "label"), *zip(*agreeing(320), strict=True)])
     texts, labels = agreeing(200, seed=1)

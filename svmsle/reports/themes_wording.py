@@ -106,7 +106,8 @@ def contrasts_of(findings: Findings) -> list[Contrast]:
 def summary_of(findings: Findings) -> str:
     total = len(findings.texts)
     covered = len({document for theme in (*findings.themes, *findings.topics) for document in theme.documents})
-    return f"Shares are of all {total:,} documents. One can have several themes, and {total - covered:,} have none."
+    uncovered = f", and {total - covered:,} of them had none" if covered < total else ""
+    return f"Shares are of all {total:,} documents. One can have several themes{uncovered}."
 
 
 def group_name(value: Any) -> str:
