@@ -18,7 +18,7 @@ from svmsle.data import from_python
 from svmsle.data.classes import FOREIGN, UNLABELLED, are_right, has_label
 from svmsle.data.examples import Examples
 from svmsle.errors import DataWarning, InputError, abridged
-from svmsle.explaining.explain import explain
+from svmsle.explaining.explain import explain, target_to_explain
 from svmsle.formats.files import FilePath
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier, Judgement
@@ -241,9 +241,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         classes = self.classifier_.classes
         count = len(judgement.documents)
         truth = None if y is None else from_python.targets_in(y, count, classes)
-        if label is not None and label not in classes.names:
-            raise InputError(f"the label {label!r} is not one of {self.classes_.tolist()}")
-        target = None if label is None else classes.names.index(label)
+        target = target_to_explain(classes, label)
         scores = None if y is None else from_python.scores_of(y, count, classes)
         if min_precision is not None:
             self.classifier_.rule.check_declining(min_precision)

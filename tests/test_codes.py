@@ -318,9 +318,19 @@ def test_which_blank_cells_are_unread(cells, unread):
     assert [row for row, cell in enumerate(with_evident_unread_as_none(cells)) if cell is None] == unread
 
 
-def test_blank_rows_stay_unread_in_later_batches(cli, monkeypatch):
-    rows = sorted(read_csv(SAMPLE / "survey.csv"), key=lambda row: row["label"] != "[]")
+@pytest.mark.parametrize("comes_last", [False, True])
+def test_blank_rows_are_unread_in_every_batch(cli, monkeypatch, comes_last):
+    rows = sorted(read_csv(SAMPLE / "survey.csv"), key=lambda row: row["label"] != "[]", reverse=comes_last)
     data = write_csv("a.csv", [rows[0].keys(), *(row.values() for row in rows)])
     cli("train", data, "model.npz", "--multi-label")
     monkeypatch.setattr(model_input, "read_rows", partial(model_input.read_rows, batch_bytes=20_000))
     assert "Left out 900 with no label" in cli("evaluate", data, "model.npz").out
+
+
+def test_a_text_with_no_evidence_has_blank_ticks_and_is_not_called_declined(cli):
+    cli("train", SAMPLE / "survey.csv", "model.npz", "--multi-label")
+    data = write_csv("new.csv", [("id", "text"), (1, "Delivery was a week late."), (2, "")])
+    summary = cli("explain", data, "model.npz", "out.csv", "--min-precision", 0.5, "--label", "good value").out
+    assert "Labelled 1 of 2 documents, and declined 0." in summary
+    found = [(row["has_late delivery"], row["explained"]) for row in read_csv("out.csv")]
+    assert found == [("1", "good value"), ("", "good value")]

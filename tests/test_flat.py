@@ -56,7 +56,9 @@ def test_ascent_reaches_the_minimum_of_the_sparsemax_loss():
 
     best = minimize(of_duals, np.zeros(3 * len(rows))).fun
     start = PooledModels.zeros(Recipe().settings(), corpus.document.ids, 3, 1.0)
-    model, certificate = flat.train_flat(start, corpus.document, flat.FlatTargets(examples.targets, costs), 1e-5, 0, None)
+    model, certificate = flat.train_flat(
+        start, corpus.document, flat.FlatTargets(examples.targets, costs), 1e-5, 0, None
+    )
     assert certificate.objective == pytest.approx(best, rel=1e-3)
     assert objective(rows @ model.weights, np.sum(model.weights**2)) == pytest.approx(best, rel=1e-2)
 

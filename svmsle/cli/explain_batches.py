@@ -15,8 +15,9 @@ from svmsle.cli.explain_tally import Tally
 from svmsle.cli.explain_worker import Outcome, Renderer, Task
 from svmsle.cli.model_input import BatchProgress, InputBatch, read_rows
 from svmsle.cli.ray_option import ray_for_command
-from svmsle.data.classes import Classes
-from svmsle.errors import abridged
+from svmsle.engine.settings import Mode
+from svmsle.errors import InputError
+from svmsle.explaining.explain import target_to_explain
 from svmsle.formats.documents import BATCH_BYTES
 from svmsle.formats.files import STANDARD_OUTPUT, whole_file
 from svmsle.model import storage
@@ -120,7 +121,8 @@ class ExplainRun:
     def _other_columns(self, rows: InputBatch) -> Columns:
         """Ours repeat the input's `id`, and its texts if they are shown whole or sentence by sentence."""
         table = rows.table
-        has_texts = self._options.by_sentence or self._kind == "html"
+        has_sentences = self._options.by_sentence and self._classifier.settings.mode != Mode.FLAT
+        has_texts = has_sentences or self._kind == "html"
         repeated = table.named_id + (table.named_texts if has_texts else ())
         return {name: column for name, column in table.others.items() if name not in repeated}
 
@@ -152,14 +154,10 @@ class ExplainRun:
 
 
 def _target(classifier: Classifier, label: str | None) -> int | None:
-    if label is None:
-        return None
-    if classifier.classes.are_scores:
-        raise UsageError("--label names a class, but this model predicts a number")
-    (target,) = Classes.targets(classifier.classes, [label]).tolist()
-    if target < 0:
-        raise UsageError(f"--label {label!r} is not one of the model's classes: {abridged(classifier.classes.names)}")
-    return target
+    try:
+        return target_to_explain(classifier.classes, label)
+    except InputError as error:
+        raise UsageError(f"--label: {error}") from error
 
 
 def _shows_colour() -> bool:

@@ -18,6 +18,7 @@ class Tally(NamedTuple):
     """The `labelled` documents leave out the declined ones. Of those, `unjudged` had no evidence."""
 
     documents: int = 0
+    given: int = 0
     declined: int = 0
     labelled: int = 0
     right: int = 0
@@ -39,7 +40,8 @@ class Tally(NamedTuple):
             absolute_errors = float(np.abs(exact_scores - expected)[is_labelled].sum())
         return cls(
             documents=len(found),
-            declined=int(found.is_withheld.sum()),
+            given=int(np.sum(found.has_evidence & ~found.is_withheld)),
+            declined=int(found.is_declined.sum()),
             labelled=int(is_labelled.sum()),
             right=int(is_right.sum()),
             unjudged=int(np.sum(found.is_mistake & ~found.has_evidence)),
@@ -54,8 +56,7 @@ class Tally(NamedTuple):
     def lines(self, classes: Classes, may_decline: bool) -> list[str]:
         lines = []
         if may_decline:
-            given = self.documents - self.declined
-            lines.append(f"Labelled {given:,} of {self.documents:,} documents, and declined {self.declined:,}.")
+            lines.append(f"Labelled {self.given:,} of {self.documents:,} documents, and declined {self.declined:,}.")
         if self.labelled:
             lines.append(self._agreement(classes))
         return lines

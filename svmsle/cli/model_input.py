@@ -1,7 +1,9 @@
 """Read a command's DATA in batches, as a model expects it."""
 
 import math
+import os
 import re
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,12 +14,11 @@ import numpy as np
 from svmsle.cli.arguments import COLUMN_OPTIONS, UsageError, columns_of, refuse
 from svmsle.cli.doubts import Doubts
 from svmsle.data.classes import UNLABELLED, Targets
-from svmsle.data.codes import spell_out_none
 from svmsle.data.documents import Documents, GivenDocuments
-from svmsle.data.partly_labelled import with_evident_unread_as_none
+from svmsle.data.partly_labelled import blanks_are_unread, with_blanks_as_none
 from svmsle.engine.corpus import Corpus
-from svmsle.errors import FileError
-from svmsle.formats.documents import BATCH_BYTES, RawDocuments, stream_documents
+from svmsle.errors import DataWarning, FileError
+from svmsle.formats.documents import BATCH_BYTES, ColumnNames, RawDocuments, stream_documents
 from svmsle.formats.files import is_text
 from svmsle.formats.original.data import read_corpus
 from svmsle.model.classifier import Classifier, Judgement
@@ -118,16 +119,26 @@ def read_rows(
         columns = replace(columns, more_label_columns=classifier.origin.more_label_columns)
     # Every sentence gets a score for every class.
     batch_bytes *= min(1, _FEW_MODELS / classifier.kind.model_count)
-    is_spelt_out = False
+    skips_blanks: bool | None = None
     for number, table in enumerate(stream_documents(options.data, columns, batch_bytes=batch_bytes)):
         first = table.texts[0]
         if number == 0 and isinstance(first, str) and _FEATURE_FILE.match(first):
             raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
         labels = table.labels
-        if columns.is_multi_label:
-            is_spelt_out = is_spelt_out or spell_out_none(labels)
-            labels = with_evident_unread_as_none(labels, is_spelt_out)
+        if columns.is_multi_label and skips_blanks is None and any(cell is not None for cell in labels):
+            skips_blanks = _skips_blanks(options.data, columns, table)
+        if skips_blanks:
+            labels = with_blanks_as_none(labels)
         yield InputBatch(table, classifier.classes.targets(labels), table.texts)
+
+
+def _skips_blanks(path: str, columns: ColumnNames, first: RawDocuments) -> bool:
+    """Decided once, by all the labels. A pipe cannot be read again, so its first batch decides."""
+    if first.progress == 1 or not (os.path.isfile(path) or os.path.isdir(path)):
+        return blanks_are_unread([first.labels])
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # The main reading gives them.
+        tables = stream_documents(path, replace(columns, keep_all_columns=False))
+        return blanks_are_unread(table.labels for table in tables)
 
 
 def _feature_rows(options: Namespace, classifier: Classifier, other_columns: Sequence[str]) -> InputBatch:

@@ -96,16 +96,27 @@ def with_unread_as_none(cells: Sequence[Any], selection: Sampling | None, advice
     return [None if empty else cell for cell, empty in zip(cells, is_empty, strict=True)]
 
 
-def with_evident_unread_as_none(cells: list[Any], is_spelt_out: bool = False) -> list[Any]:
-    """Cells of codes to learn from or to score. A blank one has no code, unless others spell that out or all are blank.
+def blanks_are_unread(batches: Iterable[Sequence[Any]]) -> bool:
+    """In a table of codes, a blank cell has no code, unless other cells spell that out or all are blank."""
+    is_any_filled = False
+    for cells in batches:
+        if spell_out_none(cells):
+            return True
+        is_any_filled = is_any_filled or not all(map(is_unfilled, cells))
+    return not is_any_filled
 
-    `is_spelt_out` tells that an earlier part of the same table did so.
-    """
-    are_empty = [all(map(_is_unfilled, values_in(cell))) for cell in cells]
-    if not (any(are_empty) and (all(are_empty) or is_spelt_out or spell_out_none(cells))):
-        return cells
-    return [None if is_empty else cell for cell, is_empty in zip(cells, are_empty, strict=True)]
+
+def with_evident_unread_as_none(cells: list[Any]) -> list[Any]:
+    """The cells of codes of a whole table, to learn from or to score."""
+    return with_blanks_as_none(cells) if any(map(is_unfilled, cells)) and blanks_are_unread([cells]) else cells
 
 
-def _is_unfilled(value: Any) -> bool:
-    return is_blank(value) or (isinstance(value, str) and label_key(value) in _EXPORTED_BLANKS)
+def with_blanks_as_none(cells: list[Any]) -> list[Any]:
+    return [None if is_unfilled(cell) else cell for cell in cells]
+
+
+def is_unfilled(cell: Any) -> bool:
+    return all(
+        is_blank(value) or (isinstance(value, str) and label_key(value) in _EXPORTED_BLANKS)
+        for value in values_in(cell)
+    )

@@ -5,13 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from svmsle.data.classes import Targets, are_right, has_label
+from svmsle.data.classes import Classes, Targets, are_right, has_label
+from svmsle.errors import InputError, abridged
 from svmsle.explaining.columns import ExplanationColumns, Reasons
 from svmsle.explaining.explanation import Explanation
 from svmsle.explaining.sentences import choose_for_codes, choose_sentences
 from svmsle.explaining.words import TokenScorer
 from svmsle.model.classifier import Classifier, Judgement
 from svmsle.runtime.arrays import Ids, Vector
+
+
+def target_to_explain(classes: Classes, label: Any) -> int | None:
+    """The number of the class that a user asks about, if any."""
+    if label is None:
+        return None
+    if classes.are_scores:
+        raise InputError("this model predicts a number, so it has no class to explain")
+    (target,) = Classes.targets(classes, [label]).tolist()
+    if target < 0:
+        raise InputError(f"the label {label!r} is not one of the model's classes: {abridged(classes.names)}")
+    return target
 
 
 def explain(

@@ -33,7 +33,7 @@ def document_cells(found: ExplanationColumns, extras: Extras) -> Cells:
     first, later = _document_columns(found, extras)
     texts = [text and printable(text) for text in found.texts_at(reasons.sentences)]
     if found.kind.classes.are_codes:
-        columns = first | _code_columns(found, texts)
+        columns = first | _code_columns(found, texts) | later
     else:
         indexes = list(map(str, reasons.indexes.tolist()))
         columns = first | {"indexes": _joined(found, indexes, is_for), "sentences": _joined(found, texts, is_for)}
@@ -101,7 +101,8 @@ def _document_columns(found: ExplanationColumns, extras: Extras) -> tuple[Named,
         lists = {"labels": found.labels, "true_labels": found.true_labels}
         if extras.guess:
             lists["guess"] = found.guesses
-        return {"id": list(found.ids)} | {name: list(map(joined_labels, cells)) for name, cells in lists.items()}, {}
+        joined = {name: list(map(joined_labels, cells)) for name, cells in lists.items()}
+        return {"id": list(found.ids)} | joined, {"explained": found.explained} if extras.explained else {}
     first = {"id": list(found.ids), "label": found.labels, "margin": found.margins, "true_label": found.true_labels}
     later: Named = {"probability": found.confidences}
     if extras.guess:
@@ -119,8 +120,9 @@ def _document_columns(found: ExplanationColumns, extras: Extras) -> tuple[Named,
 def _code_columns(found: ExplanationColumns, texts: list[Any]) -> Named:
     """Three columns for each label, of which the first can be counted or averaged."""
     columns: Named = {}
+    is_blank = found.is_withheld | ~found.has_evidence
     for code, (name, probabilities) in enumerate(zip(found.kind.classes.names, _probabilities(found), strict=True)):
-        columns[f"has_{name}"] = Repeated([0, 1, None], np.where(found.is_declined, 2, found.answers[:, code] > 0))
+        columns[f"has_{name}"] = Repeated([0, 1, None], np.where(is_blank, 2, found.answers[:, code] > 0))
         columns[f"probability_{name}"] = probabilities
         columns[f"sentences_{name}"] = _joined(found, texts, found.reasons.sides == code)
     return columns
