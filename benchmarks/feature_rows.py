@@ -137,14 +137,14 @@ def flat(bench: Bench) -> Iterator[Row]:
         yield Row(f"Mode 0 in process, to 1%{work}", ours, "`LinearSVC`", theirs, "level")
 
 
-def tenfold(bench: Bench, what: str, small: str, large: str, c: float) -> Iterator[Row]:
+def tenfold(bench: Bench, what: str, small: str, large: str, c: float, most: int = 12) -> Iterator[Row]:
     """`c` is the larger input's C. It grows with the documents, so that each of them weighs the same."""
     whole, tenth = ours_learn(bench, large, c=c), ours_learn(bench, small)
     check_gaps(0.05 * c, whole)
     passes = " against ".join(f"{run.number('iterations:'):.0f}" for run in (whole, tenth))
     yield growth(f"`svm_sle_learn`, {what} ({passes} passes)", whole, "svmsle, a tenth", tenth)
     whole, tenth = bench.workload("solve", bench.input(large), c), bench.workload("solve", bench.input(small), C)
-    yield growth(f"One solve in process, {what}", whole, "svmsle, a tenth", tenth)
+    yield growth(f"One solve in process, {what}", whole, "svmsle, a tenth", tenth, f"at most {most} times as long")
 
 
 def documents(bench: Bench) -> Iterator[Row]:
@@ -152,7 +152,7 @@ def documents(bench: Bench) -> Iterator[Row]:
 
 
 def sentences(bench: Bench) -> Iterator[Row]:
-    return tenfold(bench, "ten times the sentences", "long2000", "long20000", C)
+    return tenfold(bench, "ten times the sentences", "long2000", "long20000", C, most=15)
 
 
 def one_word(bench: Bench) -> Iterator[Row]:

@@ -26,6 +26,9 @@ from svmsle.model.sentence_rule import FIXED_SIZE, SentenceRule
 if TYPE_CHECKING:
     from svmsle.features.text import TextFeaturiser
 
+# Keeping the weights of every side would treble the memory of a model with very many classes.
+_MOST_KEPT_SIDES = 32
+
 
 class Origin(NamedTuple):
     """What training settled on, and the table's columns, which need not be named again."""
@@ -109,13 +112,16 @@ class Classifier:
 
     def side_weights(self, side: int, block: str = "polarity") -> Weights:
         """The weights that score one block of features for a side."""
-        if (side, block) not in self._side_weights:
+        weights = self._side_weights.get((side, block))
+        if weights is None:
+            if len(self._side_weights) >= _MOST_KEPT_SIDES:
+                self._side_weights.clear()
             parts = []
             for model, factor in self.kind.side_models(side).items():
                 ids, values = self.scorer.weights_of(model, block)
                 parts.append(Weights(ids, (abs(factor) if block == "subjectivity" else factor) * values))
-            self._side_weights[side, block] = reduce(Weights.plus, parts)
-        return self._side_weights[side, block]
+            weights = self._side_weights[side, block] = reduce(Weights.plus, parts)
+        return weights
 
     @cached_property
     def _side_weights(self) -> dict[tuple[int, str], Weights]:
