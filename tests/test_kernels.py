@@ -40,10 +40,10 @@ def test_separation_equals_enumeration_and_its_plane_is_a_tight_lower_bound(seed
     loss.at(loss.space.scores(loss.space.vector(elsewhere.weights)))  # What this leaves behind must not matter.
     violation = loss.at(loss.space.scores(loss.space.vector(here.weights)))
     direction = np.zeros(loss.space.dimension)
-    loss.space.add_rows(direction, violation.coefficients)
+    loss.space.add_rows(direction, violation.cut.coefficients)
 
     def plane(model):
-        return violation.mistakes - direction @ loss.space.vector(model.weights)
+        return violation.cut.mistakes - direction @ loss.space.vector(model.weights)
 
     assert violation.loss == pytest.approx(oracle.loss(weights_of(here), guess, weights), abs=1e-9)
     assert plane(here) == pytest.approx(violation.loss, abs=1e-9)

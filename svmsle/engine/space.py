@@ -13,7 +13,7 @@ from svmsle.engine.settings import BLOCKS, Mode
 from svmsle.runtime.arrays import Ids, Vector
 
 # F(y, h) has ½ d·x, so that the margin has d·x.
-_DOCUMENT_FACTOR = 0.5
+DOCUMENT_FACTOR = 0.5
 
 
 def _is_unbroken(ids: Ids) -> bool:
@@ -97,13 +97,13 @@ class Rows:
         scores = np.zeros(self.count)
         for name, part_scores in zip(self.names, score_parts(self.parts, weights, new), strict=True):
             scores[self._places[name]] += part_scores
-        scores[self._places["document"]] *= _DOCUMENT_FACTOR
+        scores[self._places["document"]] *= DOCUMENT_FACTOR
         return scores
 
     def sums(self, coefficients: Vector, new: Allocate) -> list[Vector]:
         """The transpose of `scores`."""
         by_block = {name: coefficients[place] for name, place in self._places.items()}
-        by_block["document"] = _DOCUMENT_FACTOR * by_block["document"]
+        by_block["document"] = DOCUMENT_FACTOR * by_block["document"]
         return sum_parts(self.parts, [by_block[name] for name in self.names], new)
 
 
@@ -145,12 +145,16 @@ class Space:
             for name, ids in self._ids.items()
         )
 
-    def scores(self, vector: Vector) -> Vector:
-        def add(first: Vector, second: Vector) -> Vector:
-            return np.add(first, second, out=self._scratch.take(len(first)))
+    def of_parts(self, vector: Vector, new: Allocate = np.empty) -> list[Vector]:
+        """The weights that score each part."""
 
-        weights = [reduce(add, [vector[block][columns] for block, columns in scorers]) for scorers in self._columns]
-        scores = self.rows.scores(weights, self._scratch.take)
+        def add(first: Vector, second: Vector) -> Vector:
+            return np.add(first, second, out=new(len(first)))
+
+        return [reduce(add, [vector[block][columns] for block, columns in scorers]) for scorers in self._columns]
+
+    def scores(self, vector: Vector) -> Vector:
+        scores = self.rows.scores(self.of_parts(vector, self._scratch.take), self._scratch.take)
         self._scratch.release()
         return scores
 

@@ -43,6 +43,11 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def tuple_of(hint: Any, count: int) -> Any:
+    """The Numba type of a tuple of arrays, for an annotation."""
+    return types.UniTuple(hint.__metadata__[0], count)
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It runs without the GIL and checks no bounds."""
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]

@@ -33,6 +33,8 @@ class Preset(NamedTuple):
     learner: Learner = Learner.LATENT
     # Where labels are few, vectors weigh more by this power of how few they are.
     fewness_power: float = 0.0
+    # Whether the solver starts by dual ascent.
+    ascends: bool = False
 
 
 # The paper's C for rows of unit length.
@@ -77,12 +79,18 @@ FLAT_ENCODED = FLAT._replace(style=styles.FLAT_ENCODED, C_per_document=0.35, few
 # The styles give vectors their weight at this many labels for each class. With fewer, n-grams say less.
 _AMPLE_LABELS = 500
 MANY_CLASSES = 20
+# With fewer labels the solver is quick without dual ascent, and a little more accurate.
+_LABELS_FOR_ASCENT = 5000
+# Ascent fits the training documents more closely than the solver's own path to the gap does, so C is smaller.
+_SHARE_OF_C_FOR_ASCENT = 0.5
 
 
 def balanced(preset: Preset, labels: int, classes: int, has_vectors: bool) -> Preset:
     """With the weights of the features, and C, that suit so many labelled documents of so many classes."""
     style = cast(Style, preset.style)
     C = preset.C_per_document
+    if labels >= _LABELS_FOR_ASCENT and preset in (BROAD, FOCUSED):
+        return preset._replace(C_per_document=_SHARE_OF_C_FOR_ASCENT * C, ascends=True)
     if preset.learner is Learner.FLAT:
         C *= classes**0.5  # A document has more rivals to push away.
         if classes > MANY_CLASSES:  # Nearly every term is rare in one of so many classes.

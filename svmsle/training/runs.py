@@ -206,7 +206,8 @@ def _loop(
     if settings.mode != Mode.FLAT:
         guess = first_guess(examples, corpus, plan.init, settings, plan.recipe.random_state)
     C = plan.C_for(len(corpus))
-    return islice(loop.rounds(corpus, settings, guess, C, plan.recipe.epsilon, prior, costs, on_pass), plan.rounds)
+    rounds = loop.rounds(corpus, settings, guess, C, plan.recipe.epsilon, prior, costs, on_pass, plan.preset.ascends)
+    return islice(rounds, plan.rounds)
 
 
 def _costs(plan: Plan, examples: Examples, signs: Labels) -> Vector:

@@ -36,11 +36,12 @@ def rounds(
     prior: Model | None = None,
     document_weights: Vector | None = None,
     on_pass: Callable[[Certificate], None] | None = None,
+    ascends: bool = False,
 ) -> Iterator[Round]:
     """Alternate learning and inference until no extraction changes. Mode 0 needs no guess."""
     loss = Loss(corpus, settings, document_weights)
     start = _prior_weights(prior, settings.mode)
-    solver = Solver(loss, loss.space.vector(start), C, epsilon)
+    solver = Solver(loss, loss.space.vector(start), C, epsilon, ascends)
     if guess is None or settings.mode == Mode.FLAT:
         guess = Extractions(np.zeros(loss.space.rows.sentences, np.bool_), loss.structure.sizes)
     number = 0

@@ -14,16 +14,19 @@ from svmsle.runtime.arrays import Vector
 from svmsle.runtime.ranges import sum_ranges
 
 
-class Violation(NamedTuple):
-    """At these scores, loss = mistakes - coefficients·scores. At any others, that is a lower bound.
+class Cut(NamedTuple):
+    """At any scores, loss ≥ mistakes - coefficients·scores."""
 
-    `slope` is the loss's rate of change along the line that the scores were taken from.
-    """
+    mistakes: float
+    coefficients: Vector
+
+
+class Violation(NamedTuple):
+    """The loss at some scores, the cut that touches it there, and its rate of change along the line they lie on."""
 
     loss: float
-    mistakes: float
+    cut: Cut
     slope: float
-    coefficients: Vector
 
 
 class Loss:
@@ -39,9 +42,10 @@ class Loss:
         self.labels = corpus.labels
         self.space = Space(corpus, settings.mode)
         self.structure = Structure(self.space.rows.offsets, settings)
-        self._shares = weights / weights.sum()
-        self._given = np.zeros(self.space.rows.sentences)
-        self._allowed = True
+        self.shares = weights / weights.sum()
+        # Each sentence's norm in its true extraction, or 0, and whether the model could have chosen those.
+        self.given = np.zeros(self.space.rows.sentences)
+        self.are_allowed = True
         self._findings = np.empty((3, len(corpus)))
         self._thresholds = np.zeros(2 * len(corpus))
 
@@ -52,24 +56,24 @@ class Loss:
         must move, or None if those planes no longer hold.
         """
         structure = self.structure
-        before = self._given
-        held = self._allowed
+        before = self.given
+        held = self.are_allowed
         chosen = extractions.chosen
         if chosen.shape != before.shape or extractions.counts.shape != structure.sizes.shape:
             raise InputError("the extractions do not fit the documents")
         norms = self.settings.norms(extractions.counts)
-        self._given = chosen * structure.per_sentence(norms)
+        self.given = chosen * structure.per_sentence(norms)
         # A document with no violator stands in a plane with its true extraction. That is a constraint
         # of the next round only if the model could have chosen it.
         taken = sum_ranges(chosen, structure.offsets)
-        self._allowed = bool(np.all((taken == 0) | ((taken <= structure.sizes) & (norms == structure.norms))))
-        if structure.window and self._allowed:
+        self.are_allowed = bool(np.all((taken == 0) | ((taken <= structure.sizes) & (norms == structure.norms))))
+        if structure.window and self.are_allowed:
             follows = np.concatenate([[False], chosen])
             follows[structure.offsets] = False
-            self._allowed = bool(np.all(sum_ranges(chosen & ~follows[:-1], structure.offsets) <= 1))
+            self.are_allowed = bool(np.all(sum_ranges(chosen & ~follows[:-1], structure.offsets) <= 1))
         if not held:
             return None
-        change = (self._given - before) * structure.per_sentence(self._shares)
+        change = (self.given - before) * structure.per_sentence(self.shares)
         return np.concatenate([change * structure.per_sentence(self.labels), change, np.zeros(len(self.labels))])
 
     def between(self, origin: Vector, target: Vector, step: float) -> Violation:
@@ -79,11 +83,11 @@ class Loss:
         structure.over_documents(
             kernels.separate,
             *(structure.offsets, structure.sizes, structure.norms, structure.window),
-            *(self.labels, self._shares, self._given, origin, target, step),
+            *(self.labels, self.shares, self.given, origin, target, step),
             *(self._thresholds, coefficients, *self._findings),
         )
         loss, mistakes, slope = self._findings.sum(axis=1).tolist()
-        return Violation(loss, mistakes, slope, coefficients)
+        return Violation(loss, Cut(mistakes, coefficients), slope)
 
     def at(self, scores: Vector) -> Violation:
         return self.between(scores, scores, 0.0)

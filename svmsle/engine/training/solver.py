@@ -15,7 +15,7 @@ import numpy as np
 from svmsle.engine.model import Extractions
 from svmsle.engine.training import forms
 from svmsle.engine.training.dense import dot, move
-from svmsle.engine.training.loss import Loss, Violation
+from svmsle.engine.training.loss import Cut, Loss, Violation
 from svmsle.engine.training.planes import Planes
 from svmsle.errors import ConvergenceWarning, InputError
 from svmsle.runtime.arrays import Vector
@@ -49,10 +49,14 @@ def check_positive(name: str, value: Any) -> float:
 
 
 class Solver:
-    """Minimises ½‖w - prior‖² + C · loss(w). Planes and the best point carry over between solves."""
+    """Minimises ½‖w - prior‖² + C · loss(w). Planes and the best point carry over between solves.
 
-    def __init__(self, loss: Loss, prior: Vector, C: float, epsilon: float) -> None:
+    If it `ascends`, the first solve starts where `ascent` ends, on a corpus that suits it.
+    """
+
+    def __init__(self, loss: Loss, prior: Vector, C: float, epsilon: float, ascends: bool = False) -> None:
         self._loss = loss
+        self._ascends = ascends
         self._prior = prior
         self._C = check_positive("C", C)
         self._epsilon = check_positive("epsilon", epsilon)
@@ -93,7 +97,7 @@ class Solver:
                 marked_pass = passes
             if (certificate.converged and passes >= fewest_passes) or passes - marked_pass >= PATIENCE:
                 break
-            self._cut(self._search(target))
+            self._cut(self._search(target).cut)
         self.weights = self._prior + self._form.weights(self._offset)
         # Interpolated scores are a few bits off, and inference must agree with the saved model's.
         self.scores = self._loss.space.scores(self.weights)
@@ -118,7 +122,8 @@ class Solver:
             self._form.add_rows(shift, change)
             self._planes.shift(shift, -dot(change, self._prior_scores))
         at_prior = loss.at(self._prior_scores)
-        violation = at_prior if is_first else loss.at(self.scores)
+        has_moved = not is_first or (self._ascends and self._ascend())
+        violation = loss.at(self.scores) if has_moved else at_prior
         self._objective = 0.5 * self._form.inner(self._offset, self._offset) + self._C * violation.loss
         if self._objective > self._C * at_prior.loss:
             self._offset[:] = 0.0
@@ -126,8 +131,21 @@ class Solver:
             self._objective = self._C * at_prior.loss
             violation = at_prior
         self.scores = self.scores.copy()  # The search moves it in place.
-        self._cut(violation)
+        self._cut(violation.cut)
         return self._C * at_prior.loss
+
+    def _ascend(self) -> bool:
+        """Returns whether the corpus allowed it."""
+        from svmsle.engine.training import ascent  # Only much text is worth compiling its kernel for.
+
+        if not ascent.can_ascend(self._loss):
+            return False
+        last, mean = ascent.ascend(self._loss, self._prior, self._C, self._epsilon)
+        self._cut(last)
+        self._cut(mean)
+        self._offset = self._C * self._direction
+        self.scores = self._form.scores(self._offset) + self._prior_scores
+        return True
 
     def _search(self, target: Vector) -> Violation:
         """Improve the best point on the line to the target, and find the violation to cut with.
@@ -163,9 +181,9 @@ class Solver:
             move(self.scores, target_scores, step)
         return violation
 
-    def _cut(self, violation: Violation) -> None:
+    def _cut(self, cut: Cut) -> None:
         # Successive cuts share most of their violators, so only the rows that differ are summed.
-        self._form.add_rows(self._direction, violation.coefficients - self._coefficients)
-        self._coefficients = violation.coefficients
+        self._form.add_rows(self._direction, cut.coefficients - self._coefficients)
+        self._coefficients = cut.coefficients
         at_prior = dot(self._coefficients, self._prior_scores) if self._has_prior else 0.0
-        self._planes.add(self._direction, violation.mistakes - at_prior)
+        self._planes.add(self._direction, cut.mistakes - at_prior)
