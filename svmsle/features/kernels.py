@@ -67,15 +67,15 @@ def keep_once_each(keys: IntegersOut, bounds: Integers, rows: Integers, table: I
 
 @kernel
 def list_distinct(entries: Indices, indptr: Integers, seen: IndicesOut, found: IndicesOut, ends: IntegersOut) -> None:
-    """Copy each row without its repeats and NONEs. `seen` is scratch."""
+    """Copy each row without its repeats and NONEs. `seen` is scratch, with one more slot, which spares a branch."""
     count = ends[0] = 0
+    for_none = np.uint32(len(seen) - 1)
     for row in range(len(indptr) - 1):
-        for at in range(indptr[row], indptr[row + 1]):
-            term = entries[unsigned(at)]
-            if term != NONE:
-                found[unsigned(count)] = term
-                count += seen[term] != row + 1
-                seen[term] = row + 1
+        seen[for_none] = row + 1
+        for at in range(unsigned(indptr[row]), unsigned(indptr[row + 1])):
+            term = found[unsigned(count)] = min(entries[at], for_none)
+            count += seen[term] != row + 1
+            seen[term] = row + 1
         ends[row + 1] = count
 
 
@@ -197,14 +197,19 @@ def spell_out(
 
 @kernel
 def sum_valences(
-    tokens: Indices, spans: Integers, valences: Floats, roles: Integers, each: FloatsOut, sums: FloatsOut
+    tokens: Indices,
+    spans: Integers,
+    valences: Floats,
+    roles: Integers,
+    each: FloatsOut,
+    totals: FloatsOut,
+    sizes: FloatsOut,
 ) -> None:
-    """Add up each sentence's valences, and then their sizes, into the two halves of `sums`.
+    """Add up each sentence's valences, and their sizes.
 
     `roles` tells which words negate and which end a clause. `each` gets every token's valence, unless it is empty.
     """
-    sentences = len(spans) - 1
-    for sentence in range(sentences):
+    for sentence in range(len(totals)):
         total = 0.0
         size = 0.0
         negated_until = -1
@@ -217,8 +222,8 @@ def sum_valences(
             size = size + abs(valences[word])
             if len(each):
                 each[at] = valence
-        sums[sentence] = total
-        sums[sentences + sentence] = size
+        totals[sentence] = total
+        sizes[sentence] = size
 
 
 @kernel

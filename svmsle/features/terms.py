@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple
 
@@ -16,11 +16,12 @@ from svmsle.features import kernels
 from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Ids, Mask, Offsets, Vector
 from svmsle.runtime.key_table import NONE, KeyTable
+from svmsle.runtime.ranges import offsets_of
 from svmsle.text.tokens import Texts, hashes_of
 
 Entries = NDArray[np.uint32]
 
-_BATCH = 200_000  # Tokens.
+_BATCH = 2_000_000  # Tokens.
 # No token has a control character.
 HIDDEN = "\x01"
 # What fewer different documents have may be one person's name or secret.
@@ -43,11 +44,27 @@ class Pattern(NamedTuple):
         return np.zeros(self.width, np.uint32)
 
     def distinct(self) -> Pattern:
-        found = np.empty(len(self.entries), np.uint32)
-        ends = np.empty(len(self.indptr), np.int64)
-        kernels.list_distinct(self.entries, self.indptr, self.scratch(), found, ends)
-        found.resize(ends[-1], refcheck=False)
-        return Pattern(found, ends, self.width)
+        def of_rows(first: int, last: int) -> tuple[Entries, Offsets]:
+            found = np.empty(self.indptr[last] - self.indptr[first] + 1, np.uint32)
+            ends = np.empty(last - first + 1, np.int64)
+            seen = np.zeros(self.width + 1, np.uint32)
+            kernels.list_distinct(self.entries, self.indptr[first : last + 1], seen, found, ends)
+            return found[: ends[-1]], ends[1:] - ends[:-1]
+
+        entries, counts = zip(*parallel.over_rows(of_rows, self.indptr), strict=True)
+        return Pattern(np.concatenate(entries), offsets_of(np.concatenate(counts)), self.width)
+
+    def add_squares(self, squares: Vector, totals: Vector, repeats: bool) -> None:
+        """Add to each row's total the squares of its terms. With `repeats`, one that it has n times counts n² times."""
+
+        def of_rows(first: int, last: int) -> None:
+            rows = self.entries, self.indptr[first : last + 1]
+            if repeats:
+                kernels.add_repeated_squares(*rows, squares, self.scratch(), totals[first:last])
+            else:
+                kernels.add_squares(*rows, squares, totals[first:last])
+
+        parallel.over_rows(of_rows, self.indptr)
 
     def merged(self, offsets: Offsets) -> Pattern:
         """A row for each range of rows, with any repeats."""
@@ -92,8 +109,8 @@ class Terms:
         """
         bounds = texts.spans[texts.offsets]
         uses = np.zeros(len(texts.words), np.int64)
-        for start in range(0, len(texts.tokens), 10 * _BATCH):  # bincount copies its input to a wider type.
-            uses += np.bincount(texts.tokens[start : start + 10 * _BATCH], minlength=len(uses))
+        for start in range(0, len(texts.tokens), _BATCH):  # bincount copies its input to a wider type.
+            uses += np.bincount(texts.tokens[start : start + _BATCH], minlength=len(uses))
         kept = np.flatnonzero(uses >= least)
         if not len(kept):
             raise InputError(f"the training texts have no word that is seen at least {least} times")
@@ -151,10 +168,7 @@ class Terms:
             spans = texts.spans[first : last + 1]
             table.places(self._pair_keys(texts.tokens, spans, places), entries[spans[0] : spans[-1]])
 
-        if len(entries) < 2 * _BATCH:
-            find(0, len(texts.spans) - 1)
-        else:
-            parallel.run([partial(find, *span) for span in parallel.spans(texts.spans, len(entries) // _BATCH)])
+        parallel.over_rows(find, texts.spans)
         return Pattern(entries, texts.spans, len(self.pairs))
 
     def word_names(self) -> list[str]:

@@ -150,10 +150,7 @@ def _normed(
     terms = [(pattern, features) for pattern, features in terms if len(features.rows.ids)]
     squares = np.full(len(terms[0][0].indptr) - 1, softness)
     for pattern, features in terms:
-        if repeats:
-            kernels.add_repeated_squares(pattern.entries, pattern.indptr, features.squares, pattern.scratch(), squares)
-        else:
-            kernels.add_squares(pattern.entries, pattern.indptr, features.squares, squares)
+        pattern.add_squares(features.squares, squares, repeats)
     squares[squares == 0] = 1.0
     scales = length / np.sqrt(squares)
     return [Factored(pattern.entries, pattern.indptr, scales, features.rows) for pattern, features in terms], scales

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmsle.features import kernels
+from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Ids, Vector
 from svmsle.text.lexicon import english_lexicon
 from svmsle.text.tokens import Texts
@@ -40,11 +41,15 @@ def valences_of(texts: Texts, each_token: Vector | None = None) -> Valences:
     """`each_token`, if given, is filled with the valence of each token in its context."""
     words = word_valences(texts.words)
     roles = np.fromiter(map(_roles().get, texts.words, repeat(0)), np.int64, len(words))
-    sums = np.empty((2, len(texts.spans) - 1))
-    kernels.sum_valences(
-        texts.tokens, texts.spans, words, roles, np.empty(0) if each_token is None else each_token, sums.ravel()
-    )
-    return Valences(words, sums[0], sums[1])
+    each = np.empty(0) if each_token is None else each_token
+    signed, sizes = np.empty((2, len(texts.spans) - 1))
+
+    def add_up(first: int, last: int) -> None:
+        spans = texts.spans[first : last + 1]
+        kernels.sum_valences(texts.tokens, spans, words, roles, each, signed[first:last], sizes[first:last])
+
+    parallel.over_rows(add_up, texts.spans)
+    return Valences(words, signed, sizes)
 
 
 def tested_weight(valences: Vector, targets: Ids) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from svmsle.data.classes import Classes
+from svmsle.data.classes import Classes, Targets
 from svmsle.data.documents import Documents
 from svmsle.engine.corpus import Corpus
 from svmsle.engine.model import Model
@@ -109,6 +109,11 @@ class Classifier:
         scores = self.scorer.score(corpus)
         predictions = self.rule.apply(scores.margins, familiarity.has_evidence)
         return Judgement(documents, corpus, familiarity, scores, predictions)
+
+    def label(self, documents: Documents) -> tuple[Targets, Familiarity]:
+        """The labels of `judge`, without the work that only probabilities and explanations need."""
+        corpus, familiarity = self.featuriser.transform(documents)
+        return self.rule.labels(self.scorer.margins(corpus), familiarity.has_evidence), familiarity
 
     def side_weights(self, side: int, block: str = "polarity") -> Weights:
         """The weights that score one block of features for a side."""

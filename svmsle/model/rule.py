@@ -103,20 +103,29 @@ class Rule:
     def precedence(self) -> Ids:
         return self.kind.precedence()
 
+    def labels(self, margins: Vector, has_evidence: Mask) -> Targets:
+        """Those of `apply`. With many classes, its probabilities take longer than all the rest of a prediction."""
+        return self.kind.labels(self._scores(self.kind.class_scores(margins), has_evidence), self.precedence)
+
     def apply(self, margins: Vector, has_evidence: Mask | None = None) -> Predictions:
-        class_scores = self.kind.class_scores(margins)
-        scores = class_scores + self.offsets
-        probabilities = self.kind.probabilities(self.calibration.logits(class_scores))
         if has_evidence is None:
-            has_evidence = np.ones(len(scores), np.bool_)
-        elif self.shares is not None and not has_evidence.all():
-            scores[~has_evidence] = np.log(self.shares) / self.calibration.sharpness
+            has_evidence = np.ones(len(margins), np.bool_)
+        class_scores = self.kind.class_scores(margins)
+        scores = self._scores(class_scores, has_evidence)
+        probabilities = self.kind.probabilities(self.calibration.logits(class_scores))
+        if self.shares is not None:
             probabilities[~has_evidence] = self.shares
         labels = self.kind.labels(scores, self.precedence)
         precisions = np.zeros(len(labels))
         if self.precision_curve:
             precisions = has_evidence * self.precision_curve.at(self.kind.sureness(class_scores, labels, probabilities))
         return Predictions(labels, scores, probabilities, has_evidence, precisions)
+
+    def _scores(self, class_scores: Vector, has_evidence: Mask) -> Vector:
+        scores = class_scores + self.offsets
+        if self.shares is not None and not has_evidence.all():
+            scores[~has_evidence] = np.log(self.shares) / self.calibration.sharpness
+        return scores
 
     def favouring(self, importance: Vector) -> Rule:
         return replace(self, offsets=self.offsets + np.log(importance) / self.calibration.sharpness)

@@ -15,7 +15,7 @@ from svmsle.engine.model import Model
 from svmsle.engine.settings import Mode, Settings
 from svmsle.engine.space import NO_WEIGHTS, Weights
 from svmsle.model.scores import ModelScores
-from svmsle.runtime.arrays import Ids, Matrix, Offsets
+from svmsle.runtime.arrays import Ids, Matrix, Offsets, Vector
 
 # A document's soft maximum exceeds its best sentence by this much times the log of how many are as good.
 SOFTNESS = 0.5
@@ -28,6 +28,10 @@ class Scorer(ABC):
 
     @abstractmethod
     def score(self, corpus: Corpus) -> ModelScores: ...
+
+    def margins(self, corpus: Corpus) -> Vector:
+        """Those of `score`, for a caller that explains nothing."""
+        return self.score(corpus).margins
 
     @abstractmethod
     def weights_of(self, model: int, block: str) -> Weights:
@@ -71,26 +75,37 @@ class PooledModels(Scorer):
         return cls(settings, ids, np.zeros((len(ids), count), np.float32), np.zeros(count, np.float32), document_share)
 
     def score(self, corpus: Corpus) -> ModelScores:
-        from svmsle.engine.columns import ColumnProducts  # The commands on feature files need not load its kernels.
-
         is_flat = self.settings.mode == Mode.FLAT
-        blocks: list[Block] = [corpus.document] if is_flat else [corpus.document, corpus.polarity]
-        documents, *rest = ColumnProducts(blocks, self.ids).scores(self.weights)
+        documents, *rest = self._products([corpus.document] if is_flat else [corpus.document, corpus.polarity])
         sentences = rest[0] if rest else documents[:0]
-        margins = self.document_share * documents + self.biases
-        if self.document_share < 1:
-            margins += (1 - self.document_share) * soft_maximum(sentences, corpus.offsets)[0]
         return ModelScores(
-            margins=np.multiply(margins, self.sign, dtype=np.float64),
+            margins=self._margins(documents, sentences, corpus.offsets),
             polar=np.multiply(sentences, self.sign, dtype=np.float64),
             subjective=np.broadcast_to(0.0, sentences.shape),
             offsets=np.zeros_like(corpus.offsets) if is_flat else corpus.offsets,
         )
 
+    def margins(self, corpus: Corpus) -> Vector:
+        if self.document_share < 1:
+            return super().margins(corpus)
+        (documents,) = self._products([corpus.document])
+        return self._margins(documents, documents[:0], corpus.offsets)
+
     def weights_of(self, model: int, block: str) -> Weights:
         if block == "subjectivity":
             return NO_WEIGHTS
         return Weights(self.ids, np.multiply(self.weights[:, model], self.sign, dtype=np.float64))
+
+    def _products(self, blocks: list[Block]) -> list[Matrix]:
+        from svmsle.engine.columns import ColumnProducts  # The commands on feature files need not load its kernels.
+
+        return ColumnProducts(blocks, self.ids).scores(self.weights)
+
+    def _margins(self, documents: Matrix, sentences: Matrix, offsets: Offsets) -> Vector:
+        margins = self.document_share * documents + self.biases
+        if self.document_share < 1:
+            margins += (1 - self.document_share) * soft_maximum(sentences, offsets)[0]
+        return np.multiply(margins, self.sign, dtype=np.float64)
 
 
 def in_steps(weights: Matrix) -> tuple[NDArray[np.int8], Matrix]:

@@ -1,6 +1,7 @@
 """The numbers that decide which sentences explain a label. `explaining` applies them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from svmsle.engine.space import NO_WEIGHTS, Weights
 from svmsle.model import stored_forms
 from svmsle.runtime.arrays import Ids, Mask, Vector
+from svmsle.runtime.key_table import NONE, KeyTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +44,12 @@ class SentenceRule:
     stored_forms: Ids = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def mutes(self, texts: Any) -> Mask:
-        is_mute = np.isin(texts.sentence_keys(), self.boilerplate)
+        is_mute = self._boilerplate_table.places(texts.sentence_keys()) != NONE
         return is_mute | stored_forms.matching(self.stored_forms, texts) if len(self.stored_forms) else is_mute
+
+    @cached_property
+    def _boilerplate_table(self) -> KeyTable:
+        return KeyTable(np.unique(self.boilerplate))
 
 
 FIXED_SIZE = SentenceRule()

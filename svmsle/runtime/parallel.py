@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 
 # Array entries that are worth waking a thread for.
 GRAIN = 100_000
+_MOST_RANGES = 32
 CGROUP = Path("/sys/fs/cgroup")
 
 
@@ -119,6 +120,9 @@ def run(tasks: Sequence[Callable[[], object]], work: float = math.inf) -> None:
 
 def map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Apply a function to a few items that each take long, such as folds."""
+    items = list(items)
+    if len(items) == 1 and _this_thread.job is None:
+        return [function(items[0])]
     results: dict[int, Result] = {}
 
     def apply(place: int, item: Item) -> None:
@@ -147,6 +151,14 @@ def stream(function: Callable[[Item], Result], items: Iterable[Item], most_ahead
         job.abandoned = True
         for future in running:
             future.cancel()
+
+
+def over_rows(function: Callable[[int, int], Result], indptr: NDArray[np.int64]) -> list[Result]:
+    """Apply a function to ranges of rows that each have enough entries to be worth a thread."""
+    pieces = min(int(indptr[-1]) // (2 * GRAIN), _MOST_RANGES)
+    if pieces < 2:
+        return [function(0, len(indptr) - 1)]
+    return map(lambda span: function(*span), spans(indptr, pieces - pieces % 2))
 
 
 def spans(indptr: NDArray[np.int64], pieces: int) -> list[tuple[int, int]]:

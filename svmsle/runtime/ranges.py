@@ -10,7 +10,10 @@ from svmsle.runtime.arrays import Offsets, Vector
 
 def offsets_of(counts: ArrayLike) -> Offsets:
     """Where each of several consecutive ranges starts, and where the last one ends."""
-    return np.cumulative_sum(np.asarray(counts), dtype=np.int64, include_initial=True)
+    counts = np.asarray(counts)
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    np.add.accumulate(counts, dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def gather(offsets: Offsets, picks: NDArray[np.integer]) -> tuple[NDArray[np.int64], Offsets]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from svmsle.formats.spelling import plain
 from svmsle.runtime.arrays import Offsets
-from svmsle.runtime.jit import Indices, IndicesOut, kernel
+from svmsle.runtime.jit import Indices, IndicesOut, helper, kernel
 from svmsle.runtime.ranges import offsets_of
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\p{Yi}\p{Line_Break=Complex_Context}ー]"
@@ -67,6 +67,7 @@ _COMBINING = regex.compile(r"[\p{M}\p{NFC_Quick_Check=Maybe}]")
 # Filled as characters are met, since all of Unicode would take seconds. Threads can only write equal values.
 _TABLE = np.zeros(0x110000, np.uint32)
 _MARGIN = "\0\0\0"
+_STRIDE = 8
 
 
 def folded(text: str) -> str:
@@ -95,6 +96,22 @@ def _look_up(codes: Indices, table: Indices, traits: IndicesOut) -> bool:
         traits[at] = table[codes[at]]
         shared &= int(traits[at])
     return shared != 0
+
+
+@helper
+def find_trait(traits: Indices, start: int, stop: int, wanted: int) -> int:
+    """The place of the first character that has any of the wanted traits, or `stop`."""
+    at = start
+    while at + _STRIDE <= stop:  # Such characters are rare, so several are tested at once.
+        found = np.uint32(0)
+        for step in range(_STRIDE):
+            found |= traits[np.uint64(at + step)]
+        if found & wanted:
+            break
+        at += _STRIDE
+    while at < stop and not traits[np.uint64(at)] & wanted:
+        at += 1
+    return at
 
 
 class Characters(NamedTuple):

@@ -6,7 +6,7 @@ and pieces repeat, so Python needs to tokenise each distinct piece only once.
 
 import numpy as np
 
-from svmsle.runtime.jit import Indices, IndicesOut, Integers, IntegersOut, MaskOut, kernel, tight_kernel
+from svmsle.runtime.jit import Indices, IndicesOut, Integers, IntegersOut, MaskOut, helper, kernel, tight_kernel
 from svmsle.runtime.key_table import GOLDEN_RATIO, slot_of
 from svmsle.text.characters import ALONE, JOINS, PLAIN, SPACE
 
@@ -14,55 +14,75 @@ unsigned = np.uint64  # An index that cannot be negative is quicker.
 _NEWLINE = ord("\n")
 
 
+@helper
+def _parts(trait: int, following: int) -> bool:
+    """Whether no piece reaches across two characters."""
+    stands_alone = (trait & ALONE != 0) & (following & JOINS == 0)
+    return (trait & SPACE != 0) | (following & (SPACE | ALONE) != 0) | stands_alone
+
+
 @tight_kernel
-def number_pieces(
+def cut_pieces(
     codes: Indices,
     traits: Indices,
     starts: Integers,
     stops: Integers,
+    hashes: IntegersOut,
+    ends: IndicesOut,
+    spans: IntegersOut,
+) -> None:
+    """Sentence i is codes[starts[i]:stops[i]], and gets the pieces spans[i]:spans[i + 1], with a hash and an end each.
+
+    Every character writes both, and only a piece's last moves on, since a branch at each word's end would be missed.
+    """
+    count = spans[0] = 0
+    for sentence in range(len(starts)):
+        mixed = unsigned(0)
+        is_last = True
+        for at in range(unsigned(starts[sentence]), unsigned(stops[sentence])):
+            mixed = (((mixed << unsigned(23)) | (mixed >> unsigned(41))) ^ codes[at]) * GOLDEN_RATIO
+            hashes[unsigned(count)] = np.int64(mixed)
+            ends[unsigned(count)] = at + unsigned(1)
+            is_last = _parts(traits[at], traits[at + unsigned(1)])
+            count += is_last & (traits[at] & SPACE == 0)
+            mixed &= unsigned(is_last) - unsigned(1)
+        count += not is_last  # The sentence stops inside a piece.
+        spans[sentence + 1] = count
+
+
+@tight_kernel
+def number_pieces(
+    traits: Indices,
+    starts: Integers,
+    hashes: Integers,
+    ends: Indices,
+    spans: Integers,
     distinct: int,
     slots: IndicesOut,
     keys: IntegersOut,
     known: int,
     places: IndicesOut,
     uses: IndicesOut,
-    spans: IntegersOut,
 ) -> int:
-    """Cut sentences into pieces, and number those that are not among the `distinct` so far. Returns their new count.
+    """Give `uses` each piece's number, adding those that are not among the `distinct` so far. Returns their new count.
 
-    Sentence i is codes[starts[i]:stops[i]], and gets the numbers uses[spans[i]:spans[i + 1]]. `places` gets the start
-    and the stop of each piece from the `known` ones on. It gives up as soon as `keys` is full.
+    `places` gets the start and the stop of each piece from the `known` ones on. It gives up as soon as `keys` is full.
     """
-    used = spans[0] = 0
     for sentence in range(len(starts)):
-        at = starts[sentence]
-        stop = stops[sentence]
-        while at < stop:
-            at += traits[unsigned(at)] & SPACE != 0  # Most pieces follow one space, and a branch would be missed.
-            start = at
-            trait = traits[unsigned(at)]
-            mixed = unsigned(codes[unsigned(at)]) * GOLDEN_RATIO
-            at += 1
-            if trait & SPACE or at > stop:
-                continue
-            if not trait & ALONE or traits[unsigned(at)] & JOINS:
-                while at < stop and not traits[unsigned(at)] & (SPACE | ALONE):
-                    mixed = (((mixed << unsigned(23)) | (mixed >> unsigned(41))) ^ codes[unsigned(at)]) * GOLDEN_RATIO
-                    at += 1
-
-            key = np.int64(mixed)
-            slot = unsigned(slot_of(key, slots, keys))
+        for piece in range(unsigned(spans[sentence]), unsigned(spans[sentence + 1])):
+            slot = unsigned(slot_of(hashes[piece], slots, keys))
             if not slots[slot]:
-                keys[distinct] = key
+                start = np.int64(ends[piece - unsigned(1)]) if piece > spans[sentence] else starts[sentence]
+                while traits[start] & SPACE:
+                    start += 1
+                keys[distinct] = hashes[piece]
                 places[2 * (distinct - known)] = start
-                places[2 * (distinct - known) + 1] = at
+                places[2 * (distinct - known) + 1] = ends[piece]
                 distinct += 1
                 slots[slot] = distinct
                 if distinct == len(keys):
                     return distinct
-            uses[unsigned(used)] = slots[slot] - 1
-            used += 1
-        spans[sentence + 1] = used
+            uses[piece] = slots[slot] - 1
     return distinct
 
 

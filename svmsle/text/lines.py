@@ -16,6 +16,7 @@ from svmsle.text.characters import (
     SYMBOL,
     UPPER,
     WIDE,
+    find_trait,
 )
 from svmsle.text.stops import PARAGRAPH, SENTENCE, UNFINISHED
 
@@ -32,10 +33,7 @@ _RETURN, _PARAGRAPH_SEPARATOR, _PERIOD, _COLON, _REPLY = map(ord, "\r\u2029.:>")
 @helper
 def _line(traits: Indices, start: int, stop: int) -> tuple[int, int]:
     """Where the line at `start` ends, without its last spaces, and where the next one begins."""
-    end = start
-    while end < stop and not traits[end] & NEWLINE:
-        end += 1
-    following = end
+    end = following = find_trait(traits, start, stop, NEWLINE)
     while traits[following] & SPACE:
         following += 1
     while traits[end - 1] & SPACE:

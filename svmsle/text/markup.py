@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterable
 from html.parser import HTMLParser
 
 _BLOCKS = frozenset(
@@ -109,8 +110,9 @@ def _unescaped(entity: re.Match[str]) -> str:
     return html.unescape(f"&{entity[1]};")
 
 
-def may_have_markup(text: str) -> bool:
-    return "<" in text or "&" in text or "\\" in text
+def without_any_markup(texts: Iterable[str]) -> list[str]:
+    """Most texts have none, and a call for each would take longer than looking."""
+    return [without_markup(text) if "<" in text or "&" in text or "\\" in text else text for text in texts]
 
 
 def without_markup(text: str) -> str:

@@ -44,16 +44,20 @@ class PieceTable:
         """The numbers of the pieces of some sentences, and each sentence's range among those."""
         codes, traits, *_ = characters
         size = len(codes)
-        uses = np.empty(size, np.uint32)
+        hashes = np.empty(size, np.int64)
+        ends = np.empty(size, np.uint32)
         spans = np.empty(len(starts) + 1, np.int64)
-        places = np.empty(2 * size, np.uint32)
+        kernels.cut_pieces(codes, traits, starts, stops, hashes, ends, spans)
+
+        uses = np.empty(spans[-1], np.uint32)
+        places = np.empty(2 * spans[-1], np.uint32)
         known = self._count
         is_finished = False
         while not is_finished:
             if self._count == len(self._keys):
                 self._grow(4 * self._count + 3 if self._count else min(size, _FIRST_ROOM))
             self._count = kernels.number_pieces(
-                codes, traits, starts, stops, self._count, self._slots, self._keys, known, places, uses, spans
+                traits, starts, hashes, ends, spans, self._count, self._slots, self._keys, known, places, uses
             )
             is_finished = self._count < len(self._keys)
 
@@ -62,7 +66,7 @@ class PieceTable:
         length = kernels.spell_pieces(codes, traits, places, spelled, are_plain)
         self.spellings.append(spelled[:length].tobytes().decode("utf-32-le", "surrogatepass"))
         self.are_plain.append(are_plain)
-        return uses[: spans[-1]].astype(np.min_scalar_type(self._count)), spans  # Every batch is held until the last.
+        return uses.astype(np.min_scalar_type(self._count)), spans  # Every batch is held until the last.
 
     def _grow(self, room: int) -> None:
         self._slots = table_of(self._keys, room)

@@ -15,7 +15,7 @@ from svmsle.runtime.jit import Bytes, Integers, IntegersOut, MaskOut, kernel
 from svmsle.runtime.ranges import offsets_of
 from svmsle.text.characters import Characters
 from svmsle.text.lines import mark_lines
-from svmsle.text.markup import may_have_markup, without_markup
+from svmsle.text.markup import without_any_markup, without_markup
 from svmsle.text.stops import PARAGRAPH, SENTENCE, mark_stops
 
 _LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # Those of str.splitlines, which is slow to find none.
@@ -92,6 +92,7 @@ class SplitBatch(NamedTuple):
 @kernel
 def _list_sentences(
     marks: Bytes,
+    marked: Integers,
     text_starts: Integers,
     text_stops: Integers,
     is_given: Bytes,
@@ -101,8 +102,11 @@ def _list_sentences(
     paragraph_starts: MaskOut,
     offsets: IntegersOut,
 ) -> None:
-    """`places` gets each sentence's start within its text, and `offsets` each text's range of sentences."""
-    count = offsets[0] = 0
+    """`places` gets each sentence's start within its text, and `offsets` each text's range of sentences.
+
+    `marked` lists the characters that have any marks.
+    """
+    count = offsets[0] = passed = 0
     for text in range(len(text_starts)):
         start, stop = text_starts[text], text_stops[text]
         if is_given[text]:
@@ -112,8 +116,10 @@ def _list_sentences(
             paragraph_starts[count] = False
             count += 1
         else:
-            for at in range(start, stop):
-                if marks[at] & SENTENCE:
+            while passed < len(marked) and marked[passed] < stop:
+                at = marked[passed]
+                passed += 1
+                if at >= start and marks[at] & SENTENCE:
                     if count > offsets[text]:
                         stops[count - 1] = at
                     starts[count] = at
@@ -127,7 +133,7 @@ def _list_sentences(
 def _as_texts(documents: Sequence[Any]) -> tuple[list[Text], list[str], Mask, Offsets]:
     """The documents without markup, then their strings, whether each is a given sentence, and each one's range."""
     if set(map(type, documents)) == {str}:  # The commonest case needs no loop in Python.
-        texts = list(map(without_markup, documents) if may_have_markup("".join(documents)) else documents)
+        texts = without_any_markup(documents)
         return list(texts), texts, np.zeros(len(texts), np.bool_), np.arange(len(texts) + 1)
     sources = [without_markup(document) if isinstance(document, str) else list(document) for document in documents]
     parts = [[source] if isinstance(source, str) else source for source in sources]
@@ -144,12 +150,13 @@ def split(documents: Sequence[Text], language: str) -> SplitBatch:
     marks = mark_stops(unsplit, language)
     mark_lines(*unsplit, marks)
 
-    most = np.count_nonzero(marks) + len(texts)
+    (marked,) = (marks != 0).nonzero()
+    most = len(marked) + len(texts)
     starts, stops, places = (np.empty(most, np.int64) for _ in range(3))
     paragraph_starts = np.empty(most + 1, np.bool_)
     offsets = np.empty(len(texts) + 1, np.int64)
     bounds = characters.starts, characters.stops
-    _list_sentences(marks, *bounds, is_given.view(np.uint8), starts, stops, places, paragraph_starts, offsets)
+    _list_sentences(marks, marked, *bounds, is_given.view(np.uint8), starts, stops, places, paragraph_starts, offsets)
     count = offsets[-1]
     offsets = offsets[text_offsets]
     paragraph_starts[offsets] = True

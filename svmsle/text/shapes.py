@@ -10,6 +10,7 @@ from itertools import repeat
 
 import numpy as np
 
+from svmsle.runtime import parallel
 from svmsle.runtime.jit import Indices, IndicesOut, Integers, helper, kernel
 from svmsle.text.tokens import Texts
 
@@ -43,7 +44,11 @@ def with_shapes(texts: Texts) -> Texts:
     roles = np.fromiter(map(_ROLES.get, words, repeat(_WORD)), np.int64, len(words))
     others = np.flatnonzero(~np.fromiter(map(str.isalpha, words), np.bool_, len(words))).tolist()
     roles[others] = [_role(words[place]) for place in others]
-    if not _write_shapes(texts.tokens, texts.spans, roles, len(roles)):
+
+    def write(first: int, last: int) -> bool:
+        return _write_shapes(texts.tokens, texts.spans[first : last + 1], roles, len(roles))
+
+    if not any(parallel.over_rows(write, texts.spans)):
         return texts
     return replace(texts, words=[*texts.words, NUMBER, ADDRESS])
 

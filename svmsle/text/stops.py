@@ -30,6 +30,7 @@ from svmsle.text.characters import (
     UPPER,
     WIDE,
     Characters,
+    find_trait,
 )
 from svmsle.text.languages import (
     BEGINS,
@@ -434,11 +435,11 @@ def _mark_stops(
         stop = stops[text]
         is_quoting = False
         while at < stop:
+            at = find_trait(traits, at, stop, _NOTABLE)
+            if at == stop:
+                break
             trait = traits[np.uint64(at)]
             end = at + 1
-            if not trait & _NOTABLE:
-                at = end
-                continue
             ends = False
             if trait & STOP or _is_local_stop(codes, traits, at):
                 end = _past_ending(codes, traits, end, is_quoting)
