@@ -5,7 +5,6 @@ from __future__ import annotations
 import textwrap
 import warnings
 from dataclasses import dataclass
-from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from sklearn.utils import Tags, check_random_state
 
 from svmsle.data import from_python
 from svmsle.data.classes import FOREIGN, UNLABELLED, are_right, has_label
-from svmsle.data.examples import Examples
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.explaining.explain import explain, target_to_explain
 from svmsle.formats.files import FilePath
@@ -25,11 +23,11 @@ from svmsle.model.classifier import Classifier, Judgement
 from svmsle.model.kinds import TwoClasses
 from svmsle.model.recipe import OPTIONS, Options, Recipe
 from svmsle.model.rule import Predictions
+from svmsle.reports.caveats import warn_of_unpredicted
 from svmsle.reports.notebook import Explanation, Explanations
 from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.reports.training_progress import Display
 from svmsle.training.fitting import Observer, fit
-from svmsle.training.folds import OutOfFold
 from svmsle.training.plans import featuriser_for, read_by
 from svmsle.training.selection import RoundSummary
 
@@ -106,7 +104,9 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             held_out = None if held_out is None else read_by(featuriser, held_out, bar.counting(ENCODING))
             result = fit(examples, featuriser, recipe, held_out, _observer(recipe, bar))
         if result.held_out:
-            _warn_of_unpredicted(held_out or examples, result.held_out)
+            rows, predictions = result.held_out
+            documents = "validation documents" if held_out else "held-out documents"
+            warn_of_unpredicted(examples.classes, (held_out or examples).targets[rows], predictions.answers, documents)
         return self._fitted(result.classifier, result.history)
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -468,16 +468,6 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
 def _observer(recipe: Recipe, bar: ProgressBar) -> Observer:
     """Only tuning takes long enough to be worth a bar in a user's own program."""
     return Display(bar) if recipe.tune else Observer()
-
-
-def _warn_of_unpredicted(examples: Examples, found: OutOfFold) -> None:
-    classes = examples.classes
-    is_missed = (classes.counts(examples.targets[found.rows]) > 0) & (classes.counts(found.predictions.labels) == 0)
-    if (missed := list(compress(classes.names, is_missed))) and not classes.are_scores:
-        message = (
-            f"the model never predicted {abridged(missed)} for the held-out documents, though some have that label"
-        )
-        warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def _parameters() -> str:

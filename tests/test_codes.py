@@ -3,6 +3,7 @@
 import json
 import pickle
 from functools import cache, partial
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -334,3 +335,41 @@ def test_a_text_with_no_evidence_has_blank_ticks_and_is_not_called_declined(cli)
     assert "Labelled 1 of 2 documents, and declined 0." in summary
     found = [(row["has_late delivery"], row["explained"]) for row in read_csv("out.csv")]
     assert found == [("1", "good value"), ("", "good value")]
+
+
+def test_a_code_called_na_is_no_blank_once_it_is_listed(cli):
+    cells = {"The north was cold.": "NA", "The east was dry.": "EU", "Nothing to add.": "[]", "Not read yet.": ""}
+    data = write_csv("a.csv", [("text", "label"), *((f"{text} {n}", cells[text]) for text in cells for n in range(10))])
+    assert "skipped 20 rows" in cli("train", data, "model.npz", "--multi-label").err
+    assert "skipped 10 rows" in cli("train", data, "model.npz", "--multi-label", "--classes", "NA", "EU").err
+    found = json.loads(cli("evaluate", data, "model.npz", "--format", "json").out)
+    assert (found["left_out"], found["classes"]["NA"]["count"]) == (10, 10)
+
+
+@pytest.mark.parametrize(("is_listed", "labelled"), [(False, 300), (True, 1200)])
+def test_counting_takes_na_for_a_blank(is_listed, labelled):
+    survey = pd.read_csv(SAMPLE / "survey.csv")
+    selection = is_listed | survey.label.notna()
+    model = SVMsle(multi_label=True)
+    with_na, with_blanks = (
+        model.count(survey.text, survey.label.fillna(cell), selection=selection) for cell in ("NA", "")
+    )
+    assert with_na.shares == with_blanks.shares
+    assert with_na.shares[0].labelled == labelled
+
+
+def test_a_table_with_no_blank_is_read_once(cli, monkeypatch):
+    rows = [row for row in read_csv(SAMPLE / "survey.csv") if row["label"]]
+    data = write_csv("a.csv", [rows[0].keys(), *(row.values() for row in rows)])
+    cli("train", data, "model.npz", "--multi-label")
+    monkeypatch.setattr(model_input, "read_rows", partial(model_input.read_rows, batch_bytes=5000))
+    monkeypatch.setattr(model_input, "stream_documents", reader := Mock(wraps=model_input.stream_documents))
+    assert "on 300 documents" in cli("evaluate", data, "model.npz").out
+    assert reader.call_count == 1
+
+
+@pytest.mark.parametrize("command", [("train", "a.csv", "model"), ("count", "a.csv"), ("label", "a.csv", "labels.csv")])
+def test_several_columns_of_labels_need_the_flag(cli, command):
+    write_csv("a.csv", [("text", "a", "b"), ("Late.", 1, 0)])
+    result = cli(*command, "--label-column", "a", "--label-column", "b", ok=False)
+    assert result.err.endswith("error: several columns of labels need --multi-label\n")

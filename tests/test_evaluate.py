@@ -11,7 +11,7 @@ from svmsle import SVMsle
 from svmsle.analysis.metrics import evaluate
 from svmsle.data.classes import Classes
 from svmsle.model.kinds import kind_of
-from svmsle.reports.evaluation import warn_of_doubts
+from svmsle.reports.caveats import warn_of_caveats
 
 NEW, TEXT = SAMPLE / "new_reviews.csv", INPUTS / "text"
 TEXTS, LABELS = reviews("new_reviews.csv")
@@ -50,7 +50,7 @@ def test_intervals_are_wide_where_the_evidence_is_thin():
 
 def test_a_high_accuracy_from_one_answer_is_a_warning():
     with pytest.warns(UserWarning, match=r"no better than always answering the commonest class \(a, 95.0%\)"):
-        warn_of_doubts(evaluate(np.repeat([0, 1], [95, 5]), np.zeros(100, int), TWO))
+        warn_of_caveats(evaluate(np.repeat([0, 1], [95, 5]), np.zeros(100, int), TWO))
 
 
 def test_a_model_is_scored(cli, text_model):

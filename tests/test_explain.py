@@ -383,3 +383,15 @@ def test_memory_is_bounded(text_model, tmp_path, texts, rows, output):
     cells = ([f"{texts[row % len(texts)]} w{row}"] for row in range(rows))
     data = write_csv(tmp_path / "a.csv", [["text"], *cells])
     assert int(process(sys.executable, "-c", PEAK, *EXPLAIN, data, text_model, tmp_path / output).out) < 600
+
+
+def test_a_flat_model_has_the_whole_text_in_its_one_row_of_sentences(cli):
+    cli("train", SAMPLE / "reviews.csv", "flat.npz", "--mode", 0)
+    data = write_csv(
+        "a.csv", [("id", "text", "shop"), (1, "A fine film. See it.", "a"), (2, "", "b"), (3, "Dull.", "c")]
+    )
+    cli("explain", data, "flat.npz", "out.csv", "--by-sentence")
+    rows = read_csv("out.csv")
+    found = [(row["index"], row["sentence"], row["shop"]) for row in rows]
+    assert found == [("", "A fine film. See it.", "a"), ("", "", "b"), ("", "Dull.", "c")]
+    assert "text" not in rows[0]

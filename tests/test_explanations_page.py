@@ -3,6 +3,7 @@
 import re
 from urllib.parse import parse_qs, urlsplit
 
+import pandas as pd
 import pytest
 from helpers import INPUTS, SAMPLE, read_csv, read_jsonl, write_csv
 from playwright.sync_api import expect
@@ -138,6 +139,37 @@ def test_a_filtered_view_is_exported_with_its_other_columns(visit, shop, reviews
         (row["id"], row["product"], str(row["label"])) for row in wanted
     ]
     assert exported[0]["sentences"] == " ".join(sentence["text"] for sentence in wanted[0]["sentences"])
+
+
+@pytest.fixture
+def exported_like_table(visit, cli):
+    """Some columns of a page's export, which must be those of the table."""
+
+    def export(data, model, headings, *options):
+        for name in "page.html", "table.csv":
+            cli("explain", data, model, name, *options)
+        page = visit("page.html", "#order=file")
+        with page.expect_download() as download:
+            page.click("#export")
+        exported = pd.read_csv(download.value.path(), dtype=str, keep_default_na=False)[headings]
+        assert exported.equals(pd.read_csv("table.csv", dtype=str, keep_default_na=False)[headings])
+        return exported
+
+    return export
+
+
+def test_an_export_has_the_guess_of_a_declined_document(exported_like_table, shop):
+    headings = ["label", "true_label", "guess"]
+    found = exported_like_table(SAMPLE / "new_shop_reviews.csv", shop / "model.npz", headings, "--min-precision", 0.9)
+    assert any((found.label == "") & (found.guess != ""))
+
+
+def test_an_export_lists_labels_that_have_a_semicolon(exported_like_table, cli):
+    cells = {"It was late.": '["late; lost"]', "It was loud.": '["loud"]', "Loud, and cheap.": '["cheap", "loud"]'}
+    data = write_csv("a.csv", [("text", "label"), *((f"{text} {n}", cells[text]) for text in cells for n in range(10))])
+    cli("train", data, "model.npz", "--multi-label")
+    found = exported_like_table(data, "model.npz", ["labels", "true_labels"])
+    assert set(found.true_labels) == {'["late; lost"]', "loud", "cheap; loud"}
 
 
 def test_search_finds_words_and_phrases_and_highlights_them(visit, explained):

@@ -143,3 +143,16 @@ def test_mistakes_in_the_command_are_named(cli, arguments, message):
 def test_a_model_of_features_is_refused(cli):
     cli("learn", "-c", "1", "-m", "0", SAMPLE / "test.txt", "none", "flat.model")
     assert "themes needs a model of text" in cli("themes", SAMPLE / "test.txt", "flat.model", ok=False).err
+
+
+def test_shares_leave_out_documents_with_no_text(cli):
+    rows = [(f"The lid leaks. {number}", "a") for number in range(3)] + [("Hello.", "a"), (" ", "a"), ("", "b")]
+    data = write_csv("data.csv", [("text", "shop"), *rows])
+    assert "Shares are of the 4 documents with text, and leave out 2." in cli("themes", data).out
+    for grouping in [], ["--by", "shop"]:
+        cli("themes", data, *grouping, "--output", "themes.csv")
+        assert [(row["documents"], row["out_of"], row["share"]) for row in read_csv("themes.csv")] == [
+            ("3", "4", "0.75")
+        ]
+    themes = SVMsle().themes(*zip(*rows, strict=True))
+    assert (themes[0].share, themes[0].shares, themes.sizes, len(themes.labels)) == (0.75, {"a": 0.75}, {"a": 4}, 6)

@@ -1,9 +1,8 @@
 """From the DATA of `svmsle count` to its rows and their predictions."""
 
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from svmsle.analysis.grouping import Grouping
 from svmsle.cli.arguments import UsageError, columns_of, refuse
 from svmsle.cli.model_input import BatchProgress, read_rows
 from svmsle.cli.training_options import latent_file, training_recipe
-from svmsle.data.classes import FOREIGN, Classes, Targets
+from svmsle.data.classes import FOREIGN, Classes, Targets, labels_listed
 from svmsle.data.documents import Documents
 from svmsle.data.from_files import counted, with_every_row
 from svmsle.data.labels import groups_of
@@ -50,20 +49,16 @@ def by_folds(options: Namespace) -> tuple[CountedRows, Predicted]:
         raise UsageError("--init takes no latent file in count; name one of its guesses")
     recipe = training_recipe(options)
     columns = replace(
-        columns_of(options),
-        is_multi_label=recipe.multi_label,
+        columns_of(options).for_labels(recipe.multi_label),
         other_columns=(*_named_columns(options), *(options.rationale_columns or ())),
         optional_columns=(SELECTION_COLUMN,),
     )
-    if not recipe.multi_label and (columns.more_label_columns or len(columns.rationale_columns) > 1):
-        raise UsageError("several columns of labels or of rationales need --multi-label")
     _check_blanks(options, recipe.multi_label)
 
     with ProgressBar(is_eager=True) as bar:
         bar.show("reading")
         table = read_documents(options.data, columns)
-        listed = [label for entry in options.classes or () for label in entry.replace("=", ",").split(",")]
-        table, rows = _read(options, table, recipe.multi_label, listed)
+        table, rows = _read(options, table, recipe.multi_label, labels_listed(options.classes))
         if all(label is None for label in table.labels):
             raise FileError(
                 options.data,
@@ -92,7 +87,7 @@ def by_model(options: Namespace) -> tuple[CountedRows, Predicted]:
 
     with ProgressBar() as bar:
         predicted = predicting.by_model(classifier, batches(BatchProgress(bar)))
-    table, rows = _read(options, _joined(tables), classes.are_codes, chain(classes.names, *(classes.members or ())))
+    table, rows = _read(options, _joined(tables), classes.are_codes, classes.known_labels())
     return rows._replace(
         targets=_targets(options, table, classes), exact_scores=classes.exact_scores(table.labels)
     ), predicted
@@ -108,7 +103,7 @@ def _check_blanks(options: Namespace, has_codes: bool) -> None:
 
 
 def _read(
-    options: Namespace, table: RawDocuments, has_codes: bool, meant: Iterable[Any]
+    options: Namespace, table: RawDocuments, has_codes: bool, meant: Sequence[Any]
 ) -> tuple[RawDocuments, CountedRows]:
     """The table with None for the label of each unread row, and its rows with no targets yet."""
     rows = CountedRows(np.zeros(0, np.int64))
@@ -116,7 +111,7 @@ def _read(
         rows = rows._replace(selection=Sampling.in_column(table.others.get(SELECTION_COLUMN)))
         labels = without_exported_blanks(table.labels, meant)
         if has_codes and options.blanks != "none":
-            labels = with_unread_as_none(labels, rows.selection, None if options.blanks else _ADVICE)
+            labels = with_unread_as_none(labels, meant, rows.selection, None if options.blanks else _ADVICE)
         if options.by:
             grouping = Grouping.of(table.others[options.by], options.period, f"the column {options.by!r}")
             check_against(options.against, grouping)

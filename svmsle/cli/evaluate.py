@@ -28,6 +28,7 @@ from svmsle.model.recipe import OPTIONS
 from svmsle.model.rule import Predictions
 from svmsle.reports import evaluation as report
 from svmsle.reports import predictions
+from svmsle.reports.caveats import warn_of_caveats
 from svmsle.reports.progress import ProgressBar
 from svmsle.reports.safety import json_line, printable
 from svmsle.reports.training_progress import Display
@@ -63,7 +64,7 @@ def evaluate(options: Namespace) -> None:
         report.print_evaluation(evaluation, baseline)
         if groups:
             report.print_groups(options.by, groups)
-    report.warn_of_doubts(evaluation)
+    warn_of_caveats(evaluation)
 
 
 def _check_options(options: Namespace) -> None:

@@ -15,7 +15,6 @@ from svmsle.cli.explain_tally import Tally
 from svmsle.cli.explain_worker import Outcome, Renderer, Task
 from svmsle.cli.model_input import BatchProgress, InputBatch, read_rows
 from svmsle.cli.ray_option import ray_for_command
-from svmsle.engine.settings import Mode
 from svmsle.errors import InputError
 from svmsle.explaining.explain import target_to_explain
 from svmsle.formats.documents import BATCH_BYTES
@@ -23,9 +22,10 @@ from svmsle.formats.files import STANDARD_OUTPUT, whole_file
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier
 from svmsle.reports.explanation_cells import column_types
-from svmsle.reports.files import Cells, beside_input
+from svmsle.reports.input_columns import beside_input
 from svmsle.reports.language import language_for
 from svmsle.reports.progress import ProgressBar
+from svmsle.reports.table_columns import Cells
 from svmsle.reports.tables import Columns, table_writer
 from svmsle.runtime import parallel
 from svmsle.runtime.executors import OnProgress
@@ -121,8 +121,7 @@ class ExplainRun:
     def _other_columns(self, rows: InputBatch) -> Columns:
         """Ours repeat the input's `id`, and its texts if they are shown whole or sentence by sentence."""
         table = rows.table
-        has_sentences = self._options.by_sentence and self._classifier.settings.mode != Mode.FLAT
-        has_texts = has_sentences or self._kind == "html"
+        has_texts = self._options.by_sentence or self._kind == "html"
         repeated = table.named_id + (table.named_texts if has_texts else ())
         return {name: column for name, column in table.others.items() if name not in repeated}
 
@@ -141,6 +140,7 @@ class ExplainRun:
             title=f"Explanations for {'standard input' if data == '-' else Path(data).resolve().name}",
             classifier=self._classifier,
             target=self._renderer.target,
+            has_guess=self._renderer.extras.guess,
             columns=list(self._other_columns(rows)),
             language=language_for(self._classifier, rows.table.texts),
         )

@@ -10,9 +10,10 @@ from svmsle.explaining.columns import ExplanationColumns
 from svmsle.explaining.explain import explain_as_columns
 from svmsle.features.featuriser import Familiarity
 from svmsle.model.classifier import Classifier
-from svmsle.reports.explanation_cells import document_cells, sentence_cells
+from svmsle.reports.explanation_cells import Extras, document_cells, sentence_cells
+from svmsle.reports.explanation_json import explanation_jsonl
 from svmsle.reports.explanation_lines import explanation_lines
-from svmsle.reports.files import Cells, Extras, explanation_jsonl
+from svmsle.reports.table_columns import Cells
 from svmsle.reports.tables import Columns
 from svmsle.runtime.arrays import Vector
 from svmsle.runtime.executors import OnProgress, Spread
@@ -48,6 +49,10 @@ class Renderer:
     colour: bool
     min_precision: float | None
 
+    @property
+    def extras(self) -> Extras:
+        return Extras(explained=self.target is not None, words=self.words, guess=self.min_precision is not None)
+
     def __call__(self, task: Task, on_progress: OnProgress | None = None, spread: Spread | None = None) -> Outcome:
         judgement = self.classifier.judge(self.classifier.featuriser.read(task.source, on_progress, spread))
         found = explain_as_columns(
@@ -57,13 +62,12 @@ class Renderer:
         return Outcome(self._content(found, task), judgement.familiarity, tally)
 
     def _content(self, found: ExplanationColumns, task: Task) -> bytes | Cells:
-        extras = Extras(explained=self.target is not None, words=self.words, guess=self.min_precision is not None)
         if self.kind == "html":
             from svmsle.reports.explanations_page import page_lines  # Jinja is slow to import.
 
-            return page_lines(found, task.others)
+            return page_lines(found, task.others, self.extras.guess)
         if self.kind == "txt":
             return "".join(explanation_lines(found, self.colour)).encode()
         if self.kind == "jsonl":
-            return explanation_jsonl(found, extras)
-        return (sentence_cells if self.by_sentence else document_cells)(found, extras)
+            return explanation_jsonl(found, self.extras)
+        return (sentence_cells if self.by_sentence else document_cells)(found, self.extras)

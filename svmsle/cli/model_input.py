@@ -7,6 +7,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from svmsle.cli.arguments import COLUMN_OPTIONS, UsageError, columns_of, refuse
 from svmsle.cli.doubts import Doubts
 from svmsle.data.classes import UNLABELLED, Targets
 from svmsle.data.documents import Documents, GivenDocuments
-from svmsle.data.partly_labelled import blanks_are_unread, with_blanks_as_none
+from svmsle.data.partly_labelled import are_unfilled, blanks_are_unread, with_none_at
 from svmsle.engine.corpus import Corpus
 from svmsle.errors import DataWarning, FileError
 from svmsle.formats.documents import BATCH_BYTES, ColumnNames, RawDocuments, stream_documents
@@ -119,26 +120,41 @@ def read_rows(
         columns = replace(columns, more_label_columns=classifier.origin.more_label_columns)
     # Every sentence gets a score for every class.
     batch_bytes *= min(1, _FEW_MODELS / classifier.kind.model_count)
-    skips_blanks: bool | None = None
+    blanks = _BlankCodes(options.data, columns, classifier.classes.known_labels())
     for number, table in enumerate(stream_documents(options.data, columns, batch_bytes=batch_bytes)):
         first = table.texts[0]
         if number == 0 and isinstance(first, str) and _FEATURE_FILE.match(first):
             raise FileError(options.data, "is a feature file, but the model or vocabulary is for text")
-        labels = table.labels
-        if columns.is_multi_label and skips_blanks is None and any(cell is not None for cell in labels):
-            skips_blanks = _skips_blanks(options.data, columns, table)
-        if skips_blanks:
-            labels = with_blanks_as_none(labels)
+        labels = blanks.with_unread_as_none(table) if columns.is_multi_label else table.labels
         yield InputBatch(table, classifier.classes.targets(labels), table.texts)
 
 
-def _skips_blanks(path: str, columns: ColumnNames, first: RawDocuments) -> bool:
-    """Decided once, by all the labels. A pipe cannot be read again, so its first batch decides."""
-    if first.progress == 1 or not (os.path.isfile(path) or os.path.isdir(path)):
-        return blanks_are_unread([first.labels])
-    with warnings.catch_warnings(action="ignore", category=DataWarning):  # The main reading gives them.
-        tables = stream_documents(path, replace(columns, keep_all_columns=False))
-        return blanks_are_unread(table.labels for table in tables)
+class _BlankCodes:
+    """What an unfilled cell means is decided once, by all of a table's labels, when the first one is met."""
+
+    def __init__(self, path: str, columns: ColumnNames, meant: Sequence[Any]) -> None:
+        self._path = path
+        self._columns = replace(columns, keep_all_columns=False)
+        self._meant = meant
+        self._first_labels: list[Any] = []
+        self._is_one_batch = False
+
+    def with_unread_as_none(self, table: RawDocuments) -> list[Any]:
+        is_given = np.array([cell is not None for cell in table.labels])
+        if not self._first_labels and is_given.any():
+            self._first_labels = table.labels
+            self._is_one_batch = table.progress == 1
+        is_unfilled = are_unfilled(table.labels, self._meant) & is_given
+        return with_none_at(table.labels, is_unfilled) if is_unfilled.any() and self._are_unread else table.labels
+
+    @cached_property
+    def _are_unread(self) -> bool:
+        """A pipe cannot be read again, so its first labels decide."""
+        if self._is_one_batch or not (os.path.isfile(self._path) or os.path.isdir(self._path)):
+            return blanks_are_unread([self._first_labels], self._meant)
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # The main reading gives them.
+            tables = stream_documents(self._path, self._columns)
+            return blanks_are_unread((table.labels for table in tables), self._meant)
 
 
 def _feature_rows(options: Namespace, classifier: Classifier, other_columns: Sequence[str]) -> InputBatch:

@@ -25,6 +25,7 @@ from svmsle.model.recipe import Recipe
 from svmsle.model.scorers import LatentModels
 from svmsle.reports import evaluation as report
 from svmsle.reports import terminal
+from svmsle.reports.caveats import warn_of_caveats
 from svmsle.reports.progress import ENCODING, ProgressBar
 from svmsle.reports.safety import printable
 from svmsle.reports.training_progress import Display
@@ -56,7 +57,7 @@ def train(options: Namespace) -> None:
     if options.verbosity > 0:
         _print_summary(result, data, evaluation, options)
     if evaluation:
-        report.warn_of_doubts(evaluation, "validation documents" if validation else "held-out documents")
+        warn_of_caveats(evaluation, "validation documents" if validation else "held-out documents")
         if not validation:
             warn_of_prior(recipe, data, is_cross_validation=False)
 

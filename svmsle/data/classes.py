@@ -78,6 +78,10 @@ class Classes:
         names = tuple(members_of) if ordinal else in_order(list(members_of))
         return cls(names, tuple(members_of[name] for name in names))
 
+    def known_labels(self) -> list[Any]:
+        """The names, and the labels that were grouped under them."""
+        return [*self.names, *(label for group in self.members or () for label in group)]
+
     def described(self) -> list[str]:
         """Each class as a user would list it, such as `pos` or `neg=1,2`."""
         entries = []
@@ -144,6 +148,11 @@ class Classes:
             if type(label) in (int, float):
                 forms["value", label] = target
         return forms
+
+
+def labels_listed(entries: Sequence[Any] | None) -> list[str]:
+    """Every name and label in entries such as `pos` and `neg=1,2`."""
+    return [label for entry in entries or () for label in re.split("[=,]", str(entry))]
 
 
 def has_label(targets: Targets) -> Mask:

@@ -73,7 +73,7 @@ class Codes(Classes):
         return [None if cell is None else next(listed) for cell in cells]
 
     def _listed_in_given(self, cells: Sequence[Any]) -> list[list[Any] | None]:
-        keys = set(map(label_key, chain(self.names, *(self.members or ()))))
+        keys = set(map(label_key, self.known_labels()))
         columns = next((list(cell) for cell in cells if isinstance(cell, Mapping)), [])
         rows = list(map(values_in, cells))
         if len(columns) > 1 or (columns and label_key(columns[0]) in keys and all(_is_tick(row[0]) for row in rows)):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from svmsle.data import rationales
-from svmsle.data.classes import UNLABELLED, Classes, Targets, has_label
+from svmsle.data.classes import UNLABELLED, Classes, Targets, has_label, labels_listed
 from svmsle.data.codes import Codes, as_literal
 from svmsle.data.documents import documents_of, sentences_of
 from svmsle.data.examples import Examples, contradicted
@@ -50,10 +50,9 @@ def read_training(
             raise FileError(path, "is a feature file, so it has no columns, classes or encoding to choose")
         return LabelledFile(Examples.of_signs(read_training_corpus(path)))
 
-    columns = replace(columns, is_multi_label=options.multi_label)
-    if not options.multi_label and (columns.more_label_columns or len(columns.rationale_columns) > 1):
-        raise InputError("several columns of labels or of rationales need --multi-label (training.multi_label=true)")
-    table, has_text = _read_table(path, replace(columns, other_columns=columns.other_columns + _hints(columns)))
+    columns = columns.for_labels(options.multi_label)
+    with_hints = replace(columns, other_columns=columns.other_columns + _hints(columns))
+    table, has_text = _read_table(path, with_hints, labels_listed(listed))
     classes = _classes(path, table, has_text, listed, options)
     targets = classes.targets(table.labels)
     keeps = _in_some_class(path, table, has_text, targets, classes)
@@ -78,7 +77,7 @@ def read_like(path: FilePath, training: LabelledFile, language: str) -> Labelled
 
     classes = training.examples.classes
     columns = replace(training.columns, other_columns=(), optional_columns=_hints(training.columns))
-    table, has_text = _read_table(path, columns)
+    table, has_text = _read_table(path, columns, classes.known_labels())
     targets = classes.targets(table.labels)
     keeps = _in_some_class(path, table, has_text, targets, classes)
     if (unlabelled := has_text & _is_unlabelled(targets)).any():
@@ -113,13 +112,13 @@ def _hints(columns: ColumnNames) -> tuple[str, ...]:
     return tuple(filter(None, (columns.group_column, *columns.rationale_columns)))
 
 
-def _read_table(path: FilePath, columns: ColumnNames) -> tuple[RawDocuments, Mask]:
+def _read_table(path: FilePath, columns: ColumnNames, meant: Sequence[Any]) -> tuple[RawDocuments, Mask]:
     """The table, and which of its rows have a text."""
     from svmsle.formats.documents import read_documents  # Feature files need none of its libraries.
 
     table = read_documents(path, columns, labelled=True)
     if columns.is_multi_label:
-        table = replace(table, labels=with_evident_unread_as_none(table.labels))
+        table = replace(table, labels=with_evident_unread_as_none(table.labels, meant))
     has_text = np.array([any(map(str.strip, [text] if isinstance(text, str) else text)) for text in table.texts])
     if not has_text.any():
         raise FileError(path, "has no document with any text")
@@ -133,10 +132,10 @@ def _classes(
     wording = Wording(
         subject=f"{path}: ",
         documents=partial(counted, table),
-        listing_classes="list the classes to use (--classes, or data.classes)",
-        leaving_out="leave it out by listing the other classes (--classes, or data.classes)",
-        as_ratings="add --ordinal, or in an experiment training.ordinal=true",
-        as_codes="add --multi-label (in an experiment, training.multi_label=true)",
+        listing_classes="list the classes to use (--classes)",
+        leaving_out="leave it out by listing the other classes (--classes)",
+        as_ratings="add --ordinal",
+        as_codes="add --multi-label",
     )
     try:
         if options.multi_label:

@@ -1,6 +1,6 @@
 """From the X and y that Python callers give to examples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -173,7 +173,7 @@ def targets_in(y: Any, documents: int, classes: Classes, is_strict: bool = True)
         if targets.shape[1] != len(classes):
             raise InputError(f"y has {targets.shape[1]} columns, but the model has {len(classes)} labels")
         return targets
-    labels = _code_cells(y, documents) if classes.are_codes else labels_in(y, documents)
+    labels = _code_cells(y, documents, classes.known_labels()) if classes.are_codes else labels_in(y, documents)
     targets = classes.targets(labels)
     if is_strict and not classes.members:
         for label in classes.foreign(labels, targets):
@@ -198,8 +198,8 @@ def _codes_of_matrix(y: Any, documents: int) -> tuple[Codes, Targets]:
     return codes, targets
 
 
-def _code_cells(y: Any, documents: int) -> list[Any]:
-    return with_evident_unread_as_none(lists_in(y, documents))
+def _code_cells(y: Any, documents: int, meant: Sequence[Any] = ()) -> list[Any]:
+    return with_evident_unread_as_none(lists_in(y, documents), meant)
 
 
 def _matrix(y: Any, documents: int) -> Targets:

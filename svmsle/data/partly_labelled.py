@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,14 +57,26 @@ def as_read(classes: Classes) -> Classes:
     return replace(classes, blanks_are_unlabelled=False) if isinstance(classes, Codes) else classes
 
 
-def without_exported_blanks(cells: Sequence[Any], meant: Iterable[Any]) -> list[Any]:
-    """Label cells with None for NA and its like, unless that is one of the `meant` classes.
+def are_unfilled(cells: Sequence[Any], meant: Sequence[Any]) -> Mask:
+    """The cells that hold only blanks, or NA and its like. A label that is `meant` is never a blank."""
+    marks = _marks_of_blanks(meant)
+    return np.array(
+        [all(is_blank(value) or _is_mark(value, marks) for value in values_in(cell)) for cell in cells], np.bool_
+    )
+
+
+def with_none_at(cells: Sequence[Any], rows: Mask) -> list[Any]:
+    return [None if is_chosen else cell for cell, is_chosen in zip(cells, rows.tolist(), strict=True)]
+
+
+def without_exported_blanks(cells: Sequence[Any], meant: Sequence[Any]) -> list[Any]:
+    """Label cells with None for NA and its like, unless that is one of the `meant` labels.
 
     As a class, it would make every unread row a labelled one.
     """
-    marks = _EXPORTED_BLANKS - set(map(label_key, meant))
+    marks = _marks_of_blanks(meant)
     spellings = {value for cell in cells for value in values_in(cell) if isinstance(value, str)}
-    blanks = {spelling for spelling in spellings if label_key(spelling) in marks and not is_blank(spelling)}
+    blanks = {spelling for spelling in spellings if _is_mark(spelling, marks)}
     if not blanks:
         return list(cells)
     message = f"{abridged(sorted(map(repr, blanks)))} is taken for no label; if it is a class, list it in --classes"
@@ -77,46 +90,46 @@ def without_exported_blanks(cells: Sequence[Any], meant: Iterable[Any]) -> list[
     return list(map(cleaned, cells))
 
 
-def with_unread_as_none(cells: Sequence[Any], selection: Sampling | None, advice: str | None) -> list[Any]:
-    """Cells of codes to count, where a blank one could be unread or have no code.
+def with_unread_as_none(
+    cells: Sequence[Any], meant: Sequence[Any], selection: Sampling | None, advice: str | None
+) -> list[Any]:
+    """Cells of codes to count, where an unfilled one could be unread or have no code.
 
     It is unread unless the selection lists it. With no selection, some other row must show how "no code" is
-    written, or else the doubt is an error that gives the `advice`. With no advice, the user has settled it.
+    written, or else it is an error that gives the `advice`. With no advice, the user has settled it.
     """
-    is_empty = np.array([cell is not None and all(map(is_blank, values_in(cell))) for cell in cells])
+    is_unfilled = are_unfilled(cells, meant)
     if selection is not None:
-        is_empty &= ~selection.is_listed
-    elif advice and is_empty.any():
-        written = [cell for cell, empty in zip(cells, is_empty, strict=True) if cell is not None and not empty]
-        if written and not spell_out_none(written):
-            raise InputError(
-                f"the labels of {is_empty.sum():,} of the {len(cells):,} rows are blank, which could mean that no one "
-                f"has read them or that they have none of the codes; {advice}"
-            )
-    return [None if empty else cell for cell, empty in zip(cells, is_empty, strict=True)]
+        return with_none_at(cells, is_unfilled & ~selection.is_listed)
+    unclear = sum(cell is not None for cell in compress(cells, is_unfilled))
+    if advice and unclear and not blanks_are_unread([cells], meant):
+        raise InputError(
+            f"the labels of {unclear:,} of the {len(cells):,} rows are blank, which could mean that no one "
+            f"has read them or that they have none of the codes; {advice}"
+        )
+    return with_none_at(cells, is_unfilled)
 
 
-def blanks_are_unread(batches: Iterable[Sequence[Any]]) -> bool:
-    """In a table of codes, a blank cell has no code, unless other cells spell that out or all are blank."""
+def with_evident_unread_as_none(cells: list[Any], meant: Sequence[Any] = ()) -> list[Any]:
+    """The cells of codes of a whole table, to learn from or to score."""
+    is_unfilled = are_unfilled(cells, meant)
+    return with_none_at(cells, is_unfilled) if is_unfilled.any() and blanks_are_unread([cells], meant) else cells
+
+
+def blanks_are_unread(batches: Iterable[Sequence[Any]], meant: Sequence[Any]) -> bool:
+    """In a table of codes, an unfilled cell has no code, unless other cells spell that out or all are unfilled."""
     is_any_filled = False
     for cells in batches:
-        if spell_out_none(cells):
+        filled = list(compress(cells, ~are_unfilled(cells, meant)))
+        if spell_out_none(filled):
             return True
-        is_any_filled = is_any_filled or not all(map(is_unfilled, cells))
+        is_any_filled = is_any_filled or bool(filled)
     return not is_any_filled
 
 
-def with_evident_unread_as_none(cells: list[Any]) -> list[Any]:
-    """The cells of codes of a whole table, to learn from or to score."""
-    return with_blanks_as_none(cells) if any(map(is_unfilled, cells)) and blanks_are_unread([cells]) else cells
+def _marks_of_blanks(meant: Sequence[Any]) -> frozenset[str]:
+    return _EXPORTED_BLANKS - set(map(label_key, meant))
 
 
-def with_blanks_as_none(cells: list[Any]) -> list[Any]:
-    return [None if is_unfilled(cell) else cell for cell in cells]
-
-
-def is_unfilled(cell: Any) -> bool:
-    return all(
-        is_blank(value) or (isinstance(value, str) and label_key(value) in _EXPORTED_BLANKS)
-        for value in values_in(cell)
-    )
+def _is_mark(value: Any, marks: frozenset[str]) -> bool:
+    return isinstance(value, str) and label_key(value) in marks

@@ -1,6 +1,5 @@
-"""An evaluation as tables for the terminal, as JSON and as warnings."""
+"""An evaluation as tables for the terminal, and as JSON."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, TextIO
 
@@ -9,7 +8,6 @@ import numpy as np
 from svmsle.analysis.baseline import NAME as BASELINE
 from svmsle.analysis.metrics import Estimate, Evaluation, NumberErrors
 from svmsle.data.classes import Classes, Targets, has_label
-from svmsle.errors import DataWarning, abridged
 from svmsle.reports.safety import printable
 from svmsle.reports.terminal import percent, print_table
 
@@ -241,37 +239,6 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 def _figures(estimates: dict[str, Estimate]) -> dict[str, Any]:
     intervals = {name: [estimate.low, estimate.high] for name, estimate in estimates.items()}
     return {**{name: estimate.value for name, estimate in estimates.items()}, "intervals": intervals}
-
-
-def warn_of_doubts(evaluation: Evaluation, documents: str = "documents") -> None:
-    """Say what a reader of the accuracy alone would miss."""
-    if evaluation.is_of_scores:
-        if evaluation.numbers and not evaluation.numbers.beats_constant:
-            doubt = f"on the {documents}, the model does no better than a constant, as far as they can show"
-            warnings.warn(doubt, DataWarning, stacklevel=2)
-        return
-    doubts = []
-    if unanswered := int(evaluation.unanswered.sum()):
-        ratings = ", and are left out of the error and kappa" if evaluation.kappa else ""
-        doubts.append(
-            f"{unanswered:,} of {evaluation.documents:,} {documents} got no label, since they have no evidence "
-            f"(nothing that the model knows); they count as mistakes{ratings}"
-        )
-    absent = [name for name, scores in evaluation.classes.items() if not scores.documents]
-    if absent:
-        doubts.append(f"the figures say nothing of {abridged(absent)}, which none of the {documents} has as its label")
-    if missed := [name for name, scores in evaluation.classes.items() if scores.documents and not scores.predicted]:
-        doubts.append(f"the model never predicted {abridged(missed)} for the {documents}, though some have that label")
-    if evaluation.means and not evaluation.beats_commonest:
-        doubts.append(f"on the {documents}, the model does no better than guessing, as far as they can show")
-    if evaluation.commonest_share < 1 and not evaluation.means:
-        guessing = f"always answering the commonest class ({evaluation.commonest}, {evaluation.commonest_share:.1%})"
-        if not evaluation.beats_commonest:
-            doubts.append(f"on the {documents}, the model does no better than {guessing}, as far as they can show")
-        elif evaluation.accuracy.value <= evaluation.commonest_share:
-            doubts.append(f"accuracy is no better than {guessing}, but the model finds rarer classes; judge it by F1")
-    for doubt in doubts:
-        warnings.warn(doubt, DataWarning, stacklevel=2)
 
 
 def _commonest(evaluation: Evaluation) -> str:

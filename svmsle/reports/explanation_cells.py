@@ -2,21 +2,29 @@
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmsle.data.classes import Classes
+from svmsle.data.documents import sentences_of
 from svmsle.explaining.columns import ExplanationColumns
 from svmsle.explaining.explanation import lists_probabilities
 from svmsle.explaining.words import PlainWord
-from svmsle.reports.files import Cells, Extras, joined_labels
 from svmsle.reports.safety import printable
-from svmsle.reports.table_columns import Column, Repeated
+from svmsle.reports.table_columns import Cells, Column, Repeated, label_cell
 from svmsle.runtime.arrays import Ids, Mask, Vector
 from svmsle.runtime.ranges import places
 
 Named = dict[str, Any]
+
+
+class Extras(NamedTuple):
+    """What is written only on request: the class that was asked about, the marked words, and the best guess."""
+
+    explained: bool = False
+    words: bool = False
+    guess: bool = False
 
 
 def column_types(classes: Classes, by_sentence: bool) -> dict[str, type]:
@@ -24,6 +32,17 @@ def column_types(classes: Classes, by_sentence: bool) -> dict[str, type]:
     label_type = str if classes.are_codes else type(classes.names[0])
     types: dict[str, type] = dict.fromkeys(["label", "true_label", "guess"], label_type)
     return types | {"index": int} if by_sentence else types
+
+
+def label_headings(classes: Classes, has_guess: bool) -> list[str]:
+    return [*(["labels", "true_labels"] if classes.are_codes else ["label", "true_label"]), *["guess"] * has_guess]
+
+
+def label_columns(found: ExplanationColumns, has_guess: bool) -> Named:
+    """The predicted and true labels, and perhaps the best guesses, as every table spells them."""
+    headings = label_headings(found.kind.classes, has_guess)
+    columns = found.labels, found.true_labels, found.guesses
+    return {heading: list(map(label_cell, labels)) for heading, labels in zip(headings, columns, strict=False)}
 
 
 def document_cells(found: ExplanationColumns, extras: Extras) -> Cells:
@@ -70,7 +89,7 @@ def sentence_cells(found: ExplanationColumns, extras: Extras) -> Cells:
         "index": Repeated(
             [None, *range(np.diff(found.offsets).max())], np.append(places(found.offsets), -1)[sentences] + 1
         ),
-        "sentence": Repeated([None, *found.texts_at(np.arange(len(found.scores)))], sentences + 1),
+        "sentence": _row_texts(found, owners, sentences),
         "score": scores,
         "role": of_reasons(["for", "against"], reasons.is_against),
         "speaks_for": of_reasons(found.kind.side_names, reasons.sides),
@@ -94,15 +113,21 @@ def _sentence_rows(found: ExplanationColumns) -> tuple[Ids, Ids]:
     return owners.repeat(repeats), sentences.repeat(repeats)
 
 
+def _row_texts(found: ExplanationColumns, owners: Ids, sentences: Ids) -> Repeated:
+    """Each row's sentence or, where no sentence was scored, its document's whole text."""
+    texts = found.texts_at(np.arange(len(found.scores)))
+    is_whole = sentences < 0
+    written = sentences_of(found.documents)
+    wholes = [" ".join(written[document] or ()) or None for document in owners[is_whole].tolist()]
+    return Repeated(texts + wholes, np.where(is_whole, len(texts) + np.cumsum(is_whole) - 1, sentences))
+
+
 def _document_columns(found: ExplanationColumns, extras: Extras) -> tuple[Named, Named]:
     """Those that come before the sentences, and those that come after."""
     kind = found.kind
     if kind.classes.are_codes:
-        lists = {"labels": found.labels, "true_labels": found.true_labels}
-        if extras.guess:
-            lists["guess"] = found.guesses
-        joined = {name: list(map(joined_labels, cells)) for name, cells in lists.items()}
-        return {"id": list(found.ids)} | joined, {"explained": found.explained} if extras.explained else {}
+        first = {"id": list(found.ids)} | label_columns(found, extras.guess)
+        return first, {"explained": found.explained} if extras.explained else {}
     first = {"id": list(found.ids), "label": found.labels, "margin": found.margins, "true_label": found.true_labels}
     later: Named = {"probability": found.confidences}
     if extras.guess:

@@ -1,12 +1,13 @@
 """Explanations as lines for a terminal or a text file."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from svmsle.explaining.columns import ExplanationColumns
 from svmsle.explaining.explanation import Explanation
 from svmsle.explaining.words import PlainWord
-from svmsle.reports.files import joined_labels
 from svmsle.reports.safety import printable
+from svmsle.reports.table_columns import label_cell
 
 # What goes before and after some text. Blue and yellow stay apart in the common kinds of colour blindness.
 _Marks = tuple[str, str]
@@ -33,21 +34,24 @@ def _heading(explanation: Explanation, marks: _Marks) -> str:
     if not explanation.has_evidence:
         return f"{name}: no label (no evidence)"
     if explanation.is_declined:
-        guess = (joined_labels(explanation.guess) or "none") if explanation.is_multi_label else explanation.guess
-        return f"{name}: declined (best guess {printable(guess)}, probability {explanation.probability:.2f})"
+        return f"{name}: declined (best guess {_spelt(explanation.guess)}, probability {explanation.probability:.2f})"
     if explanation.is_score:
         truth = "" if explanation.true_label is None else f", and scored {explanation.true_label:g}"
         return f"{name}: {str(explanation.label).join(marks)}{truth}"
     if explanation.is_multi_label:
         chances = explanation.probabilities
         labels = [f"{printable(label).join(marks)} ({chances[label]:.2f})" for label in explanation.labels]
-        truth = f", but labelled {printable(joined_labels(explanation.true_label) or 'none')}" * explanation.is_mistake
+        truth = f", but labelled {_spelt(explanation.true_label)}" * explanation.is_mistake
         return f"{name}: {', '.join(labels) or 'none of the labels'}{truth}"
     label = printable(explanation.label).join(marks)
     heading = f"{name}: {label} (probability {explanation.probability:.2f}, margin {explanation.margin:+.2f})"
     if explanation.is_mistake:
         return f"{heading}, but labelled {printable(explanation.true_label)}"
     return heading
+
+
+def _spelt(label: Any) -> str:
+    return "none" if label == [] else printable(label_cell(label))
 
 
 def _title(explanation: Explanation, role: str, side: str) -> str:

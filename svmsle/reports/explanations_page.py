@@ -12,8 +12,9 @@ from svmsle.explaining.explanation import Explanation
 from svmsle.model.classifier import Classifier
 from svmsle.model.kinds import Kind
 from svmsle.reports.cards import Card, CardMaker, Key
-from svmsle.reports.files import input_headings
+from svmsle.reports.explanation_cells import label_columns, label_headings
 from svmsle.reports.html import templates
+from svmsle.reports.input_columns import input_headings
 from svmsle.reports.safety import json_lines
 from svmsle.reports.table_columns import Columns, text_cells
 
@@ -21,7 +22,6 @@ _WITHOUT_SCRIPTS = 50
 # A browser cannot hold all the data of a large page in one string.
 _LINES_IN_BLOCK = 1000
 _END = "</body>\n</html>"
-_EXPORTED = ("id", "label", "probability", "true_label", "sentences", "against", "text")
 
 
 class Frame(NamedTuple):
@@ -30,22 +30,27 @@ class Frame(NamedTuple):
     title: str
     classifier: Classifier
     target: int | None
+    has_guess: bool
     columns: list[str]
     language: str
 
 
-def page_lines(found: ExplanationColumns, others: Columns) -> bytes:
+def page_lines(found: ExplanationColumns, others: Columns, has_guess: bool) -> bytes:
     """Each document's card, and what the page sorts, filters and exports it by."""
     maker = CardMaker(found.kind)
-    cells = list(zip(*map(text_cells, others.values()), strict=True)) or [()] * len(found)
+    label_rows = _rows(label_columns(found, has_guess))
+    other_rows = _rows(others) or [()] * len(found)
     numbers = _Numbers(found.kind)
 
-    def line(explanation: Explanation, marked_words: Any, is_counted: bool, row: tuple[str, ...]) -> Card:
+    def line(
+        explanation: Explanation, marked_words: Any, is_counted: bool, labels: Sequence[str], cells: Sequence[str]
+    ) -> Card:
         card = maker.card(explanation, marked_words)
         card["predicted"] = numbers.of(explanation.label) if explanation.has_evidence else None
         card["truth"] = numbers.of(explanation.true_label)
         card["probability"] = explanation.probability
-        card["cells"] = row
+        card["labelCells"] = labels
+        card["cells"] = cells
         if explanation.is_declined:
             card["isDeclined"] = True
         if is_counted:
@@ -55,9 +60,8 @@ def page_lines(found: ExplanationColumns, others: Columns) -> bytes:
             card["scores"] = explanation.label, explanation.true_label
         return card
 
-    return _inside_script(
-        json_lines(map(line, found.records(), found.marked_words(), found.is_counted.tolist(), cells))
-    )
+    cards = map(line, found.records(), found.marked_words(), found.is_counted.tolist(), label_rows, other_rows)
+    return _inside_script(json_lines(cards))
 
 
 def page_chunks(frame: Frame, batches: Iterable[bytes], summary: Callable[[], list[str]]) -> Iterator[bytes]:
@@ -70,6 +74,10 @@ def page_chunks(frame: Frame, batches: Iterable[bytes], summary: Callable[[], li
         block = list(islice(lines, _LINES_IN_BLOCK))
     yield b'<script type="application/json" id="totals">%b</script>\n' % _inside_script(json_lines([summary()]))
     yield f"{_END}\n".encode()
+
+
+def _rows(columns: Columns) -> list[tuple[str, ...]]:
+    return list(zip(*map(text_cells, columns.values()), strict=True))
 
 
 def _inside_script(lines: bytes) -> bytes:
@@ -108,13 +116,14 @@ class _Numbers:
 
 def _frame_html(frame: Frame, first_cards: list[Card]) -> str:
     classes = frame.classifier.classes
+    exported = ["id", *label_headings(classes, frame.has_guess), "probability", "sentences", "against", "text"]
     settings = {
         "classes": _ranges(classes.cuts) if isinstance(classes, Steps) else list(map(str, classes.names)),
         "isMultiLabel": classes.are_codes,
         "isRating": frame.classifier.kind.is_rating,
         "isScore": classes.are_scores,
         "columns": frame.columns,
-        "exported": [*_EXPORTED, *input_headings(_EXPORTED, frame.columns)],
+        "exported": [*exported, *input_headings(exported, frame.columns)],
         "language": frame.language,
     }
     key = Key.of(frame.classifier, frame.target)

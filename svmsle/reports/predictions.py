@@ -7,7 +7,7 @@ import numpy as np
 
 from svmsle.analysis.assessment import Assessed
 from svmsle.formats.files import FilePath, write_bytes
-from svmsle.reports.files import joined_labels
+from svmsle.reports.table_columns import label_cell
 from svmsle.reports.tables import table_writer
 from svmsle.reports.wrong_labels import doubt_columns, doubts_page
 
@@ -31,7 +31,7 @@ def _write_table(path: FilePath, assessed: Assessed) -> None:
     truth = assessed.truth
 
     def cells(labels: list[Any]) -> list[Any]:
-        return list(map(joined_labels, labels)) if classes.are_codes else labels
+        return list(map(label_cell, labels))
 
     def where_judged(values: Any) -> list[float]:
         return np.where(predictions.has_evidence, values, np.nan).tolist()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from types import NoneType
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import orjson
@@ -32,6 +32,13 @@ Column = list[Any] | Vector | Repeated
 Columns = dict[str, list[Any]]
 
 _PLAIN_TYPES = {str, int, bool, NoneType}
+
+
+class Cells(NamedTuple):
+    """Row i of the columns tells of the document `owners[i]` of its batch or, with no owners, of document i."""
+
+    columns: Mapping[str, Column]
+    owners: Ids | None = None
 
 
 class TableWriter:
@@ -80,6 +87,14 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, list | tuple | dict):
         return json_line(cell).decode().rstrip("\n")
     return cell.hex() if isinstance(cell, bytes) else str(cell)
+
+
+def label_cell(label: Any) -> Any:
+    """Several labels share a cell as `train --multi-label` reads them."""
+    if not isinstance(label, list):
+        return label
+    names = list(map(str, label))
+    return as_text(names) if ";" in "".join(names) else "; ".join(names)
 
 
 def text_cells(column: list[Any]) -> list[str]:

@@ -21,7 +21,7 @@ class Themes(list[Theme]):
 
     @property
     def sizes(self) -> dict[Any, int]:
-        """How many documents have each value of `by`."""
+        """How many documents with any text have each value of `by`."""
         return self._findings.sizes
 
     @property

@@ -20,11 +20,10 @@ _UNSAFE_IN_LABEL = re.compile(rf'[{re.escape(SEPARATORS)}\[\]"]|^\W+')
 
 def theme_columns(findings: Findings) -> Columns:
     """A row for each theme or, with groups, for each theme and group. With a model, the whole topics follow."""
-    total = len(findings.texts)
     rows = []
     for theme in findings.themes + (findings.topics if findings.labelling else []):
         figures = [(value, theme.counts[value], size, theme.intervals[value]) for value, size in findings.sizes.items()]
-        for value, count, size, (low, high) in figures or [(None, theme.count, total, theme.interval)]:
+        for value, count, size, (low, high) in figures or [(None, theme.count, findings.total, theme.interval)]:
             rows.append(
                 {
                     "speaks_for": theme.speaks_for,

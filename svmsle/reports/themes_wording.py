@@ -104,10 +104,12 @@ def contrasts_of(findings: Findings) -> list[Contrast]:
 
 
 def summary_of(findings: Findings) -> str:
-    total = len(findings.texts)
+    total = findings.total
     covered = len({document for theme in (*findings.themes, *findings.topics) for document in theme.documents})
     uncovered = f", and {total - covered:,} of them had none" if covered < total else ""
-    return f"Shares are of all {total:,} documents. One can have several themes{uncovered}."
+    empty = len(findings.texts) - total
+    counted = f"the {total:,} documents with text, and leave out {empty:,}" if empty else f"all {total:,} documents"
+    return f"Shares are of {counted}. One can have several themes{uncovered}."
 
 
 def group_name(value: Any) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 from svmsle.analysis.wrong_labels import Doubt, ranking
 from svmsle.reports.cards import Badge, Card, Mark, Remark, card, chance
 from svmsle.reports.colours import GREY, ORANGE
-from svmsle.reports.files import joined_labels
 from svmsle.reports.html import templates
 from svmsle.reports.language import language_of
+from svmsle.reports.table_columns import label_cell
 from svmsle.reports.tables import Columns
 
 _MOST_ON_A_PAGE = 1000
@@ -63,7 +63,7 @@ def _sentences(doubt: Doubt) -> list[tuple[str, bool]]:
 
 def _cell(label: Any) -> Any:
     """A blank would say that the label is not in doubt."""
-    return (joined_labels(label) or "[]") if isinstance(label, list) else label
+    return "[]" if label == [] else label_cell(label)
 
 
 def _badges(label: Any) -> list[Badge]:

@@ -1,5 +1,6 @@
 """Counting, from the X and y that Python callers give."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from svmsle.analysis.cross_validation import DEFAULT_FOLDS
 from svmsle.analysis.grouping import Grouping
 from svmsle.data import from_python
 from svmsle.data.labels import groups_of
-from svmsle.data.partly_labelled import Sampling, as_read, with_unread_as_none
+from svmsle.data.partly_labelled import Sampling, are_unfilled, as_read, with_unread_as_none
 from svmsle.errors import InputError
 from svmsle.formats.blanks import is_blank
 from svmsle.model.classifier import Classifier
@@ -54,7 +55,7 @@ def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress
     documents = from_python.documents_in(given.X)
     rows = _unlabelled_rows(given, len(documents))
     classes = as_read(classifier.classes)
-    y = _labels(given.y, len(documents), classes.are_codes, rows.selection)
+    y = _labels(given.y, len(documents), classes.are_codes, rows.selection, classes.known_labels())
     if y is None:
         rows = rows._replace(targets=classes.targets([None] * len(documents)))
     else:
@@ -84,12 +85,13 @@ def _unlabelled_rows(given: Given, count: int) -> CountedRows:
     return rows
 
 
-def _labels(y: Any, count: int, lists_codes: bool, selection: Sampling | None) -> Any:
+def _labels(y: Any, count: int, lists_codes: bool, selection: Sampling | None, meant: Sequence[Any] = ()) -> Any:
     """As `fit` takes them, or None if there are none."""
     cells = np.asarray(y, object)
     if y is None or (cells.shape[:1] == (count,) and cells.size and all(map(is_blank, cells.flat))):
         return None
     if lists_codes and not from_python.is_label_matrix(y, multi_label=True):
-        settled = with_unread_as_none(from_python.lists_in(y, count), selection, _ADVICE)
-        return [[] if cell is not None and is_blank(cell) else cell for cell in settled]
+        settled = with_unread_as_none(from_python.lists_in(y, count), meant, selection, _ADVICE)
+        has_no_code = are_unfilled(settled, meant) & [cell is not None for cell in settled]
+        return [[] if is_empty else cell for cell, is_empty in zip(settled, has_no_code, strict=True)]
     return y

@@ -73,9 +73,9 @@ def find_themes(
     answers = _largest_first(map(maker.stock_answer, stock))
     labelling = None
     if sides:
-        overall = maker.predicted(np.arange(len(texts)))
+        overall = maker.predicted(maker.with_text)
         labelling = Labelling(sides.classifier.kind, sides.classifier.origin.label_column, overall)
-    return Findings(themes + answers, wholes, maker.sizes, texts, languages, labelling)
+    return Findings(themes + answers, wholes, len(maker.with_text), maker.sizes, texts, languages, labelling)
 
 
 def _largest_first(themes: Iterable[Theme]) -> list[Theme]:
@@ -115,10 +115,11 @@ class _ThemeMaker:
     def __init__(self, terms: TopicTerms, says_something: Mask, sides: Sides | None, grouping: Grouping | None) -> None:
         texts = terms.texts
         self.sentences = list(chain.from_iterable(texts.sentences))
-        self.sizes = dict(zip(grouping.values, grouping.sizes.tolist(), strict=True)) if grouping else {}
+        self.with_text = np.flatnonzero(np.diff(texts.offsets))
         self._terms = terms
         self._sides = sides
         self._grouping = grouping
+        self.sizes = {value: size for value, size in self._counts_by_group(self.with_text).items() if size}
         self._owners = np.repeat(np.arange(len(texts)), np.diff(texts.offsets))
         self._places = places(texts.offsets)
         self._has_verdict = sum_ranges(terms.roles == Role.VERDICT, texts.spans) > 0
@@ -166,10 +167,17 @@ class _ThemeMaker:
         return dict(zip(self._sides.classifier.classes.names, means.tolist(), strict=True))
 
     def _recurs(self, rows: Ids) -> bool:
-        return len(self._documents(rows)) >= max(2, _LEAST_SHARE * len(self._terms.texts))
+        return len(self._documents(rows)) >= max(2, _LEAST_SHARE * len(self.with_text))
 
     def _documents(self, rows: Ids) -> Ids:
         return np.unique(self._owners[rows])
+
+    def _counts_by_group(self, documents: Ids) -> dict[Any, int]:
+        if self._grouping is None:
+            return {}
+        values = self._grouping.values
+        counts = np.bincount(self._grouping.numbers[documents], minlength=len(values))
+        return dict(zip(values, counts.tolist(), strict=True))
 
     def _theme(
         self,
@@ -181,10 +189,9 @@ class _ThemeMaker:
         is_stock: bool = False,
     ) -> Theme:
         documents = self._documents(rows)
-        total = len(self._terms.texts)
-        groups = self._grouping.numbers[documents] if self._grouping else documents[:0]
-        counts = np.bincount(groups, minlength=len(self.sizes))
-        count_of = dict(zip(self.sizes, counts.tolist(), strict=True))
+        total = len(self.with_text)
+        count_of = {value: count for value, count in self._counts_by_group(documents).items() if value in self.sizes}
+        intervals = intervals_of(list(count_of.values()), list(self.sizes.values()))
         return Theme(
             speaks_for=speaks_for,
             name=phrases[0],
@@ -199,7 +206,7 @@ class _ThemeMaker:
             is_stock=is_stock,
             interval=intervals_of([len(documents)], [total])[0],
             counts=count_of,
-            intervals=dict(zip(self.sizes, intervals_of(counts, list(self.sizes.values())), strict=True)),
+            intervals=dict(zip(self.sizes, intervals, strict=True)),
             sides=sides,
             predicted=self.predicted(documents),
         )

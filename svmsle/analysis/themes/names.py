@@ -52,7 +52,7 @@ class Namer:
         presence = terms.presence.multiply(is_counted[:, None]).tocsr()
         self._totals = np.maximum(presence.sum(axis=0), 1)
         in_documents = merge_rows(presence, terms.texts.offsets) > 0
-        self._document_shares = in_documents.sum(axis=0) / max(len(terms.texts), 1)
+        self._document_shares = in_documents.sum(axis=0) / max(np.count_nonzero(np.diff(terms.texts.offsets)), 1)
 
     def phrases(self, rows: Ids, topic_rows: Ids, taken: Container[str], naming: Naming) -> list[str]:
         """A name for some of a topic's sentences, and then other words that are typical of them.

@@ -23,7 +23,7 @@ class Theme:
     count : int
         How many documents have it, whatever their own label.
     share : float
-        Their share of all the documents.
+        Their share of all the documents that have any text.
     examples : list of str
         A few typical sentences.
     shares : dict
@@ -77,10 +77,14 @@ class Labelling(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """Without a model, the themes are the topics. Stock answers end the themes. `sizes` are those of the groups."""
+    """Without a model, the themes are the topics. Stock answers end the themes.
+
+    `total` and the groups' `sizes` count only the documents that have any text.
+    """
 
     themes: list[Theme]
     topics: list[Theme]
+    total: int
     sizes: dict[Any, int]
     texts: Texts
     languages: Languages

@@ -19,7 +19,8 @@ def stock_answers(terms: TopicTerms) -> list[Ids]:
     bounds = texts.spans[texts.offsets]
     _, answers, counts = np.unique(fingerprints(texts), return_inverse=True, return_counts=True)
     found = []
-    for answer in np.flatnonzero(counts >= max(_FEWEST_COPIES, _LEAST_SHARE * len(texts))):
+    with_text = np.count_nonzero(np.diff(texts.offsets))
+    for answer in np.flatnonzero(counts >= max(_FEWEST_COPIES, _LEAST_SHARE * with_text)):
         documents = np.flatnonzero(answers == answer)
         roles = set(terms.roles[bounds[documents[0]] : bounds[documents[0] + 1]].tolist()) - {Role.PUNCTUATION}
         is_verdict = Role.VERDICT in roles and roles.isdisjoint([Role.CONTENT, Role.CHARACTER])

@@ -2,11 +2,11 @@
 
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
-from svmsle.errors import FileError, abridged
+from svmsle.errors import FileError, InputError, abridged
 from svmsle.formats.files import FilePath
 from svmsle.formats.labels_file import is_labels_header
 from svmsle.formats.tables.nested import leaves
@@ -41,6 +41,13 @@ class ColumnNames:
     keep_all_columns: bool = False
     remembered_text_columns: tuple[str, ...] = ()
     remembered_label_column: str | None = None
+
+    def for_labels(self, is_multi_label: bool) -> "ColumnNames":
+        """With one label for a document, or with several."""
+        if not is_multi_label and (self.more_label_columns or len(self.rationale_columns) > 1):
+            subject = "labels" if self.more_label_columns else "rationales"
+            raise InputError(f"several columns of {subject} need --multi-label")
+        return replace(self, is_multi_label=is_multi_label)
 
     @property
     def names_columns(self) -> bool:

@@ -96,8 +96,6 @@ def _settings(labels: FilePath, options: dict[str, Any], history: History, store
     settings["multi_label"] = bool(settings["multi_label"] or was_multi_label)
     if settings["multi_label"] and settings["ordinal"]:
         raise InputError("ratings are one label for a document, so they cannot be multi-label")
-    if len(settings["label_columns"]) > 1 and not settings["multi_label"]:
-        raise InputError("several columns of labels need --multi-label")
     return settings
 
 
@@ -109,8 +107,7 @@ def _column_names(settings: dict[str, Any], encoding: str | None) -> ColumnNames
         more_label_columns=tuple(more),
         id_column=settings["id_column"],
         encoding=encoding,
-        is_multi_label=settings["multi_label"],
-    )
+    ).for_labels(settings["multi_label"])
 
 
 def _follow_rows(stored: StoredTable, history: History, sheet: Sheet) -> tuple[StoredTable, dict[str, str | None]]:

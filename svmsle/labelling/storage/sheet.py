@@ -10,7 +10,7 @@ from svmsle.formats.files import FilePath
 from svmsle.formats.tables.columns import ColumnNames
 from svmsle.formats.tables.table import name_key
 from svmsle.labelling.storage.keys import keys_of
-from svmsle.reports.files import input_headings
+from svmsle.reports.input_columns import input_headings
 from svmsle.reports.tables import text_cells
 
 Columns = dict[str, list[str]]

@@ -1,7 +1,7 @@
 // Save some documents as CSV.
 
 import { element } from "./dom.js";
-import { namesOf, settings } from "./explanations_data.js";
+import { settings } from "./explanations_data.js";
 import { readable } from "./text.js";
 
 // As in the tables that svmsle writes, whatever a spreadsheet could take for a formula gets an apostrophe.
@@ -17,12 +17,10 @@ function csvCell(value) {
 
 // In the order of `settings.exported`.
 function exportedRow(card) {
-  const joined = (labels) => labels && namesOf(labels).join("; ");
-  const [label, truth] = card.scores ?? [joined(card.predicted), joined(card.truth)];
   const sentences = (wanted) => card.marks.filter(([, role]) => role === wanted).map(([index]) => card.sentences[index]);
   const text = card.sentences.map((sentence, index) => (card.paragraphStarts.includes(index) ? "\n\n" : " ") + sentence);
   const reasons = [sentences("for").join(" "), sentences("against").join(" ")];
-  return [card.id, label, card.probability, truth, ...reasons, text.join("").trimStart(), ...card.cells];
+  return [card.id, ...card.labelCells, card.probability, ...reasons, text.join("").trimStart(), ...card.cells];
 }
 
 export function saveAsCsv(found) {
