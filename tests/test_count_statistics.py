@@ -22,13 +22,13 @@ def predictions_of(truth, share, skill, random):
     return expit(skill * (skill * (truth - 0.5) + random.normal(size=truth.shape)) + logit(share))
 
 
-def means_of(truth, predicted, is_sampled, groups=None, clusters=None, exclusive=False):
+def means_of(truth, predicted, is_sampled, groups=None, units=None, exclusive=False):
     rows = len(truth)
     groups = np.zeros(rows, np.int64) if groups is None else groups
-    clusters = np.arange(rows) if clusters is None else clusters
+    units = np.arange(rows) if units is None else units
     sample = Sample(is_sampled, is_sampled, np.zeros(rows, bool), np.arange(rows))
     outcomes = Outcomes(truth * is_sampled[:, None], predicted, exclusive)
-    return GroupMeans.of(corrected(outcomes, sample, groups), groups, clusters, exclusive)
+    return GroupMeans.of(corrected(outcomes, sample, groups), groups, units, exclusive)
 
 
 def coverage(bounds, truth):
@@ -100,14 +100,14 @@ def test_shares_of_exclusive_classes_add_up_to_one():
 
 
 @pytest.mark.parametrize("count", [4, 30])
-def test_clusters_widen_the_interval_as_they_should(count):
+def test_units_widen_the_interval_as_they_should(count):
     random = np.random.default_rng(4)
-    clusters = np.arange(600) % count
-    leanings = 0.7 * random.normal(size=(count, REPEATS))[clusters] + 0.51**0.5 * random.normal(size=(600, REPEATS))
+    units = np.arange(600) % count
+    leanings = 0.7 * random.normal(size=(count, REPEATS))[units] + 0.51**0.5 * random.normal(size=(600, REPEATS))
     truth = (leanings < stats.norm.ppf(0.3)).astype(float)
     predicted = predictions_of(truth, 0.3, 2, random)
     assert coverage(means_of(truth, predicted, first(240, 600)).bounds, 0.3) < 0.8
-    assert 0.93 <= coverage(means_of(truth, predicted, first(240, 600), clusters=clusters).bounds, 0.3) < 0.995
+    assert 0.93 <= coverage(means_of(truth, predicted, first(240, 600), units=units).bounds, 0.3) < 0.995
 
 
 def test_a_difference_is_paired_when_the_same_people_are_in_both_groups():

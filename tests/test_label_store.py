@@ -380,7 +380,7 @@ def test_an_answer_that_did_not_reach_the_disk_does_not_count(monkeypatch):
         with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
             patch.setattr(os, "fsync", fail)
             desk.label(0, "good")
-        assert desk.store.history.tally.labelled == 0
+        assert desk.store.history.counts.labelled == 0
     resume()
     assert labels_by_text() == {}
 

@@ -111,7 +111,7 @@ def test_users_text_stays_text(cli):
     assert read_csv("themes.csv")[0]["group"].startswith("'=cmd")
 
 
-def test_only_doubts_about_the_texts_are_mentioned(cli, saved):
+def test_only_warnings_about_the_texts_are_mentioned(cli, saved):
     data = write_csv("data.csv", [("text", "stars"), ("Delivery was late.", "foreign"), ("ᚠᚢᚦ", "1")])
     result = cli("themes", data, saved, "--text-column", "text")
     assert "no evidence" in result.err and "foreign" not in result.err

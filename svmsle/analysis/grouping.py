@@ -104,8 +104,8 @@ def _plain(cell: Any) -> Any:
 def _in_order(spellings: dict[Key, Any], column: str) -> dict[Key, Any]:
     try:
         dates = _dates_among([key for key in spellings if number_in(key) is None], None, column)
-    except _AmbiguousDates as doubt:
-        warnings.warn(f"{doubt}; until then, they are in the order of their digits", DataWarning, stacklevel=2)
+    except _AmbiguousDates as error:
+        warnings.warn(f"{error}; until then, they are in the order of their digits", DataWarning, stacklevel=2)
         dates = {}
 
     def order(key: Key) -> tuple[int, Any, str]:
@@ -144,9 +144,9 @@ def _dates_among(keys: list[Key], period: str | None, column: str) -> dict[Key, 
     elif day_first.keys() < month_first.keys() or day_first == month_first:
         dates = certain | month_first
     else:
-        doubtful = next(text for text in others if day_first.get(text) != month_first.get(text))
+        unclear = next(text for text in others if day_first.get(text) != month_first.get(text))
         raise _AmbiguousDates(
-            f"the dates of {column}, such as {doubtful}, do not agree on or do not show whether the day or the month "
+            f"the dates of {column}, such as {unclear}, do not agree on or do not show whether the day or the month "
             "comes first; write them as 2024-01-31"
         )
     return {key: dates[text] for key, text in texts.items() if text in dates}

@@ -33,7 +33,7 @@ class HeldOut(NamedTuple):
     doubts: dict[int, Doubt]
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     labels: int
     macro_f1: Estimate
 
@@ -41,7 +41,7 @@ class Point(NamedTuple):
 class Curve(NamedTuple):
     """`gain` is that of the last doubling of the labels, measured on the same documents."""
 
-    points: list[Point]
+    points: list[CurvePoint]
     gain: Estimate
 
 
@@ -87,7 +87,7 @@ class LearningCurve:
         if not sizes:
             return None
         answers_of = {size: self.held_out(size).answers for size in sizes} | {total: latest}
-        points = [Point(size, self.score(answers).macro_f1) for size, answers in answers_of.items()]
+        points = [CurvePoint(size, self.score(answers).macro_f1) for size, answers in answers_of.items()]
         return Curve(points, self._gain(answers_of[sizes[-1]], latest))
 
     def _gain(self, earlier: Targets, later: Targets) -> Estimate:

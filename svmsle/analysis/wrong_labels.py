@@ -36,7 +36,7 @@ class Doubt(NamedTuple):
     sentences: list[str] | None
 
 
-class _Findings(NamedTuple):
+class _Weighing(NamedTuple):
     beliefs: Vector
     rivals: Targets
     is_suspect: Mask
@@ -71,7 +71,7 @@ def ranking(doubts: Sequence[Doubt]) -> list[int]:
     return sorted(range(len(doubts)), key=lambda place: (not doubts[place].is_suspect, doubts[place].belief))
 
 
-def _weigh_classes(classifier: Classifier, judgement: Judgement, targets: Targets, opinions: Vector) -> _Findings:
+def _weigh_classes(classifier: Classifier, judgement: Judgement, targets: Targets, opinions: Vector) -> _Weighing:
     predictions = judgement.predictions
     is_given = classifier.classes.presence(targets)
     is_suspect = predictions.labels != targets
@@ -80,16 +80,16 @@ def _weigh_classes(classifier: Classifier, judgement: Judgement, targets: Target
     if classifier.kind.is_rating:  # Against a 5 that should be a 4 speak the sentences that pull down.
         explained = np.where(rivals > targets, len(classifier.classes) - 1, 0)
     is_against = choose_sentences(classifier, judgement, explained).supports
-    return _Findings(_geometric_mean(opinions)[is_given], rivals, is_suspect, is_against)
+    return _Weighing(_geometric_mean(opinions)[is_given], rivals, is_suspect, is_against)
 
 
-def _weigh_codes(classifier: Classifier, judgement: Judgement, targets: Targets, opinions: Vector) -> _Findings:
+def _weigh_codes(classifier: Classifier, judgement: Judgement, targets: Targets, opinions: Vector) -> _Weighing:
     """No sentence can speak against a code that is given. One that is missing has the sentences that show it."""
     beliefs = _geometric_mean(np.where(targets > 0, opinions, 1 - opinions))
     is_weakest = beliefs.argmin(axis=1)[:, None] == np.arange(targets.shape[1])
     is_suspect = (judgement.predictions.labels != targets)[is_weakest]
     chosen, _, _ = choose_for_codes(classifier, judgement, is_weakest & (targets == 0))
-    return _Findings(beliefs[is_weakest], targets ^ is_weakest, is_suspect, chosen.supports)
+    return _Weighing(beliefs[is_weakest], targets ^ is_weakest, is_suspect, chosen.supports)
 
 
 def _geometric_mean(opinions: Vector) -> Vector:

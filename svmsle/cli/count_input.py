@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from svmsle.analysis.counting import predicting
+from svmsle.analysis.counting.estimating import advice_to_label, check_against
 from svmsle.analysis.counting.predicting import Predicted
 from svmsle.analysis.counting.records import CountedRows
-from svmsle.analysis.counting.tallying import advice_to_label, check_against
 from svmsle.analysis.cross_validation import DEFAULT_FOLDS
 from svmsle.analysis.grouping import Grouping
 from svmsle.cli.arguments import UsageError, columns_of, refuse
@@ -119,7 +119,7 @@ def _read(
     except InputError as error:
         raise FileError(options.data, str(error)) from error
     if options.group_column:
-        rows = rows._replace(clusters=groups_of(table.others[options.group_column]))
+        rows = rows._replace(units=groups_of(table.others[options.group_column]))
     return replace(table, labels=labels), rows
 
 

@@ -6,14 +6,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from svmsle.cli.arguments import TABLE_FORMATS, UsageError
-from svmsle.cli.doubts import Doubts, IdCheck
-from svmsle.cli.explain_tally import Tally
+from svmsle.cli.explain_summary import Summary
 from svmsle.cli.explain_worker import Outcome, Renderer, Task
+from svmsle.cli.input_checks import DocumentCheck, IdCheck
 from svmsle.cli.model_input import BatchProgress, InputBatch, read_rows
+from svmsle.cli.outputs import source_name
 from svmsle.cli.ray_option import ray_for_command
 from svmsle.errors import InputError
 from svmsle.explaining.explain import target_to_explain
@@ -39,29 +39,29 @@ _MOST_BATCHES_AWAY = 16
 
 
 class ExplainRun:
-    def __init__(self, options: Namespace, kind: str, output: str) -> None:
+    def __init__(self, options: Namespace, file_format: str, output: str) -> None:
         self._options = options
-        self._kind = kind
+        self._format = file_format
         self._output = output
         self._classifier = classifier = storage.load(options.model)
         if options.words:
             classifier.text_featuriser("--words")
-        colour = kind == "txt" and output == STANDARD_OUTPUT and _shows_colour()
+        colour = file_format == "txt" and output == STANDARD_OUTPUT and _shows_colour()
         target = _target(classifier, options.label)
         if options.min_precision is not None:
             classifier.rule.check_declining(options.min_precision)
         self._renderer = Renderer(
-            classifier, kind, target, options.words, options.by_sentence, colour, options.min_precision
+            classifier, file_format, target, options.words, options.by_sentence, colour, options.min_precision
         )
-        self._is_table = kind in TABLE_FORMATS
+        self._is_table = file_format in TABLE_FORMATS
         self._has_encoder = classifier.featuriser.encoder is not None
-        self._doubts = Doubts(options.data, classifier)
+        self._document_check = DocumentCheck(options.data, classifier)
         # Nobody joins a page or the terminal's text to a table.
-        self._ids = None if kind in ("txt", "html") else IdCheck(options.data, kind == "csv")
-        self._tally = Tally()
+        self._id_check = None if file_format in ("txt", "html") else IdCheck(options.data, file_format == "csv")
+        self._summary = Summary()
 
     def summary(self) -> list[str]:
-        return self._tally.lines(self._classifier.classes, self._options.min_precision is not None)
+        return self._summary.lines(self._classifier.classes, self._options.min_precision is not None)
 
     def write(self) -> None:
         # A bar would be drawn over explanations that go to the same screen.
@@ -72,12 +72,12 @@ class ExplainRun:
             if self._is_table:
                 self._write_table(parts)
             else:
-                chunks = self._page(parts) if self._kind == "html" else (content for _, content in parts)
+                chunks = self._page(parts) if self._format == "html" else (content for _, content in parts)
                 with whole_file(self._output) as file:
                     file.writelines(chunks)
-        self._doubts.warn()
-        if self._ids:
-            self._ids.warn()
+        self._document_check.warn()
+        if self._id_check:
+            self._id_check.warn()
 
     def _parts(self, bar: ProgressBar, stack: ExitStack) -> Iterator[tuple[InputBatch, Any]]:
         """Each batch with its content."""
@@ -90,10 +90,10 @@ class ExplainRun:
 
         # An encoder's last bits depend on the batches, so they are cut alike with and without Ray.
         sends_batches = self._options.ray is not None and not self._has_encoder
-        batch_bytes = _PAGE_BATCH_BYTES if self._kind == "html" else BATCH_BYTES
+        batch_bytes = _PAGE_BATCH_BYTES if self._format == "html" else BATCH_BYTES
         if self._options.by_sentence or sends_batches:
             batch_bytes = SMALL_BATCH_BYTES
-        keeps_columns = self._is_table or self._kind == "html"
+        keeps_columns = self._is_table or self._format == "html"
         batches = read_rows(self._options, self._classifier, keep_all_columns=keeps_columns, batch_bytes=batch_bytes)
         first = next(batches)  # A wrong file is refused before Ray is started.
         tasks = map(task_for, chain([first], batches))
@@ -115,29 +115,28 @@ class ExplainRun:
 
     def _task(self, rows: InputBatch) -> Task:
         exact_scores = self._classifier.classes.exact_scores(rows.table.labels)
-        others = self._other_columns(rows) if self._kind == "html" else {}
+        others = self._other_columns(rows) if self._format == "html" else {}
         return Task(rows.source, rows.table.ids, rows.truth, exact_scores, others)
 
     def _other_columns(self, rows: InputBatch) -> Columns:
         """Ours repeat the input's `id`, and its texts if they are shown whole or sentence by sentence."""
         table = rows.table
-        has_texts = self._options.by_sentence or self._kind == "html"
+        has_texts = self._options.by_sentence or self._format == "html"
         repeated = table.named_id + (table.named_texts if has_texts else ())
         return {name: column for name, column in table.others.items() if name not in repeated}
 
     def _note(self, rows: InputBatch, outcome: Outcome) -> None:
-        self._doubts.note(rows.table, rows.truth, outcome.familiarity)
-        if self._ids:
-            self._ids.note(rows.table)
-        self._tally = self._tally.plus(outcome.tally)
+        self._document_check.note(rows.table, rows.truth, outcome.familiarity)
+        if self._id_check:
+            self._id_check.note(rows.table)
+        self._summary = self._summary.plus(outcome.summary)
 
     def _page(self, parts: Iterator[tuple[InputBatch, bytes]]) -> Iterator[bytes]:
         from svmsle.reports.explanations_page import Frame, page_chunks  # Jinja is slow to import.
 
-        data = self._options.data
         rows, first_lines = next(parts)
         frame = Frame(
-            title=f"Explanations for {'standard input' if data == '-' else Path(data).resolve().name}",
+            title=f"Explanations for {source_name(self._options.data)}",
             classifier=self._classifier,
             target=self._renderer.target,
             has_guess=self._renderer.extras.guess,
@@ -148,7 +147,7 @@ class ExplainRun:
 
     def _write_table(self, parts: Iterable[tuple[InputBatch, Cells]]) -> None:
         types = column_types(self._classifier.classes, self._options.by_sentence)
-        with table_writer(self._output, self._kind, types) as writer:
+        with table_writer(self._output, self._format, types) as writer:
             for rows, cells in parts:
                 writer.write(beside_input(cells, self._other_columns(rows)))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from svmsle.cli.explain_tally import Tally
+from svmsle.cli.explain_summary import Summary
 from svmsle.data.classes import Targets
 from svmsle.data.documents import GivenDocuments
 from svmsle.explaining.columns import ExplanationColumns
@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 
     content: Any
     familiarity: Familiarity
-    tally: Tally
+    summary: Summary
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Renderer:
     """All that a process needs to turn a batch into its part of the output. `target` is the class to explain."""
 
     classifier: Classifier
-    kind: str
+    file_format: str
     target: int | None
     words: bool
     by_sentence: bool
@@ -58,16 +58,16 @@ class Renderer:
         found = explain_as_columns(
             self.classifier, judgement, task.ids, task.truth, self.target, task.exact_scores, self.min_precision
         )
-        tally = Tally.of(found, task.exact_scores, self.classifier.seen)
-        return Outcome(self._content(found, task), judgement.familiarity, tally)
+        summary = Summary.of(found, task.exact_scores, self.classifier.seen)
+        return Outcome(self._content(found, task), judgement.familiarity, summary)
 
     def _content(self, found: ExplanationColumns, task: Task) -> bytes | Cells:
-        if self.kind == "html":
+        if self.file_format == "html":
             from svmsle.reports.explanations_page import page_lines  # Jinja is slow to import.
 
             return page_lines(found, task.others, self.extras.guess)
-        if self.kind == "txt":
+        if self.file_format == "txt":
             return "".join(explanation_lines(found, self.colour)).encode()
-        if self.kind == "jsonl":
+        if self.file_format == "jsonl":
             return explanation_jsonl(found, self.extras)
         return (sentence_cells if self.by_sentence else document_cells)(found, self.extras)

@@ -32,7 +32,7 @@ from svmsle.training.plans import plans_for
 VOCABULARY = "vocabulary.npz"
 
 
-class _Features(NamedTuple):
+class _Contents(NamedTuple):
     """`corpus` has the labels that the file will have."""
 
     examples: Examples
@@ -71,7 +71,7 @@ def _recipe(options: Namespace) -> Recipe:
     return recipe_of(options, features=options.features or "bigrams", init=options.init or "last")
 
 
-def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Features:
+def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Contents:
     if options.data == "-" or not is_text(options.data):
         raise FileError(options.data, "is not a labelled table or folder; for other text, give --vocabulary")
     for file in VOCABULARY, "vocabulary.csv":
@@ -91,7 +91,7 @@ def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Feat
     origin = Origin(plan.preset.name, source=printable(name))
     vocabulary = Classifier(featuriser, LatentModels(()), Rule.plain(plan.kind), recipe=recipe, origin=origin)
     labelled = corpus.labelled(plan.kind.signs(examples.targets, 0))
-    return _Features(examples, labelled, vocabulary.remembering(data.columns))
+    return _Contents(examples, labelled, vocabulary.remembering(data.columns))
 
 
 def _save_vocabulary(vocabulary: Classifier, folder: Path, name: str) -> None:
@@ -115,7 +115,7 @@ def _have_same_features(first: Classifier, second: Classifier) -> bool:
     return record == other_record and all(np.array_equal(array, others[name]) for name, array in arrays.items())
 
 
-def _apply(options: Namespace, folder: Path, name: str) -> _Features:
+def _apply(options: Namespace, folder: Path, name: str) -> _Contents:
     refuse(options, ("features", "min_count", "language", "classes"), "is fixed by --vocabulary")
     path = Path(options.vocabulary)
     saved = folder / VOCABULARY
@@ -131,7 +131,7 @@ def _apply(options: Namespace, folder: Path, name: str) -> _Features:
     if vocabulary.is_trained:
         _list_features(vocabulary, listed)
     examples = Examples.of(documents, vocabulary.classes, targets)
-    return _Features(examples, corpus.labelled(_signs(targets, vocabulary.classes)), vocabulary)
+    return _Contents(examples, corpus.labelled(_signs(targets, vocabulary.classes)), vocabulary)
 
 
 def _signs(targets: Targets, classes: Classes) -> Labels:
@@ -147,7 +147,7 @@ def _signs(targets: Targets, classes: Classes) -> Labels:
     return np.zeros_like(signs)
 
 
-def _guess_lines(features: _Features, recipe: Recipe) -> bytes:
+def _guess_lines(features: _Contents, recipe: Recipe) -> bytes:
     examples, corpus, _ = features
     if recipe.init == "lexicon":
         examples = with_lexicon_polarity(examples, recipe.lexicon)

@@ -30,8 +30,8 @@ def label(options: Namespace) -> None:
         with serving(store, mirror, recipe, options.port) as page, suppress(KeyboardInterrupt):
             _announce(page, options)
             page.server.run()
-    tally = store.history.tally
-    print(printable(f"{options.labels} has labels for {tally.labelled:,} of {len(store.sheet.keys):,} documents."))
+    counts = store.history.counts
+    print(printable(f"{options.labels} has labels for {counts.labelled:,} of {len(store.sheet.keys):,} documents."))
 
 
 def _announce(page: Page, options: Namespace) -> None:

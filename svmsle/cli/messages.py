@@ -49,12 +49,12 @@ def _saying_notes(program: str) -> Iterator[None]:
             sys.stdout.flush()  # In a log of both streams, a warning follows the figures that it is about.
             say(program, f"warning: {message}")
 
-    class News(logging.Handler):
+    class Relay(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             say(program, record.getMessage())
 
     logger = logging.getLogger("svmsle.downloads")
-    handler = News()
+    handler = Relay()
     logger.addHandler(handler)
     logger.propagate = False  # Hydra gives the root logger a handler, which would say it again.
     try:

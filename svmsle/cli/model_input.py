@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsle.cli.arguments import COLUMN_OPTIONS, UsageError, columns_of, refuse
-from svmsle.cli.doubts import Doubts
+from svmsle.cli.input_checks import DocumentCheck
 from svmsle.data.classes import UNLABELLED, Targets
 from svmsle.data.documents import Documents, GivenDocuments
 from svmsle.data.partly_labelled import are_unfilled, blanks_are_unread, with_none_at
@@ -72,13 +72,13 @@ def judged_batches(
 ) -> Iterator[JudgedBatch]:
     """Every document of DATA, in order, with what the classifier makes of it."""
     with ProgressBar() as bar:
-        doubts = Doubts(options.data, classifier)
+        check = DocumentCheck(options.data, classifier)
         progress = BatchProgress(bar)
         for table, truth, source in read_rows(options, classifier, other_columns):
             judgement = classifier.judge(classifier.featuriser.read(source, progress.begin(table)))
-            doubts.note(table, truth if uses_labels else np.full_like(truth, UNLABELLED), judgement.familiarity)
+            check.note(table, truth if uses_labels else np.full_like(truth, UNLABELLED), judgement.familiarity)
             yield JudgedBatch(table, truth, judgement)
-    doubts.warn()
+    check.warn()
 
 
 def featurised_whole(options: Namespace, classifier: Classifier) -> FeaturisedBatch:
@@ -87,9 +87,9 @@ def featurised_whole(options: Namespace, classifier: Classifier) -> FeaturisedBa
         ((table, truth, source),) = read_rows(options, classifier, batch_bytes=math.inf)
         documents = classifier.featuriser.read(source, bar.counting(ENCODING))
         corpus, familiarity = classifier.featuriser.transform(documents)
-    doubts = Doubts(options.data, classifier)
-    doubts.note(table, truth, familiarity)
-    doubts.warn()
+    check = DocumentCheck(options.data, classifier)
+    check.note(table, truth, familiarity)
+    check.warn()
     return FeaturisedBatch(table, truth, documents, corpus)
 
 

@@ -1,10 +1,26 @@
-"""What the commands with an optional MODEL and an `--output` share."""
+"""What `explain`, `count` and `themes` share: where their output goes, its format and its title."""
 
+import os
 from argparse import Namespace
 from collections.abc import Collection
 from pathlib import Path
 
 from svmsle.cli.arguments import UsageError
+from svmsle.formats.files import STANDARD_OUTPUT, is_stream
+
+
+def output_path(given: str | None) -> str:
+    return STANDARD_OUTPUT if given is None or given == "-" else given
+
+
+def output_format(options: Namespace, output: str, formats: tuple[str, ...]) -> str:
+    file_format = options.format or ("txt" if is_stream(output) else Path(output).suffix.lower().removeprefix("."))
+    if file_format not in formats:
+        *endings, last = (f".{name}" for name in formats)
+        raise UsageError(f"{output} does not end in {', '.join(endings)} or {last}; rename it, or give --format")
+    if file_format in ("xlsx", "parquet") and output == STANDARD_OUTPUT and os.isatty(1):
+        raise UsageError(f"{file_format} cannot be shown in a terminal; name an OUTPUT file")
+    return file_format
 
 
 def refuse_output_as_model(options: Namespace, formats: Collection[str]) -> None:
@@ -14,6 +30,9 @@ def refuse_output_as_model(options: Namespace, formats: Collection[str]) -> None
         )
 
 
+def source_name(data: str) -> str:
+    return "standard input" if data == "-" else Path(data).resolve().name
+
+
 def page_title(subject: str, options: Namespace) -> str:
-    source = "standard input" if options.data == "-" else Path(options.data).resolve().name
-    return f"{subject} in {source}" + (f", by {options.by}" if options.by else "")
+    return f"{subject} in {source_name(options.data)}" + (f", by {options.by}" if options.by else "")

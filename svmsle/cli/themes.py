@@ -7,12 +7,11 @@ from dataclasses import replace
 from svmsle.analysis.grouping import Grouping
 from svmsle.analysis.themes import Findings, Sides, find_themes
 from svmsle.cli.arguments import TABLE_FORMATS, THEME_FORMATS, UsageError, columns_of, recipe_of, refuse
-from svmsle.cli.doubts import IdCheck
-from svmsle.cli.explain import output_kind
+from svmsle.cli.input_checks import IdCheck
 from svmsle.cli.model_input import judged_batches
-from svmsle.cli.outputs import page_title, refuse_output_as_model
+from svmsle.cli.outputs import output_format, output_path, page_title, refuse_output_as_model
 from svmsle.formats.documents import RawDocuments, read_documents
-from svmsle.formats.files import STANDARD_OUTPUT, check_writable, write_bytes
+from svmsle.formats.files import check_writable, write_bytes
 from svmsle.model import storage
 from svmsle.model.classifier import Judgement
 from svmsle.reports.progress import ENCODING, ProgressBar
@@ -25,30 +24,29 @@ from svmsle.reports.themes_terminal import themes_lines
 def themes(options: Namespace) -> None:
     output = _output_of(options)
     check_writable(output, options.data, options.model)
-    kind = output_kind(options, output, THEME_FORMATS)
-    if (options.by_sentence or options.by_document) and kind not in TABLE_FORMATS:
+    file_format = output_format(options, output, THEME_FORMATS)
+    if (options.by_sentence or options.by_document) and file_format not in TABLE_FORMATS:
         flag = "--by-sentence" if options.by_sentence else "--by-document"
-        raise UsageError(f"{flag} is for tables, not {kind}; write a .csv, .xlsx or .parquet file")
+        raise UsageError(f"{flag} is for tables, not {file_format}; write a .csv, .xlsx or .parquet file")
     if options.by is None:
         refuse(options, ["period"], "groups the dates of a column; name it with --by")
 
     tables, found = _find(options)
-    if kind == "html":
+    if file_format == "html":
         ids = [given for table in tables for given in table.ids]
         write_bytes(output, themes_page(found, page_title("Themes", options), ids).encode())
-    elif kind == "txt":
+    elif file_format == "txt":
         write_bytes(output, "".join(f"{line}\n" for line in themes_lines(found)).encode())
     else:
-        with table_writer(output, kind, COLUMN_TYPES) as writer:
-            writer.write(_columns(options, kind, tables, found))
+        with table_writer(output, file_format, COLUMN_TYPES) as writer:
+            writer.write(_columns(options, file_format, tables, found))
 
 
 def _output_of(options: Namespace) -> str:
     refuse_output_as_model(options, THEME_FORMATS)
     if options.third_file is not None:
         refuse(options, ["output"], f"and {options.third_file} both name the output; give one")
-    output = options.output or options.third_file
-    return STANDARD_OUTPUT if output in (None, "-") else output
+    return output_path(options.output or options.third_file)
 
 
 def _find(options: Namespace) -> tuple[list[RawDocuments], Findings]:
@@ -88,10 +86,10 @@ def _find(options: Namespace) -> tuple[list[RawDocuments], Findings]:
     return tables, findings
 
 
-def _columns(options: Namespace, kind: str, tables: list[RawDocuments], found: Findings) -> Columns:
+def _columns(options: Namespace, file_format: str, tables: list[RawDocuments], found: Findings) -> Columns:
     if not (options.by_sentence or options.by_document):
         return theme_columns(found)
-    check = IdCheck(options.data, writes_csv=kind == "csv")
+    check = IdCheck(options.data, writes_csv=file_format == "csv")
     for table in tables:
         check.note(table)
     check.warn()

@@ -15,8 +15,8 @@ from svmsle.data.examples import Examples
 from svmsle.data.from_files import LabelledFile, read_like
 from svmsle.engine.settings import Mode
 from svmsle.errors import DataWarning
+from svmsle.formats.detection import format_by_name
 from svmsle.formats.files import check_apart, check_writable, is_text, status_stream, write_bytes
-from svmsle.formats.kinds import kind_by_name
 from svmsle.formats.original import latent
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier
@@ -65,7 +65,7 @@ def train(options: Namespace) -> None:
 def _check_files(options: Namespace) -> None:
     if options.valid and is_text(options.valid) != is_text(options.data):
         raise UsageError("DATA and --valid must both be text, or both be feature files")
-    if kind_by_name(options.model) and os.path.isfile(options.model):
+    if format_by_name(options.model) and os.path.isfile(options.model):
         raise UsageError(f"MODEL is {options.model}, a table that would be overwritten; give a name such as model.npz")
     if options.keep:
         check_apart(options.keep, options.data, options.valid)
@@ -123,9 +123,9 @@ def _print_summary(result: FitResult, data: LabelledFile, evaluation: Evaluation
     if evaluation is None:
         print(f"\n{_why_no_figures(classifier.recipe)}", file=status)
     else:
-        kind = "validation" if options.valid else "held-out"
+        part = "validation" if options.valid else "held-out"
         print(
-            f"These {evaluation.documents:,} {kind} documents also guided training; svmsle evaluate is stricter.",
+            f"These {evaluation.documents:,} {part} documents also guided training; svmsle evaluate is stricter.",
             file=status,
         )
     if _would_gain_from_encoder(classifier, data.examples, evaluation):

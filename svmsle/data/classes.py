@@ -132,7 +132,7 @@ class Classes:
         for form in ("spelling", spelling), ("key", key), ("value", number_in(key)):
             if form in self._targets_by_form:
                 return self._targets_by_form[form]
-        known = (label for kind, label in self._targets_by_form if kind == "key")
+        known = (label for form, label in self._targets_by_form if form == "key")
         return UNLABELLED if key is None or (key in MISSING_MARKS and not are_words(known)) else FOREIGN
 
     @cached_property

@@ -85,7 +85,7 @@ def _marked(items: list[Any], count: int, sentences: list[str] | None, source: A
     numbers = [item for item in items if not isinstance(item, str)]
     if passages and sentences is None:
         raise RationaleError(f"the rationale {passages[0]!r} is a passage, but the document has no text")
-    text = _Text(sentences or [])
+    text = _SearchedText(sentences or [])
     found = text.quoted(passages)
     if not numbers:
         return found
@@ -120,7 +120,7 @@ def _indexes(numbers: list[Any], count: int, unit: str) -> list[int]:
     return [int(item) for item in numbers]
 
 
-def _lines(source: Any, text: "_Text") -> list[list[int]] | None:
+def _lines(source: Any, text: "_SearchedText") -> list[list[int]] | None:
     """The sentences of each line, if the text is written with one line after another and no paragraphs."""
     lines = source.strip().splitlines() if isinstance(source, str) else []
     if len(lines) < 2 or not all(map(str.strip, lines)):
@@ -132,7 +132,7 @@ def _lines(source: Any, text: "_Text") -> list[list[int]] | None:
     return [sorted(set(text.owners[start:stop])) for start, stop in zip([0, *stops], stops, strict=False)]
 
 
-class _Text:
+class _SearchedText:
     """A document's words, without punctuation, and the sentence of each."""
 
     def __init__(self, sentences: list[str]) -> None:

@@ -14,8 +14,8 @@ from typing import NamedTuple, TypeVar
 import platformdirs
 
 from svmsle.errors import FileError, InputError
+from svmsle.formats.detection import UNPACKING_ERRORS, unpacked
 from svmsle.formats.files import CHUNK, check_expansion, check_zip, damage_in, write_bytes
-from svmsle.formats.kinds import UNPACKING_ERRORS, unpacked
 
 Content = TypeVar("Content")
 Members = Iterator[tuple[PurePosixPath, str]]

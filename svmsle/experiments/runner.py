@@ -128,20 +128,20 @@ class Runner:
             return None
         return [trials.read_baseline(path) for path in paths.values()]
 
-    def _path(self, kind: str, parts: tuple[Subset | None, ...], *rest: Any) -> Path:
+    def _path(self, stage: str, parts: tuple[Subset | None, ...], *rest: Any) -> Path:
         """Named by all that the result depends on, so that nothing stale is ever reused."""
         data = tuple((self._source_digests[part.source], part.picks) if part else None for part in parts)
         code = provenance.source_digest(), provenance.versions()
-        return self._folder / kind / f"{provenance.digest(data, self.dataset.classes, rest, code)[:32]}.npz"
+        return self._folder / stage / f"{provenance.digest(data, self.dataset.classes, rest, code)[:32]}.npz"
 
     def _saved(
-        self, kind: str, jobs: Iterable[Job], paths: dict[Any, Path], count: int
+        self, stage: str, jobs: Iterable[Job], paths: dict[Any, Path], count: int
     ) -> Iterator[tuple[Any, Exception | None]]:
         """Run `count` jobs and write their files. Gives each one's key as it ends, and its error if it failed."""
-        (self._folder / kind).mkdir(exist_ok=True)
+        (self._folder / stage).mkdir(exist_ok=True)
         executor = self._open_executor()
         done = len(paths) - count
-        self._on_progress(kind, done, len(paths))
+        self._on_progress(stage, done, len(paths))
         for key, content in executor.finish(jobs):
             if isinstance(content, Exception):
                 yield key, content
@@ -149,7 +149,7 @@ class Runner:
                 write_bytes(paths[key], content)
                 yield key, None
             done += 1
-            self._on_progress(kind, done, len(paths))
+            self._on_progress(stage, done, len(paths))
 
     def _share(self, encoder: Any, part: Subset | None) -> Any:
         if part is None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from svmsle.data.classes import Targets
 from svmsle.data.documents import Documents, TextDocuments, sentences_of
-from svmsle.explaining.explanation import Explanation, Reason, json_record
+from svmsle.explaining.explanation import PlainExplanation, Reason, json_record
 from svmsle.explaining.words import PlainWord, TokenScorer
 from svmsle.model.kinds import Kind
 from svmsle.runtime.arrays import Ids, Mask, Offsets, Vector
@@ -108,7 +108,7 @@ class ExplanationColumns:
             self.listed_reasons(),
         )
 
-    def records(self, record: type[Explanation] = Explanation) -> Iterator[Explanation]:
+    def records(self, record: type[PlainExplanation] = PlainExplanation) -> Iterator[PlainExplanation]:
         """They are made as they are taken. A caller that keeps none spares Python much collecting of garbage."""
         documents = self.documents
         texts = sentences_of(documents)

@@ -8,7 +8,7 @@ import numpy as np
 from svmsle.data.classes import Classes, Targets, are_right, has_label
 from svmsle.errors import InputError, abridged
 from svmsle.explaining.columns import ExplanationColumns, Reasons
-from svmsle.explaining.explanation import Explanation
+from svmsle.explaining.explanation import PlainExplanation
 from svmsle.explaining.sentences import choose_for_codes, choose_sentences
 from svmsle.explaining.words import TokenScorer
 from svmsle.model.classifier import Classifier, Judgement
@@ -33,11 +33,11 @@ def explain(
     ids: Sequence[Any],
     truth: Targets | None = None,
     target: int | None = None,
-    record: type[Explanation] = Explanation,
+    record: type[PlainExplanation] = PlainExplanation,
     *,
     exact_scores: Vector | None = None,
     min_precision: float | None = None,
-) -> Iterator[Explanation]:
+) -> Iterator[PlainExplanation]:
     """A record for each row of `explain_as_columns`."""
     return explain_as_columns(classifier, judgement, ids, truth, target, exact_scores, min_precision).records(record)
 

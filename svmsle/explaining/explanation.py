@@ -29,7 +29,7 @@ class Sentence(NamedTuple):
 
 
 @dataclass(eq=False, repr=False, slots=True)
-class Explanation:
+class PlainExplanation:
     """Why a document got its label.
 
     Attributes

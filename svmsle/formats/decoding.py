@@ -7,8 +7,8 @@ import warnings
 from pathlib import Path
 
 from svmsle.errors import FileError
+from svmsle.formats.detection import UTF_16_MARKS
 from svmsle.formats.files import CHUNK, FilePath
-from svmsle.formats.kinds import UTF_16_MARKS
 
 STANDARD_INPUT = "-"
 # The one encoding that is ever guessed. A choice among more goes wrong on small files.

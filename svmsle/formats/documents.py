@@ -12,10 +12,10 @@ from typing import Any
 from svmsle.errors import DataWarning, FileError, abridged
 from svmsle.formats import folders, labels_file
 from svmsle.formats.decoding import whole_characters
+from svmsle.formats.detection import FileFormat, suffix_of
 from svmsle.formats.files import FilePath
 from svmsle.formats.formulas import unguarded
 from svmsle.formats.input_file import InputFile, open_input
-from svmsle.formats.kinds import FileFormat, suffix_of
 from svmsle.formats.tables import cells
 from svmsle.formats.tables.cells import Text
 from svmsle.formats.tables.columns import ColumnNames, ColumnPlaces, choose_columns
@@ -106,10 +106,10 @@ def _from_file(path: FilePath, column_names: ColumnNames, labelled: bool, batch_
 
 def _is_table(input_file: InputFile, column_names: ColumnNames, labelled: bool) -> bool:
     """Anything else is one document."""
-    if input_file.kind not in (FileFormat.WORDS, FileFormat.OTHER):
+    if input_file.format not in (FileFormat.WORDS, FileFormat.OTHER):
         return True
     may_be_document = suffix_of(input_file.path) in (".txt", "")
-    if may_be_document or input_file.kind is FileFormat.WORDS:
+    if may_be_document or input_file.format is FileFormat.WORDS:
         if column_names.names_columns or labelled or starts_like_table(input_file, column_names.wanted):
             return True
         if may_be_document:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, BinaryIO, TextIO
 
 from svmsle.errors import FileError
-from svmsle.formats.kinds import UNREAD_SUFFIXES, FileFormat, kind_by_content, kind_by_name, suffix_of
+from svmsle.formats.detection import UNREAD_SUFFIXES, FileFormat, format_by_content, format_by_name, suffix_of
 
 FilePath = str | os.PathLike[str]
 
@@ -36,14 +36,14 @@ _OUT_OF_MEMORY = re.compile("cannot allocate memory|out of memory|not enough mem
 def is_text(path: FilePath) -> bool:
     """Whether training data is text, as against a feature file. A missing one is an error."""
     mode = os.stat(path).st_mode
-    if stat.S_ISDIR(mode) or kind_by_name(path) or suffix_of(path) in UNREAD_SUFFIXES:
+    if stat.S_ISDIR(mode) or format_by_name(path) or suffix_of(path) in UNREAD_SUFFIXES:
         return True
     if not stat.S_ISREG(mode):  # Looking into a pipe would use up its first bytes.
         return False
     with open(path, "rb") as file:
-        kind = kind_by_content(file)
+        file_format = format_by_content(file)
         file.seek(0)  # On macOS, /dev/stdin shares its position with whoever opens it next.
-    return kind is not FileFormat.OTHER
+    return file_format is not FileFormat.OTHER
 
 
 def check_expansion(path: FilePath, packed: int, unpacked: int) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from svmsle.errors import FileError, abridged
 from svmsle.formats.decoding import decode, warn_of_guess
-from svmsle.formats.kinds import kind_by_name
+from svmsle.formats.detection import format_by_name
 
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "icon\r"}
 
@@ -47,7 +47,7 @@ def check_class_folders(folder: Path, files: list[str]) -> None:
 def refuse_tables(folder: Path, files: list[str]) -> None:
     """Read as one document, a table's rows and labels would run together."""
     documents = list(filter(class_of, files)) or files
-    if documents and all(map(kind_by_name, documents)):
+    if documents and all(map(format_by_name, documents)):
         raise FileError(
             folder,
             f"holds tables ({abridged(documents, 3)}) and not documents; name one of them, or join them into one",

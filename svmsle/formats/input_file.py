@@ -13,8 +13,8 @@ from typing import IO
 
 from svmsle.errors import FileError
 from svmsle.formats import decoding
+from svmsle.formats.detection import UNPACKING_ERRORS, format_by_content, format_by_name, unpacked
 from svmsle.formats.files import CHUNK, FilePath, check_expansion, damage_in
-from svmsle.formats.kinds import UNPACKING_ERRORS, kind_by_content, kind_by_name, unpacked
 
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -26,7 +26,7 @@ class InputFile:
         self.path = path
         self.file = file
         self.size = file.seek(0, os.SEEK_END)
-        self.kind = kind_by_name(path) or kind_by_content(file)
+        self.format = format_by_name(path) or format_by_content(file)
         self._named_encoding = encoding
 
     def progress(self) -> float:

@@ -36,8 +36,8 @@ def is_npz(path: FilePath) -> bool:
         return file.seekable() and file.read(2) == b"PK"
 
 
-def pack(kind: str, version: int, record: dict[str, Any], arrays: Arrays) -> bytes:
-    header = orjson.dumps({"format": kind, "version": version, **record}, option=orjson.OPT_SERIALIZE_NUMPY)
+def pack(file_format: str, version: int, record: dict[str, Any], arrays: Arrays) -> bytes:
+    header = orjson.dumps({"format": file_format, "version": version, **record}, option=orjson.OPT_SERIALIZE_NUMPY)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, array in {"header": np.frombuffer(header, np.uint8), **arrays}.items():
@@ -53,7 +53,7 @@ def pack(kind: str, version: int, record: dict[str, Any], arrays: Arrays) -> byt
 
 
 @contextmanager
-def unpack(path: FilePath, kind: str, version: int) -> Iterator[tuple[dict[str, Any], Arrays]]:
+def unpack(path: FilePath, file_format: str, version: int) -> Iterator[tuple[dict[str, Any], Arrays]]:
     """Give the record and the arrays. Whatever the caller finds wrong in them is reported as damage."""
     content = Path(path).read_bytes()
     try:
@@ -62,8 +62,8 @@ def unpack(path: FilePath, kind: str, version: int) -> Iterator[tuple[dict[str, 
             _check_whole(content, archive)
             names = archive.namelist()
             record = orjson.loads(bytes(_array(archive.read("header.npy")))) if "header.npy" in names else None
-            if not isinstance(record, dict) or record.get("format") != kind:
-                raise FileError(path, f"is not an {kind} file")
+            if not isinstance(record, dict) or record.get("format") != file_format:
+                raise FileError(path, f"is not an {file_format} file")
             if record["version"] > version:
                 cause = f"has format version {record['version']}, and this svmsle reads up to {version}; upgrade it"
                 raise FileError(path, cause)
@@ -72,7 +72,9 @@ def unpack(path: FilePath, kind: str, version: int) -> Iterator[tuple[dict[str, 
     except FileError:
         raise
     except _DAMAGE as error:
-        raise FileError(path, f"is a damaged {kind} file ({type(error).__name__}: {damage_in(error)})") from error
+        raise FileError(
+            path, f"is a damaged {file_format} file ({type(error).__name__}: {damage_in(error)})"
+        ) from error
 
 
 def _seal_of(content: bytes | memoryview) -> bytes:

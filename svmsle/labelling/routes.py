@@ -59,11 +59,11 @@ def _as_json(handle: Callable[[], View]) -> Callable[[], Response]:
     return lambda: _json(handle())
 
 
-def _field(name: str, kind: type, member: type | None = None) -> Any:
+def _field(name: str, wanted: type, member: type | None = None) -> Any:
     """A value of the request's body, which must be of this type, as must a list's members."""
     body = request.get_json()
     value = body.get(name) if isinstance(body, dict) else None
-    if type(value) is not kind or (member and not _is_list_of(value, member)):
+    if type(value) is not wanted or (member and not _is_list_of(value, member)):
         raise InputError(f"the request lacks a proper {name!r}")
     return value
 

@@ -30,12 +30,12 @@ class Session:
     def _choose(self) -> str | None:
         store = self.store
         order = store.order
-        tally = store.history.tally
-        if tally.labelled + len(tally.skipped) >= len(order.keys):
+        counts = store.history.counts
+        if counts.labelled + len(counts.skipped) >= len(order.keys):
             return None
         is_due = not any(step.is_draw for step in store.history.steps[1 - DRAW_EVERY :])
         # New rows in DATA can come before drawn ones, which then count only when the gap is closed.
-        has_gap = not all(map(order.includes, tally.drawn))
+        has_gap = not all(map(order.includes, counts.drawn))
         if not (is_due or has_gap):
             for row in self.adviser.knowledge.suggestions:
                 answer = store.answer_of(store.sheet.keys[row])

@@ -22,19 +22,19 @@ def status(session: Session, mirror: Mirror, has_encoder: bool) -> View:
     store = session.store
     history = store.history
     knowledge = session.adviser.knowledge
-    tally = history.tally
+    counts = history.counts
     step = history.steps[-1] if history.steps else None
     return {
         "serial": history.length,
         "file": os.path.basename(mirror.path),
         "language": history.settings["language"],
         "multiLabel": store.multi_label,
-        "classes": [{"name": name, "count": tally.by_class[name]} for name in store.classes],
+        "classes": [{"name": name, "count": counts.by_class[name]} for name in store.classes],
         "total": len(store.order.keys),
-        "labelled": tally.labelled,
-        "skipped": len(tally.skipped),
-        "marked": tally.marked,
-        "random": store.order.reached - sum(map(store.order.includes, tally.skipped)),
+        "labelled": counts.labelled,
+        "skipped": len(counts.skipped),
+        "marked": counts.marked,
+        "random": store.order.reached - sum(map(store.order.includes, counts.skipped)),
         "last": step and {"serial": step.serial, "labels": store.answer_of(step.key).labels},
         "trainedOn": knowledge.trained_on,
         "encoded": knowledge.encoded if has_encoder else None,
@@ -102,7 +102,7 @@ def _is_open(answer: Answer, labels: Sequence[str]) -> bool:
 
 def progress(session: Session) -> View:
     store = session.store
-    skipped = sorted(store.history.tally.skipped, key=lambda key: store.order.turns.get(key, 0))
+    skipped = sorted(store.history.counts.skipped, key=lambda key: store.order.turns.get(key, 0))
     return {
         "curve": session.adviser.knowledge.curve,
         "skipped": [result(session, store.row_of[key]) for key in skipped[:_MOST_LISTED]],

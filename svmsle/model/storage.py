@@ -14,8 +14,8 @@ from svmsle.engine.space import Weights
 from svmsle.errors import FileError, InputError
 from svmsle.features.featuriser import AsGiven, Featuriser
 from svmsle.formats import npz
+from svmsle.formats.detection import format_by_name
 from svmsle.formats.files import FilePath, write_bytes
-from svmsle.formats.kinds import kind_by_name
 from svmsle.formats.original.model_file import model_bytes, read_model
 from svmsle.model import migrations
 from svmsle.model.calibration import Calibration
@@ -94,7 +94,7 @@ def npz_bytes(classifier: Classifier) -> bytes:
 def load(path: FilePath, trained: bool = True) -> Classifier:
     """Read a model in either format, whatever the file is called. Unless `trained`, a bare vocabulary will do."""
     if not npz.is_npz(path):
-        if kind_by_name(path):
+        if format_by_name(path):
             raise FileError(path, "is a table and not a model; the data comes first, and then the model")
         model = read_model(path)
         recipe = Recipe(**model.settings.as_numbers())

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from svmsle.engine.settings import Mode
-from svmsle.explaining.explanation import Explanation
+from svmsle.explaining.explanation import PlainExplanation
 from svmsle.explaining.words import PlainWord
 from svmsle.model.classifier import Classifier
 from svmsle.model.kinds import Kind
@@ -40,13 +40,13 @@ def chance(probability: float) -> str:
     return ">99%" if probability >= 0.995 else "<1%" if probability < 0.005 else f"{probability:.0%}"
 
 
-def card_of(explanation: Explanation) -> Card:
+def card_of(explanation: PlainExplanation) -> Card:
     """For a record on its own. A batch has its words marked together, and shares a `CardMaker`."""
     marked = {index: explanation.marked_words(index) for index in explanation.extraction + explanation.opposition}
     return CardMaker(explanation._kind).card(explanation, marked)
 
 
-class Key(NamedTuple):
+class Legend(NamedTuple):
     """What key.html explains. `asked` is the class to explain, and `absent` one that nothing speaks for."""
 
     noun: str
@@ -58,7 +58,7 @@ class Key(NamedTuple):
     absent: Any
 
     @classmethod
-    def of(cls, classifier: Classifier, target: int | None = None) -> Key:
+    def of(cls, classifier: Classifier, target: int | None = None) -> Legend:
         kind = classifier.kind
         names = kind.classes.names
         absent_side = classifier.sentence_rule.absent_side
@@ -86,7 +86,7 @@ class CardMaker:
         self._side_colours = _distinct_colours(kind)
         self._class_colours = class_colours(kind) if self._side_colours else {}
 
-    def card(self, explanation: Explanation, marked_words: Mapping[int, Sequence[PlainWord]]) -> Card:
+    def card(self, explanation: PlainExplanation, marked_words: Mapping[int, Sequence[PlainWord]]) -> Card:
         sentences = explanation.texts
         if sentences is None:
             sentences = [f"[sentence {index}]" for index in range(len(explanation.scores))]
@@ -100,7 +100,7 @@ class CardMaker:
         marks = self._marks(explanation, marked_words)
         return card(explanation.id, remarks, sentences, explanation.paragraph_starts, marks)
 
-    def _prediction(self, explanation: Explanation) -> Remark:
+    def _prediction(self, explanation: PlainExplanation) -> Remark:
         guess = explanation.guess
         if not explanation.has_evidence:
             return "No label: the model knows nothing in this document", [], ""
@@ -113,7 +113,7 @@ class CardMaker:
             return words, [self._score_badge(guess)], ""
         return words, [self._badge(guess, chance(explanation.probability))], ""
 
-    def _truth(self, explanation: Explanation) -> Remark:
+    def _truth(self, explanation: PlainExplanation) -> Remark:
         truth = explanation.true_label
         if explanation.is_score:
             miss = "" if explanation.label is None else f"off by {abs(explanation.label - truth):.3g}"
@@ -130,7 +130,7 @@ class CardMaker:
         step = self._classes[min(bisect(self._classes, score), len(self._classes) - 1)]
         return f"{score:.12g}", self._class_colours[step], figure
 
-    def _marks(self, explanation: Explanation, marked_words: Mapping[int, Sequence[PlainWord]]) -> list[Mark]:
+    def _marks(self, explanation: PlainExplanation, marked_words: Mapping[int, Sequence[PlainWord]]) -> list[Mark]:
         """A tag says in words what colour alone would. The header names the class that the untagged speak for."""
         is_rating = explanation.is_rating
         is_multi_label = explanation.is_multi_label

@@ -25,13 +25,13 @@ class Counts:
         Signs that they may be wrong. Each is also raised as a `DataWarning`.
     """
 
-    def __init__(self, tally: Estimates) -> None:
-        self._tally = tally
-        self.shares = tally.shares
-        self.means = tally.means
-        self.differences = tally.differences
-        self.notes = tally.notes
-        self.warnings = tally.warnings
+    def __init__(self, estimates: Estimates) -> None:
+        self._estimates = estimates
+        self.shares = estimates.shares
+        self.means = estimates.means
+        self.differences = estimates.differences
+        self.notes = estimates.notes
+        self.warnings = estimates.warnings
 
     def to_frame(self) -> Any:
         """The table that `svmsle count` writes, with a row for each share and each mean. It needs pandas.
@@ -42,7 +42,7 @@ class Counts:
         """
         import pandas as pd
 
-        columns = counts_tables.as_columns(self._tally)
+        columns = counts_tables.as_columns(self._estimates)
         # As objects, since a blank among whole numbers would turn wave 1 into 1.0.
         types = dict.fromkeys(["group", "label", "against"], object) | counts_tables.COLUMN_TYPES
         return pd.DataFrame({name: pd.Series(cells, dtype=types.get(name)) for name, cells in columns.items()})
@@ -54,12 +54,12 @@ class Counts:
         -------
         dict
         """
-        return counts_tables.as_json(self._tally)
+        return counts_tables.as_json(self._estimates)
 
     def __repr__(self) -> str:
-        return counts_text(self._tally).rstrip()
+        return counts_text(self._estimates).rstrip()
 
     def _repr_html_(self) -> str:
         from svmsle.reports.counts_page import counts_chart  # Jinja is slow to import.
 
-        return counts_chart(self._tally)
+        return counts_chart(self._estimates)

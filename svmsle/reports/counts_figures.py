@@ -24,7 +24,7 @@ class Figure(NamedTuple):
     labelled: int | None = None
 
 
-class Section(NamedTuple):
+class FigureSection(NamedTuple):
     """`measure` heads the column of values, and `format` writes one."""
 
     title: str
@@ -34,20 +34,22 @@ class Section(NamedTuple):
     is_difference: bool = False
 
 
-def sections_of(tally: Estimates) -> list[Section]:
+def sections_of(estimates: Estimates) -> list[FigureSection]:
     """Those that have figures. In each, a label's groups stand together."""
-    decimals = _decimals(tally.means)
+    decimals = _decimals(estimates.means)
     number = f"{{:z.{decimals}f}}".format
     signed = f"{{:+z.{decimals}f}}".format
-    of_means = [_of_difference(found, signed) for found in tally.differences if found.label is None]
-    of_shares = [_of_difference(found, _points) for found in tally.differences if found.label is not None]
-    means = [_of_estimate(mean, None, mean.mean, number) for mean in tally.means]
-    shares = [_of_estimate(share, share.label, share.share, _percent) for share in tally.shares]
+    of_means = [_of_difference(found, signed) for found in estimates.differences if found.label is None]
+    of_shares = [_of_difference(found, _points) for found in estimates.differences if found.label is not None]
+    means = [_of_estimate(mean, None, mean.mean, number) for mean in estimates.means]
+    shares = [_of_estimate(share, share.label, share.share, _percent) for share in estimates.shares]
     sections = [
-        Section("Mean", "mean", means, number),
-        Section("Differences in the mean", "difference", of_means, signed, is_difference=True),
-        Section("Shares", "share", _by_label(shares), _percent),
-        Section("Differences in percentage points", "difference", _by_label(of_shares), _points, is_difference=True),
+        FigureSection("Mean", "mean", means, number),
+        FigureSection("Differences in the mean", "difference", of_means, signed, is_difference=True),
+        FigureSection("Shares", "share", _by_label(shares), _percent),
+        FigureSection(
+            "Differences in percentage points", "difference", _by_label(of_shares), _points, is_difference=True
+        ),
     ]
     return [section for section in sections if section.figures]
 

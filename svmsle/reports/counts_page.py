@@ -5,24 +5,24 @@ from typing import Any
 
 from svmsle.analysis.counting.records import Estimates
 from svmsle.reports.axis import Axis
-from svmsle.reports.counts_figures import Figure, Section, sections_of
+from svmsle.reports.counts_figures import Figure, FigureSection, sections_of
 from svmsle.reports.html import templates
 
 
-def counts_page(tally: Estimates, title: str) -> str:
-    return _render("counts.html", tally, title=title, is_in_notebook=False)
+def counts_page(estimates: Estimates, title: str) -> str:
+    return _render("counts.html", estimates, title=title, is_in_notebook=False)
 
 
-def counts_chart(tally: Estimates) -> str:
-    return _render("counts_chart.html", tally, is_in_notebook=True)
+def counts_chart(estimates: Estimates) -> str:
+    return _render("counts_chart.html", estimates, is_in_notebook=True)
 
 
-def _render(template: str, tally: Estimates, **more: Any) -> str:
-    charts = [(section, _axis(section), _blocks(section, tally.has_groups)) for section in sections_of(tally)]
-    return templates().get_template(template).render(tally=tally, charts=charts, **more)
+def _render(template: str, estimates: Estimates, **more: Any) -> str:
+    charts = [(section, _axis(section), _blocks(section, estimates.has_groups)) for section in sections_of(estimates)]
+    return templates().get_template(template).render(estimates=estimates, charts=charts, **more)
 
 
-def _axis(section: Section) -> Axis:
+def _axis(section: FigureSection) -> Axis:
     """One for a section, so that its intervals can be compared by eye. Differences have 0 in the middle."""
     ends = [end for figure in section.figures for end in (figure.low, figure.value, figure.high) if end is not None]
     if section.is_difference:
@@ -31,7 +31,7 @@ def _axis(section: Section) -> Axis:
     return Axis.around([0, *ends] if section.measure == "share" else ends)
 
 
-def _blocks(section: Section, has_groups: bool) -> list[tuple[Any, list[tuple[Any, Figure]]]]:
+def _blocks(section: FigureSection, has_groups: bool) -> list[tuple[Any, list[tuple[Any, Figure]]]]:
     """Each block's heading, if it has one, and its figures with their names."""
     if not has_groups:
         return [

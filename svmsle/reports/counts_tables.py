@@ -9,25 +9,25 @@ _FRACTIONS = ("share", "mean", "low", "high", "difference", "difference_low", "d
 COLUMN_TYPES: dict[str, type] = dict.fromkeys(_FRACTIONS, float)
 
 
-def as_json(tally: Estimates) -> dict[str, Any]:
+def as_json(estimates: Estimates) -> dict[str, Any]:
     return {
-        "shares": [share._asdict() for share in tally.shares],
-        "means": [mean._asdict() for mean in tally.means],
-        "differences": [difference._asdict() for difference in tally.differences],
-        "corrected": tally.is_corrected,
-        "notes": tally.notes,
-        "warnings": tally.warnings,
+        "shares": [share._asdict() for share in estimates.shares],
+        "means": [mean._asdict() for mean in estimates.means],
+        "differences": [difference._asdict() for difference in estimates.differences],
+        "corrected": estimates.is_corrected,
+        "notes": estimates.notes,
+        "warnings": estimates.warnings,
     }
 
 
-def as_columns(tally: Estimates) -> Columns:
+def as_columns(estimates: Estimates) -> Columns:
     """A row for each share and each mean, with its difference from another group if it has one."""
-    names = ["group", "label", "share", *(["mean"] if tally.means else []), "low", "high", "documents", "labelled"]
-    rows = [share._asdict() for share in tally.shares] + [mean._asdict() for mean in tally.means]
+    names = ["group", "label", "share", *(["mean"] if estimates.means else []), "low", "high", "documents", "labelled"]
+    rows = [share._asdict() for share in estimates.shares] + [mean._asdict() for mean in estimates.means]
     columns: Columns = {name: [row.get(name) for row in rows] for name in names}
     columns["corrected"] = [row["low"] is not None for row in rows]
-    if tally.differences:
-        difference_of = {(found.group, found.label): found._asdict() for found in tally.differences}
+    if estimates.differences:
+        difference_of = {(found.group, found.label): found._asdict() for found in estimates.differences}
         differences = [difference_of.get((row["group"], row.get("label")), {}) for row in rows]
         headings = {
             "against": "against",

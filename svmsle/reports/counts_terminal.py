@@ -11,16 +11,16 @@ from svmsle.reports.terminal import print_table
 _WIDTH = 80
 
 
-def counts_text(tally: Estimates, by: str = "group") -> str:
+def counts_text(estimates: Estimates, by: str = "group") -> str:
     """`by` heads the column of groups."""
     text = io.StringIO()
-    for section in sections_of(tally):
+    for section in sections_of(estimates):
         header = "label", by, section.measure, "95% interval", "documents", "labelled"
-        rows = [_cells(figure, tally.has_groups) for figure in section.figures]
+        rows = [_cells(figure, estimates.has_groups) for figure in section.figures]
         text.write(f"{section.title}\n\n")
         print_table(header, rows, text, names=(0, 1))
         text.write("\n")
-    text.writelines(f"{textwrap.fill(printable(note), _WIDTH)}\n" for note in tally.notes)
+    text.writelines(f"{textwrap.fill(printable(note), _WIDTH)}\n" for note in estimates.notes)
     return text.getvalue()
 
 

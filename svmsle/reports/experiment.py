@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from svmsle.explaining.explanation import Explanation
+from svmsle.explaining.explanation import PlainExplanation
 from svmsle.model.classifier import Classifier
 from svmsle.reports import experiment_wording as wording
-from svmsle.reports.cards import Key, card_of
+from svmsle.reports.cards import Legend, card_of
 from svmsle.reports.colours import HUES
 from svmsle.reports.comparison import ResultRow, class_table, explanation_table, label_table
 from svmsle.reports.experiment_plots import plots_of
@@ -20,7 +20,7 @@ class Shown(NamedTuple):
 
     setting: str
     classifier: Classifier
-    explanations: list[Explanation]
+    explanations: list[PlainExplanation]
 
 
 class Report(NamedTuple):
@@ -58,7 +58,7 @@ def report_html(report: Report) -> str:
 def _examples(shown: Shown) -> dict[str, Any]:
     return {
         "setting": shown.setting,
-        "key": Key.of(shown.classifier),
+        "key": Legend.of(shown.classifier),
         "cards": list(map(card_of, shown.explanations)),
         "language": language_for(shown.classifier, [explanation.texts for explanation in shown.explanations]),
     }

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from svmsle.data.steps import Steps
 from svmsle.explaining.columns import ExplanationColumns
-from svmsle.explaining.explanation import Explanation
+from svmsle.explaining.explanation import PlainExplanation
 from svmsle.model.classifier import Classifier
 from svmsle.model.kinds import Kind
-from svmsle.reports.cards import Card, CardMaker, Key
+from svmsle.reports.cards import Card, CardMaker, Legend
 from svmsle.reports.explanation_cells import label_columns, label_headings
 from svmsle.reports.html import templates
 from svmsle.reports.input_columns import input_headings
@@ -43,7 +43,7 @@ def page_lines(found: ExplanationColumns, others: Columns, has_guess: bool) -> b
     numbers = _Numbers(found.kind)
 
     def line(
-        explanation: Explanation, marked_words: Any, is_counted: bool, labels: Sequence[str], cells: Sequence[str]
+        explanation: PlainExplanation, marked_words: Any, is_counted: bool, labels: Sequence[str], cells: Sequence[str]
     ) -> Card:
         card = maker.card(explanation, marked_words)
         card["predicted"] = numbers.of(explanation.label) if explanation.has_evidence else None
@@ -102,7 +102,7 @@ class _Numbers:
             return [bisect(classes.cuts, label)]
         return [self._places[name] for name in label] if classes.are_codes else [self._places[label]]
 
-    def miss(self, explanation: Explanation) -> float:
+    def miss(self, explanation: PlainExplanation) -> float:
         """How far a rating or a score is off, or how many of several labels are wrong."""
         label, truth = explanation.label, explanation.true_label
         if label is None:
@@ -126,7 +126,7 @@ def _frame_html(frame: Frame, first_cards: list[Card]) -> str:
         "exported": [*exported, *input_headings(exported, frame.columns)],
         "language": frame.language,
     }
-    key = Key.of(frame.classifier, frame.target)
+    key = Legend.of(frame.classifier, frame.target)
     template = templates().get_template("explanations.html")
     return template.render(title=frame.title, settings=settings, key=key, cards=first_cards)
 

@@ -12,7 +12,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from svmsle.explaining.explanation import Explanation
+from svmsle.explaining.explanation import PlainExplanation
 from svmsle.reports.cards import card_of
 from svmsle.reports.safety import readable
 
@@ -39,7 +39,7 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def notebook_html(explanations: Sequence[Explanation]) -> str:
+def notebook_html(explanations: Sequence[PlainExplanation]) -> str:
     """Documents with their styles and no script."""
     html = templates().get_template("documents.html").render(cards=map(card_of, explanations[:_IN_NOTEBOOK]))
     more = len(explanations) - _IN_NOTEBOOK

@@ -30,7 +30,7 @@ _DRAWN_OUT = re.compile(r"(\D)\1{3}")
 _TELLING_STOP_WORDS = frozenset({"not", "no", "never", "cannot", "nothing", "without", "too", "well"})
 
 
-class _Column(NamedTuple):
+class _Ranking(NamedTuple):
     title: str
     features: list[tuple[str, str]]
 
@@ -84,10 +84,10 @@ def print_features(classifier: Classifier, top: int, shows_all: bool) -> None:
     is_filtered = featuriser.is_text and not shows_all
     is_shown = _telling(getattr(featuriser, "language", "")) if is_filtered else lambda _: True
 
-    def strongest(title: str, names: list[str], values: Vector, sign: int = 1) -> _Column:
+    def strongest(title: str, names: list[str], values: Vector, sign: int = 1) -> _Ranking:
         order = np.argsort(-sign * values, kind="stable")[: np.count_nonzero(sign * values > 0)].tolist()
         features = ((names[place], f"{values[place]:+#.3g}".rstrip(".")) for place in order if is_shown(names[place]))
-        return _Column(title, _first(features, top, (top + 1) // 2 if is_filtered else top))
+        return _Ranking(title, _first(features, top, (top + 1) // 2 if is_filtered else top))
 
     for title, block in _POLARITIES[mode].items():
         if kind.is_two_sided:
@@ -144,7 +144,7 @@ def _first(features: Iterable[tuple[str, str]], count: int, most_bigrams: int) -
     return chosen
 
 
-def _print_columns(title: str, columns: list[_Column]) -> None:
+def _print_columns(title: str, columns: list[_Ranking]) -> None:
     """Two at a time, side by side."""
     print(f"\n{title}")
     for start in range(0, len(columns), 2):

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from svmsle.explaining import explanation
+from svmsle.explaining.explanation import PlainExplanation
 
 
-class Explanation(explanation.Explanation):
-    __doc__ = explanation.Explanation.__doc__
+class Explanation(PlainExplanation):
+    __doc__ = PlainExplanation.__doc__
     __slots__ = ()
 
     def _repr_html_(self) -> str:
         return Explanations([self])._repr_html_()
 
 
-class Explanations(list[explanation.Explanation]):
+class Explanations(list[PlainExplanation]):
     """A list that a notebook shows as highlighted text."""
 
     def __getitem__(self, key: Any) -> Any:

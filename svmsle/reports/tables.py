@@ -15,9 +15,9 @@ _WRITERS: dict[str, type[TableWriter]] = {"csv": CsvWriter, "xlsx": ExcelWriter,
 
 
 @contextmanager
-def table_writer(path: FilePath, kind: str, types: Mapping[str, type] | None = None) -> Iterator[TableWriter]:
+def table_writer(path: FilePath, file_format: str, types: Mapping[str, type] | None = None) -> Iterator[TableWriter]:
     """Open a `csv`, `xlsx` or `parquet` table. `types` has float, int or str for Parquet columns that may be blank."""
     with whole_file(path) as file, ExitStack() as cleanup:
-        writer = _WRITERS[kind](path, file, types or {}, cleanup)
+        writer = _WRITERS[file_format](path, file, types or {}, cleanup)
         yield writer
         writer.finish()

@@ -10,7 +10,7 @@ from svmsle.reports import themes_wording as wording
 from svmsle.reports.cards import card
 from svmsle.reports.colours import side_colours
 from svmsle.reports.html import templates
-from svmsle.reports.themes_wording import Section
+from svmsle.reports.themes_wording import ThemeSection
 
 # A page holds every document up to this many, and beyond that only the most typical of each theme.
 MOST_DOCUMENTS = 20_000
@@ -41,7 +41,7 @@ def _render(template: str, findings: Findings, **more: Any) -> str:
     return templates().get_template(template).render(shown, **more)
 
 
-def _documents(findings: Findings, sections: list[Section], ids: Sequence[Any]) -> dict[str, Any]:
+def _documents(findings: Findings, sections: list[ThemeSection], ids: Sequence[Any]) -> dict[str, Any]:
     """What the script reads: each document once, and for each theme its documents and their marked sentences."""
     texts = findings.texts
     most = None if len(texts) <= MOST_DOCUMENTS else _TYPICAL_DOCUMENTS

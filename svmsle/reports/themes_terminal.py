@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from svmsle.analysis.themes import Findings, Theme
 from svmsle.reports import themes_wording as wording
 from svmsle.reports.safety import printable
-from svmsle.reports.themes_wording import Section
+from svmsle.reports.themes_wording import ThemeSection
 
 _INDENT = " " * 9
 # More groups would not fit on a line, so they continue in another block.
@@ -34,7 +34,7 @@ def themes_lines(findings: Findings) -> Iterator[str]:
         yield wording.INTERVALS
 
 
-def _section_lines(section: Section, findings: Findings) -> Iterator[str]:
+def _section_lines(section: ThemeSection, findings: Findings) -> Iterator[str]:
     for theme in section.themes:
         line = f"{theme.share:>7.1%}  {printable(theme.name)} ({theme.count:,} documents)"
         if section.has_topics and findings.labelling:
@@ -48,7 +48,7 @@ def _section_lines(section: Section, findings: Findings) -> Iterator[str]:
             yield from (f'{_INDENT}  "{printable(example)}"' for example in theme.examples)
 
 
-def _comparison_lines(sections: list[Section], findings: Findings) -> Iterator[str]:
+def _comparison_lines(sections: list[ThemeSection], findings: Findings) -> Iterator[str]:
     values = list(findings.sizes)
     for start in range(0, len(values), _GROUPS_ABREAST):
         block = values[start : start + _GROUPS_ABREAST]

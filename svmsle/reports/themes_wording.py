@@ -18,7 +18,7 @@ _FIRST_THEMES = 12
 _MOST_DIFFERENCES = 6
 
 
-class Section(NamedTuple):
+class ThemeSection(NamedTuple):
     """`side` is the place of the side that the themes speak for, if they do. `has_topics` marks topics with sides."""
 
     heading: str
@@ -39,19 +39,21 @@ class Contrast(NamedTuple):
     detail: str
 
 
-def sections_of(findings: Findings) -> list[Section]:
+def sections_of(findings: Findings) -> list[ThemeSection]:
     labelling = findings.labelling
     themes = [theme for theme in findings.themes if not theme.is_stock]
     sections = []
     if labelling is None:
-        sections.append(Section("What the documents are about", themes))
+        sections.append(ThemeSection("What the documents are about", themes))
     else:
         column = "" if label_key(labelling.column) in (None, "label") else f" in “{printable(labelling.column)}”"
         for side, (name, title) in enumerate(side_titles(labelling).items()):
             of_side = [theme for theme in themes if theme.speaks_for == name]
-            sections.append(Section(f"Reasons for {title}{column}", of_side, side))
-        sections.append(Section("Whole topics, on any side or none", findings.topics, has_topics=True))
-    sections.append(Section("Stock answers, word for word", [theme for theme in findings.themes if theme.is_stock]))
+            sections.append(ThemeSection(f"Reasons for {title}{column}", of_side, side))
+        sections.append(ThemeSection("Whole topics, on any side or none", findings.topics, has_topics=True))
+    sections.append(
+        ThemeSection("Stock answers, word for word", [theme for theme in findings.themes if theme.is_stock])
+    )
     return [section for section in sections if section.themes]
 
 

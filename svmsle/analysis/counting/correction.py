@@ -1,7 +1,7 @@
 """Prediction-powered inference: a random sample's labels correct the predictions for all rows.
 
 Each row gets a corrected value. Their mean is the estimate of PPI++ (Angelopoulos, Duchi and Zrnic, 2023), and
-their spread gives its variance, so groups, clusters and differences need no formulas of their own.
+their spread gives its variance, so groups, units and differences need no formulas of their own.
 """
 
 from typing import NamedTuple

@@ -29,7 +29,7 @@ class Design:
     kept: Ids
     sample: Sample
     is_random: Mask
-    clusters: Ids
+    units: Ids
     groups: Ids
     group_names: list[Any]
     has_blank_group: bool
@@ -57,7 +57,7 @@ class Design:
             kept=kept,
             sample=sample,
             is_random=is_random,
-            clusters=np.arange(len(kept)) if rows.clusters is None else rows.clusters[kept],
+            units=np.arange(len(kept)) if rows.units is None else rows.units[kept],
             groups=groups,
             # In the results, None is the whole table.
             group_names=[unused_name(BLANK, values) if value is None else value for value in values],
@@ -80,12 +80,12 @@ class Design:
         pool = len(sampled) if sampled[is_small].any() else sampled.argmax()
         return np.where(is_small[self.groups], pool, self.groups)
 
-    def signs_of_bias(self, probabilities: Vector) -> randomness.Signs:
+    def signs_of_bias(self, probabilities: Vector) -> randomness.SignsOfBias:
         is_unseen = ~self.sample.is_seen
         return randomness.signs_of_bias(
             is_sampled=self.sample.is_sampled[is_unseen],
             predicted=probabilities[self.kept[is_unseen]],
-            clusters=self.clusters[is_unseen],
+            units=self.units[is_unseen],
             groups=self.groups[is_unseen],
             group_names=self.group_names,
             strata=self.strata[is_unseen],

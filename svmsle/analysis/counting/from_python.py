@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmsle.analysis.counting import predicting
+from svmsle.analysis.counting.estimating import advice_to_label, check_against, estimate
 from svmsle.analysis.counting.records import CountedRows, Estimates
-from svmsle.analysis.counting.tallying import advice_to_label, check_against, tally
 from svmsle.analysis.cross_validation import DEFAULT_FOLDS
 from svmsle.analysis.grouping import Grouping
 from svmsle.data import from_python
@@ -48,7 +48,9 @@ def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress, observ
     featuriser = featuriser_for(recipe, examples)
     examples = read_by(featuriser, examples, on_progress)
     predicted = predicting.by_folds(examples, featuriser, recipe, DEFAULT_FOLDS, observer)
-    return tally(rows._replace(targets=examples.targets, exact_scores=examples.exact_scores), predicted, given.against)
+    return estimate(
+        rows._replace(targets=examples.targets, exact_scores=examples.exact_scores), predicted, given.against
+    )
 
 
 def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress) -> Estimates:
@@ -64,7 +66,7 @@ def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress
             exact_scores=from_python.scores_of(y, len(documents), classes),
         )
     predicted = predicting.by_model(classifier, [classifier.featuriser.read(documents, on_progress)])
-    return tally(rows, predicted, given.against)
+    return estimate(rows, predicted, given.against)
 
 
 def _unlabelled_rows(given: Given, count: int) -> CountedRows:
@@ -77,7 +79,7 @@ def _unlabelled_rows(given: Given, count: int) -> CountedRows:
         raise InputError("period groups the dates of by, so give by too")
     check_against(given.against, rows.grouping)
     if given.groups is not None:
-        rows = rows._replace(clusters=groups_of(from_python.column("groups", given.groups, count).tolist()))
+        rows = rows._replace(units=groups_of(from_python.column("groups", given.groups, count).tolist()))
     if given.selection is not None:
         rows = rows._replace(
             selection=Sampling.of_array(from_python.column("selection", given.selection, count).tolist())

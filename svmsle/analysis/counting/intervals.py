@@ -32,25 +32,25 @@ class Bounds(NamedTuple):
 class GroupMeans:
     """`bounds` and `variances` have a row for each group.
 
-    For each group, `clusters` lists those that it has rows of, and `influences` what each adds to its mean.
+    For each group, `units` lists those that it has rows of, and `influences` what each adds to its mean.
     """
 
     bounds: Bounds
     variances: Vector
-    clusters: list[Ids]
+    units: list[Ids]
     influences: list[Vector]
 
     @classmethod
-    def of(cls, corrected: Corrected, groups: Ids, clusters: Ids, exclusive: bool = False) -> GroupMeans:
-        """Rows of one cluster may depend on one another, even across groups. `exclusive` shares add up to 1."""
+    def of(cls, corrected: Corrected, groups: Ids, units: Ids, exclusive: bool = False) -> GroupMeans:
+        """Rows of one unit may depend on one another, even across groups. `exclusive` shares add up to 1."""
         sizes = np.bincount(groups)
         count = len(sizes)
         means = sums_by(groups, corrected.values, count) / sizes[:, None]
 
-        # A cell is a cluster's rows within one group.
-        stride = int(clusters.max()) + 1
-        cell_keys, cells = np.unique(groups * stride + clusters, return_inverse=True)
-        cell_groups, cell_clusters = np.divmod(cell_keys, stride)
+        # A cell is a unit's rows within one group.
+        stride = int(units.max()) + 1
+        cell_keys, cells = np.unique(groups * stride + units, return_inverse=True)
+        cell_groups, cell_units = np.divmod(cell_keys, stride)
         influences = sums_by(cells, (corrected.values - means[groups]) / sizes[groups, None], len(cell_keys))
         variances = sums_by(cell_groups, influences**2, count)
 
@@ -63,14 +63,14 @@ class GroupMeans:
         return cls(
             bounds=Bounds(means, *_jeffreys(means, worth)),
             variances=variances + _UNSEEN_ERRORS / (labels * independent_labels),
-            clusters=np.split(cell_clusters, starts),
+            units=np.split(cell_units, starts),
             influences=np.split(influences, starts),
         )
 
     def difference(self, group: int, against: int) -> Bounds:
-        """Built from the two intervals (Newcombe, 1998), with the correlation that shared clusters bring."""
+        """Built from the two intervals (Newcombe, 1998), with the correlation that shared units bring."""
         _, in_group, in_against = np.intersect1d(
-            self.clusters[group], self.clusters[against], assume_unique=True, return_indices=True
+            self.units[group], self.units[against], assume_unique=True, return_indices=True
         )
         covariance = (self.influences[group][in_group] * self.influences[against][in_against]).sum(axis=0)
         correlation = covariance / np.sqrt(self.variances[group] * self.variances[against])
@@ -100,12 +100,12 @@ def _effective_count(weights: Vector | Ids, groups: Ids) -> Vector:
 
 
 def _worth_in_labels(means: Vector, variances: Vector, labels: Vector, independent_labels: Vector) -> Vector:
-    """With few cases to go by, it nears `independent_labels`: no gain from the model, and one label for a cluster."""
+    """With few cases to go by, it nears `independent_labels`: no gain from the model, and one label for a unit."""
     plain_errors = labels * means * (1 - means)
     errors = labels**2 * variances
     worth = labels * (plain_errors + _UNSEEN_ERRORS) / (errors + _UNSEEN_ERRORS * labels / independent_labels)
 
-    # Whatever it is worth beyond that rests on an estimated variance, which few clusters leave uncertain.
+    # Whatever it is worth beyond that rests on an estimated variance, which few units leave uncertain.
     freedom = np.maximum(independent_labels - 1, 1e-2)
     discount = (ndtri(1 - _TAIL) / stdtrit(freedom, 1 - _TAIL)) ** 2 * freedom / independent_labels
     return np.maximum(worth * discount, np.minimum(worth, independent_labels))

@@ -41,7 +41,7 @@ class Predicted(NamedTuple):
     fingerprints: Ids
     has_text: Mask
     folds: int | None
-    doubts: list[str]
+    caveats: list[str]
 
 
 def by_model(classifier: Classifier, batches: Iterable[Documents]) -> Predicted:
@@ -59,9 +59,9 @@ def by_model(classifier: Classifier, batches: Iterable[Documents]) -> Predicted:
         columns.append((is_seen, _or_zeros(fingerprints, documents), _has_text(documents)))
     is_seen, fingerprints, has_text = map(np.concatenate, zip(*columns, strict=True))
 
-    doubts = _doubts_of_record(classifier, "model")
+    caveats = _caveats_of_record(classifier, "model")
     if (familiarity := Familiarity(has_text, words, unknown_words)).is_mostly_unknown:
-        doubts.append(familiarity.complaint())
+        caveats.append(familiarity.complaint())
     return Predicted(
         kind=classifier.kind,
         rows=np.arange(len(is_seen)),
@@ -70,7 +70,7 @@ def by_model(classifier: Classifier, batches: Iterable[Documents]) -> Predicted:
         fingerprints=fingerprints,
         has_text=has_text,
         folds=None,
-        doubts=doubts,
+        caveats=caveats,
     )
 
 
@@ -90,7 +90,7 @@ def by_folds(
         fingerprints=_or_zeros(examples.fingerprints, examples.documents),
         has_text=has_text,
         folds=0,
-        doubts=[],
+        caveats=[],
     )
     if not np.any(examples.targets[has_text] == UNLABELLED):
         return unpredicted
@@ -109,7 +109,7 @@ def by_folds(
     if (prior := priors.load(recipe.prior, featuriser)) is None:
         return predicted
     is_seen = prior.seen.among(examples.documents, examples.fingerprints)
-    return predicted._replace(is_seen=is_seen, doubts=_doubts_of_record(prior, "prior"))
+    return predicted._replace(is_seen=is_seen, caveats=_caveats_of_record(prior, "prior"))
 
 
 def _for_training(examples: Examples, has_text: Mask) -> Examples:
@@ -172,7 +172,7 @@ def _or_zeros(fingerprints: Ids | None, documents: Documents) -> Ids:
     return np.zeros(len(documents), np.int64) if fingerprints is None else fingerprints
 
 
-def _doubts_of_record(classifier: Classifier, role: str) -> list[str]:
+def _caveats_of_record(classifier: Classifier, role: str) -> list[str]:
     if len(classifier.seen.keys):
         return []
     return [

@@ -14,7 +14,7 @@ _CHANCE = 0.001
 _PARTS = 10
 
 
-class Signs(NamedTuple):
+class SignsOfBias(NamedTuple):
     """A sample that `is_bunched` in a table with no sign of order may be the top of a shuffled one.
 
     One that `misses_groups` has no row of some group that a random sample could not have missed.
@@ -26,13 +26,13 @@ class Signs(NamedTuple):
 
 
 def signs_of_bias(
-    is_sampled: Mask, predicted: Vector, clusters: Ids, groups: Ids, group_names: list[Any], strata: Ids
-) -> Signs:
+    is_sampled: Mask, predicted: Vector, units: Ids, groups: Ids, group_names: list[Any], strata: Ids
+) -> SignsOfBias:
     """Groups that were sampled at their own rates are looked into by the `strata` that make up for it."""
     if is_sampled.all() or not is_sampled.any():
-        return Signs([])
+        return SignsOfBias([])
     warnings = []
-    rows_per_draw = _rows_per_draw(clusters[is_sampled])
+    rows_per_draw = _rows_per_draw(units[is_sampled])
     uneven = _unevenly_sampled(is_sampled, groups, rows_per_draw)
     misses_groups = not np.isin(uneven, groups[is_sampled]).all()
     if len(uneven):
@@ -49,18 +49,18 @@ def signs_of_bias(
             "the labelled rows are bunched in one part of the table, and its rows are in some order, so they are no "
             "random sample and the shares may be far off; label rows drawn at random from all of it"
         )
-    elif _differs(is_sampled, predicted, clusters, strata):
+    elif _differs(is_sampled, predicted, units, strata):
         warnings.append(
             "the model's predictions for the labelled rows differ from those for the rest by more than chance, so "
             "they are no random sample and the shares may be far off; label rows drawn at random, and mark any "
             "others as chosen in a selection column"
         )
-    return Signs(warnings, is_bunched and not warnings, misses_groups)
+    return SignsOfBias(warnings, is_bunched and not warnings, misses_groups)
 
 
-def _rows_per_draw(clusters: Ids) -> float:
-    """Whole clusters may have been drawn, which makes uneven counts likelier."""
-    return float(np.sum(np.bincount(clusters) ** 2) / len(clusters))
+def _rows_per_draw(units: Ids) -> float:
+    """Whole units may have been drawn, which makes uneven counts likelier."""
+    return float(np.sum(np.bincount(units) ** 2) / len(units))
 
 
 def _unevenly_sampled(is_sampled: Mask, groups: Ids, rows_per_draw: float) -> Ids:
@@ -102,13 +102,13 @@ def _follows_order(centred: Vector, parts: Ids) -> bool:
     return _is_beyond_chance(chdtrc(_PARTS - 1, ratio(between, _spread(centred))))
 
 
-def _differs(is_sampled: Mask, centred: Vector, clusters: Ids, strata: Ids) -> bool:
+def _differs(is_sampled: Mask, centred: Vector, units: Ids, strata: Ids) -> bool:
     """Whether some column's mean differs between the sample and the rest."""
     rates = ratio(np.bincount(strata, is_sampled), np.bincount(strata))[strata, None]
     terms = (is_sampled[:, None] - rates) * centred
-    # The first allows for clusters, and the second for a rare class that the sample happens to lack.
+    # The first allows for units, and the second for a rare class that the sample happens to lack.
     variance = np.maximum(
-        (sums_by(clusters, terms, int(clusters.max()) + 1) ** 2).sum(axis=0),
+        (sums_by(units, terms, int(units.max()) + 1) ** 2).sum(axis=0),
         (rates * (1 - rates) * centred**2).sum(axis=0),
     )
     distances = ratio(np.abs(terms.sum(axis=0)), np.sqrt(variance) * (_spread(centred) > 0))

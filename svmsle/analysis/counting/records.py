@@ -10,12 +10,12 @@ from svmsle.runtime.arrays import Ids, Vector
 
 
 class CountedRows(NamedTuple):
-    """What a table says of each row beside its text. Rows of one of the `clusters` are not independent."""
+    """What a table says of each row beside its text. Rows of one of the `units` are not independent."""
 
     targets: Targets
     exact_scores: Vector | None = None
     selection: Sampling | None = None
-    clusters: Ids | None = None
+    units: Ids | None = None
     grouping: Grouping | None = None
 
 

@@ -5,29 +5,29 @@ import numpy as np
 from svmsle.analysis.counting.design import Design
 from svmsle.analysis.counting.intervals import CONFIDENCE, labels_needed
 from svmsle.analysis.counting.predicting import Predicted
-from svmsle.analysis.counting.randomness import Signs
+from svmsle.analysis.counting.randomness import SignsOfBias
 from svmsle.errors import abridged
 
 MARGIN = 0.05
-_FEW_CLUSTERS = 10
+_FEW_UNITS = 10
 
 
 def notes_and_warnings(
-    design: Design, predicted: Predicted, signs: Signs, has_clusters: bool
+    design: Design, predicted: Predicted, signs: SignsOfBias, has_units: bool
 ) -> tuple[list[str], list[str]]:
     sample = design.sample
-    warnings = list(predicted.doubts)
+    warnings = list(predicted.caveats)
     if skipped := np.count_nonzero(design.is_random & ~sample.is_labelled):
         warnings.append(f"{_rows(skipped)} drawn at random had no label; if those were the hard ones, label them too")
     if not sample.is_sampled.any():
         return [_uncorrected(design), *_left_out(design, predicted)], warnings
 
     warnings += signs.warnings
-    clusters = len(np.unique(design.clusters[sample.is_sampled]))
-    if has_clusters and clusters < _FEW_CLUSTERS:
-        warnings.append(f"the labelled rows are from few independent groups ({clusters}), so the intervals are wide")
+    units = len(np.unique(design.units[sample.is_sampled]))
+    if has_units and units < _FEW_UNITS:
+        warnings.append(f"the labelled rows are from few independent groups ({units}), so the intervals are wide")
 
-    notes = [_method(design, predicted), _assumptions(design, has_clusters)]
+    notes = [_method(design, predicted), _assumptions(design, has_units)]
     if signs.is_bunched:
         notes.append("The labelled rows are bunched in one part of the table. That is random only if it was shuffled.")
     return [*notes, *_set_apart(design), *_left_out(design, predicted), *_groups_without_labels(design)], warnings
@@ -45,12 +45,12 @@ def _method(design: Design, predicted: Predicted) -> str:
     return f"The {sampled} correct the predictions of {models}, by prediction-powered inference."
 
 
-def _assumptions(design: Design, has_clusters: bool) -> str:
-    units = "groups of rows" if has_clusters else "rows"
+def _assumptions(design: Design, has_units: bool) -> str:
+    independent = "groups of rows" if has_units else "rows"
     sampling = "" if design.sample.is_sampled.all() else "the labelled rows are a random sample of the table, that "
     return (
         f"The {CONFIDENCE:.0%} intervals are for the population that the table's rows come from. They assume that "
-        f"{sampling}the labels are right and that {units} are independent."
+        f"{sampling}the labels are right and that {independent} are independent."
     )
 
 

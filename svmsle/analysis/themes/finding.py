@@ -90,14 +90,14 @@ class _Topic(NamedTuple):
     parts: dict[Any, Ids]
 
 
-class _Part(NamedTuple):
+class _TopicPart(NamedTuple):
     topic: _Topic
     rows: Ids
 
 
-def _without_repeats(parts: list[_Part]) -> list[_Part]:
+def _without_repeats(parts: list[_TopicPart]) -> list[_TopicPart]:
     """The largest first. One that mostly repeats a larger one gives that the rest of its sentences."""
-    kept: list[_Part] = []
+    kept: list[_TopicPart] = []
     for part in sorted(parts, key=lambda part: -len(part.rows)):
         for place, larger in enumerate(kept):
             is_repeated = np.isin(part.rows, larger.rows)
@@ -143,7 +143,7 @@ class _ThemeMaker:
         themes = []
         for side in self._sides.names:
             parts = [
-                _Part(topic, topic.parts[side])
+                _TopicPart(topic, topic.parts[side])
                 for topic in topics
                 if self._recurs(topic.parts[side])
                 and self._sides.is_reason(topic.parts[side], topic.rows, self._has_verdict)

@@ -79,5 +79,5 @@ def _is_integer(cell: Any) -> bool:
 
 
 def ids_of(cells: Iterable[Any], as_integers: bool) -> list[Any]:
-    kind = int if as_integers else str
-    return [None if is_blank(cell) else kind(cell) for cell in cells]
+    id_type = int if as_integers else str
+    return [None if is_blank(cell) else id_type(cell) for cell in cells]

@@ -9,8 +9,8 @@ from itertools import islice, product
 from statistics import mode
 
 from svmsle.errors import FileError
+from svmsle.formats.detection import suffix_of
 from svmsle.formats.input_file import InputFile
-from svmsle.formats.kinds import suffix_of
 from svmsle.formats.tables import headers
 from svmsle.formats.tables.headers import ROWS_ABOVE_HEADER, SAMPLE_ROWS, Header
 from svmsle.formats.tables.quoting import ESCAPED_MARK, csv_reader, records

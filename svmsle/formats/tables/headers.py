@@ -54,8 +54,8 @@ def header_without_text(path: FilePath, sample: list[Row], wanted: Wanted) -> He
         return Header(first, number, hint=_BY_NUMBER)
     if not _is_header(first, below, wanted):
         if start:
-            doubt = "has only one cell filled, and is read as a document; delete it if it is a title"
-            warnings.warn(f"{path}: row {sample[0][0]} {doubt}", stacklevel=2)
+            message = "has only one cell filled, and is read as a document; delete it if it is a title"
+            warnings.warn(f"{path}: row {sample[0][0]} {message}", stacklevel=2)
         return Header([str(place + 1) for place in range(max(map(len, rows)))], 0, is_numbered=True)
     if set(by_number[0]) <= set(first):
         return Header(first, number)

@@ -8,9 +8,9 @@ from typing import Any
 
 from svmsle.errors import FileError
 from svmsle.formats.decoding import whole_characters
+from svmsle.formats.detection import FileFormat
 from svmsle.formats.files import CHUNK
 from svmsle.formats.input_file import InputFile
-from svmsle.formats.kinds import FileFormat
 from svmsle.formats.tables.nested import lists_in, reach
 from svmsle.formats.tables.table import Row, Table, Wanted, name_key
 
@@ -116,7 +116,7 @@ def _records_in(input_file: InputFile, value: Any, wanted: Wanted) -> tuple[str,
     is_text_a_key = not set(map(name_key, value)).isdisjoint(map(name_key, wanted.text_names))
     if are_objects and (is_text_a_key or all("0" in part for part in parts)):  # pandas numbers the rows.
         return "", _transposed({name: column.items() for name, column in value.items()})
-    if input_file.kind is FileFormat.JSON_LINES or any(
+    if input_file.format is FileFormat.JSON_LINES or any(
         isinstance(reach(value, name), str) for name in wanted.text_names
     ):
         return "", None

@@ -1,7 +1,7 @@
 """Open a table of any format."""
 
+from svmsle.formats.detection import FileFormat
 from svmsle.formats.input_file import InputFile
-from svmsle.formats.kinds import FileFormat
 from svmsle.formats.tables.delimited import open_delimited
 from svmsle.formats.tables.fasttext import open_fasttext
 from svmsle.formats.tables.json_records import open_json
@@ -9,7 +9,7 @@ from svmsle.formats.tables.table import Table, Wanted
 
 
 def open_table(input_file: InputFile, wanted: Wanted) -> Table:
-    match input_file.kind:
+    match input_file.format:
         case FileFormat.JSON | FileFormat.JSON_LINES:
             return open_json(input_file, wanted)
         case FileFormat.FASTTEXT:

@@ -80,15 +80,15 @@ def _blaming_the_file(input_file: InputFile) -> Iterator[None]:
         raise FileError(input_file.path, f"is not a readable Parquet file ({damage_in(error)})") from error
 
 
-def _is_list(kind: pa.DataType) -> bool:
-    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+def _is_list(data_type: pa.DataType) -> bool:
+    return pa.types.is_list(data_type) or pa.types.is_large_list(data_type) or pa.types.is_fixed_size_list(data_type)
 
 
-def _inner_names(name: str, kind: pa.DataType) -> Iterator[str]:
-    if _is_list(kind):
-        yield from _inner_names(name, kind.value_type)
-    elif pa.types.is_struct(kind):
-        for field in kind:
+def _inner_names(name: str, data_type: pa.DataType) -> Iterator[str]:
+    if _is_list(data_type):
+        yield from _inner_names(name, data_type.value_type)
+    elif pa.types.is_struct(data_type):
+        for field in data_type:
             yield f"{name}.{field.name}"
             yield from _inner_names(f"{name}.{field.name}", field.type)
 
@@ -161,18 +161,18 @@ def _decoded(column: pa.Array) -> pa.Array:
 
 
 def _as_objects(column: pa.Array) -> list[Any]:
-    kind = _in_microseconds(column.type)
-    return (column if kind == column.type else column.cast(kind, safe=False)).to_pylist()
+    data_type = _in_microseconds(column.type)
+    return (column if data_type == column.type else column.cast(data_type, safe=False)).to_pylist()
 
 
-def _in_microseconds(kind: pa.DataType) -> pa.DataType:
+def _in_microseconds(data_type: pa.DataType) -> pa.DataType:
     """Python's times have no nanoseconds, and pyarrow asks for pandas to hold them."""
-    if _is_list(kind) and _in_microseconds(kind.value_type) != kind.value_type:
-        return pa.large_list(_in_microseconds(kind.value_type))
-    if pa.types.is_struct(kind):
-        return pa.struct([field.with_type(_in_microseconds(field.type)) for field in kind])
-    if getattr(kind, "unit", None) != "ns":
-        return kind
-    if pa.types.is_timestamp(kind):
-        return pa.timestamp("us", kind.tz)
-    return pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
+    if _is_list(data_type) and _in_microseconds(data_type.value_type) != data_type.value_type:
+        return pa.large_list(_in_microseconds(data_type.value_type))
+    if pa.types.is_struct(data_type):
+        return pa.struct([field.with_type(_in_microseconds(field.type)) for field in data_type])
+    if getattr(data_type, "unit", None) != "ns":
+        return data_type
+    if pa.types.is_timestamp(data_type):
+        return pa.timestamp("us", data_type.tz)
+    return pa.duration("us") if pa.types.is_duration(data_type) else pa.time64("us")

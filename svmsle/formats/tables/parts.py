@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from svmsle.formats.detection import format_by_name
 from svmsle.formats.input_file import open_input
-from svmsle.formats.kinds import kind_by_name
 from svmsle.formats.tables.columns import ColumnNames, choose_columns
 from svmsle.formats.tables.opening import open_table
 from svmsle.formats.tables.table import Table
@@ -24,8 +24,8 @@ _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 def parts_among(folder: Path, files: list[str]) -> list[str]:
     """Empty for a folder of anything else."""
     parts = [file for file in files if "/_" not in f"/{file}"]
-    pattern = _PART_OF_NAMED_FOLDER if kind_by_name(folder) else _PART
-    if all(map(kind_by_name, parts)) and all(map(pattern.fullmatch, parts)):
+    pattern = _PART_OF_NAMED_FOLDER if format_by_name(folder) else _PART
+    if all(map(format_by_name, parts)) and all(map(pattern.fullmatch, parts)):
         return [part for part in parts if (folder / part).stat().st_size]
     return []
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from svmsle.labelling.storage.answers import Answer, Labels
+from svmsle.labelling.storage.answers import Answer, LabelNames
 from svmsle.model.recipe import Recipe
 
 
@@ -45,15 +45,15 @@ class News(NamedTuple):
 class Guess(NamedTuple):
     """`reasons` has the indexes of the sentences that speak for each label. An uncalibrated model gives no chance."""
 
-    labels: Labels
+    labels: LabelNames
     probability: float | None
     reasons: dict[str, list[int]]
 
 
 class Suspect(NamedTuple):
     row: int
-    labels: Labels
-    rival: Labels
+    labels: LabelNames
+    rival: LabelNames
     belief: float
     against: list[int]
 

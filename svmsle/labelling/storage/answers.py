@@ -12,7 +12,7 @@ from svmsle.reports.safety import json_line, printable
 _LONGEST_NAME = 200
 _MOST_CLASSES = 1000
 
-Labels = tuple[str, ...]
+LabelNames = tuple[str, ...]
 
 
 class Answer(NamedTuple):
@@ -21,7 +21,7 @@ class Answer(NamedTuple):
     `rationale` is the cell as it stands in the file.
     """
 
-    labels: Labels | None = None
+    labels: LabelNames | None = None
     rationale: str = ""
     # It was shown as the next row of the random order.
     is_drawn: bool = False
@@ -32,7 +32,7 @@ class Answer(NamedTuple):
     is_checked: bool = False
 
     @property
-    def cells(self) -> tuple[Labels | None, str]:
+    def cells(self) -> tuple[LabelNames | None, str]:
         """The part that the file shows."""
         return self.labels, self.rationale
 
@@ -61,13 +61,13 @@ def json_cell(value: Any) -> str:
     return json_line(value).decode().rstrip("\n")
 
 
-def label_cell(labels: Labels | None, multi_label: bool) -> str:
+def label_cell(labels: LabelNames | None, multi_label: bool) -> str:
     if labels is None:
         return ""
     return json_cell(labels) if multi_label else labels[0]
 
 
-def labels_in(cells: Sequence[Any], classes: Sequence[str], multi_label: bool) -> list[Labels | None]:
+def labels_in(cells: Sequence[Any], classes: Sequence[str], multi_label: bool) -> list[LabelNames | None]:
     """What a column of labels says, with each of `classes` in its own spelling and any other in its first."""
     cells = without_exported_blanks(cells, classes)
     found: list[list[Any] | None]

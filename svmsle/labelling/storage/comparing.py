@@ -9,7 +9,7 @@ from typing import NamedTuple
 from svmsle.data.labels import is_missing
 from svmsle.labelling.storage.answers import BLANK, Answer, labels_in
 from svmsle.labelling.storage.history import History
-from svmsle.labelling.storage.sheet import Columns, Sheet
+from svmsle.labelling.storage.sheet import Sheet, TextColumns
 from svmsle.labelling.storage.table_file import StoredTable
 
 
@@ -63,7 +63,7 @@ def _as_written(cell: str) -> str:
     return "" if is_missing(cell) else cell.replace("\r\n", "\n").strip()
 
 
-def added_columns(stored: StoredTable, sheet: Sheet) -> Columns:
+def added_columns(stored: StoredTable, sheet: Sheet) -> TextColumns:
     """The columns that only the file has, such as notes, in the order of the sheet's rows."""
     places = places_by_key(stored)
     return {

@@ -7,16 +7,16 @@ to new keys, new `answers` by key, the `stamps` of edited rows, and the id of th
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from svmsle.labelling.storage.answer_counts import AnswerCounts
 from svmsle.labelling.storage.answers import BLANK, Answer
-from svmsle.labelling.storage.journal import Entry, damaged, read_entries
-from svmsle.labelling.storage.tally import AnswerCounts
+from svmsle.labelling.storage.journal import JournalEntry, damaged, read_entries
 
 # The kinds of entry that undo cares about.
 ANSWER = "answer"
 UNDO = "undo"
 
 
-class Step(NamedTuple):
+class UndoStep(NamedTuple):
     """An answer from the page that can be undone. `is_draw` says that it took a turn of the random order."""
 
     serial: int
@@ -36,8 +36,8 @@ class History:
         # The entry that last changed each row, and the one that first labelled it.
         self.serials: dict[str, int] = {}
         self.first_labelled: dict[str, int] = {}
-        self.tally = AnswerCounts()
-        self.steps: list[Step] = []
+        self.counts = AnswerCounts()
+        self.steps: list[UndoStep] = []
         self.requests: set[str] = set()
         self.moves: dict[str, str] = {}
         self._versions: dict[str, dict[int, Answer]] = {}
@@ -56,7 +56,7 @@ class History:
         """What a row of the file with this stamp says unless it has been edited. None if the stamp is not ours."""
         return self._versions.get(key, {}).get(serial, None if serial else BLANK)
 
-    def apply(self, entry: Entry) -> list[str]:
+    def apply(self, entry: JournalEntry) -> list[str]:
         """Returns the keys of the rows whose answers it set."""
         self.length += 1
         self.settings |= entry.get("settings", {})
@@ -70,7 +70,7 @@ class History:
             self.steps.pop()
         for key, record in entry.get("answers", {}).items():
             if entry["kind"] == ANSWER:
-                self.steps.append(Step(self.length, key, self.answers.get(key, BLANK), entry["is_draw"]))
+                self.steps.append(UndoStep(self.length, key, self.answers.get(key, BLANK), entry["is_draw"]))
             self._set(key, Answer.from_json(record))
         for key, serial in entry.get("stamps", {}).items():
             # A spreadsheet that stays open saves this stamp again, and only a further change is then an edit.
@@ -80,7 +80,7 @@ class History:
         return [*renamed, *entry.get("answers", {})]
 
     def _set(self, key: str, answer: Answer) -> None:
-        self.tally.replace(key, self.answers.get(key, BLANK), answer)
+        self.counts.replace(key, self.answers.get(key, BLANK), answer)
         self.answers[key] = answer
         self.serials[key] = self.length
         self._versions.setdefault(key, {})[self.length] = answer
@@ -97,9 +97,9 @@ class History:
     def _move(self, moved: dict[str, str | None]) -> None:
         """A row that moves to None has left the table."""
         for old, new in moved.items():
-            self.tally.replace(old, self.answers[old], BLANK)
+            self.counts.replace(old, self.answers[old], BLANK)
             if new:
-                self.tally.replace(new, BLANK, self.answers[old])
+                self.counts.replace(new, BLANK, self.answers[old])
         tables: list[dict[str, Any]] = [self.answers, self.serials, self.first_labelled, self._versions]
         for table in tables:
             taken = {old: table.pop(old) for old in moved if old in table}

@@ -11,7 +11,7 @@ from svmsle.errors import FileError
 from svmsle.formats.files import FilePath
 from svmsle.reports.safety import json_line
 
-Entry = dict[str, Any]
+JournalEntry = dict[str, Any]
 
 
 class InUseError(FileError):
@@ -22,7 +22,7 @@ def journal_path(labels: FilePath) -> Path:
     return Path(f"{os.path.realpath(labels)}.journal")
 
 
-def read_entries(path: Path) -> list[Entry]:
+def read_entries(path: Path) -> list[JournalEntry]:
     """A last line that has no end was cut off by a crash, so its answer was never reported as saved."""
     lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     entries = []
@@ -52,7 +52,7 @@ class Journal:
         self._size = path.read_bytes().rfind(b"\n") + 1
         _sync_folder(path.parent)
 
-    def append(self, entry: Entry) -> None:
+    def append(self, entry: JournalEntry) -> None:
         """When this returns, the entry is on disk. When it raises, the entry is not in the journal."""
         if not os.path.samestat(os.fstat(self._descriptor), os.stat(self.path)):
             raise FileError(self.path, "was replaced by another program; stop svmsle label and run it again")

@@ -8,7 +8,7 @@ from svmsle.errors import FileError, InputError, abridged
 from svmsle.formats.files import FilePath
 from svmsle.formats.labels_file import RANDOM
 from svmsle.labelling.storage.comparing import added_columns, compare_answers, has_other_content, places_by_key
-from svmsle.labelling.storage.sheet import Columns
+from svmsle.labelling.storage.sheet import TextColumns
 from svmsle.labelling.storage.store import Store
 from svmsle.labelling.storage.table_file import (
     ChangedMeanwhileError,
@@ -47,7 +47,7 @@ class Mirror:
         self._store = store
         self._signature: Signature = None
         self._written_length = -1
-        self._added: Columns = {}
+        self._added: TextColumns = {}
         self._writer: LabelsWriter | None = None
         self._has_work = threading.Event()
         self._is_stopping = threading.Event()

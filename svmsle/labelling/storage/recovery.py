@@ -40,7 +40,7 @@ def bring_up_to_date(path: FilePath) -> tuple[dict[str, Any], list[str]]:
                 raise FileError(path, f"{cause}; its page says why") from None
         time.sleep(_SECONDS_BETWEEN_LOOKS)
         stored = read_table(path)
-    used = [name for name in history.classes if history.tally.by_class[name]]
+    used = [name for name in history.classes if history.counts.by_class[name]]
     return history.settings | {"classes": used}, notes
 
 

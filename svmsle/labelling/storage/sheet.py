@@ -13,7 +13,7 @@ from svmsle.labelling.storage.keys import keys_of
 from svmsle.reports.input_columns import input_headings
 from svmsle.reports.tables import text_cells
 
-Columns = dict[str, list[str]]
+TextColumns = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Sheet:
     """
 
     keys: list[str]
-    columns: Columns
+    columns: TextColumns
     texts: list[str] = field(default_factory=list)
     text_columns: tuple[str, ...] = ()
     labels: list[Any] = field(default_factory=list)
@@ -81,12 +81,12 @@ def _matching(wanted: Iterable[str], present: Iterable[str]) -> list[str]:
     return list(filter(None, found))
 
 
-def _headings(given: Columns, ours: list[str]) -> dict[str, str]:
+def _headings(given: TextColumns, ours: list[str]) -> dict[str, str]:
     """A column that has one of our names gets `input_` in front, as in every table that svmsle writes."""
     return dict(zip(given, input_headings(ours, list(given)), strict=True))
 
 
-def _distinctions(table: RawDocuments, names: ColumnNames, given: Columns, left_out: list[str]) -> Iterable[str]:
+def _distinctions(table: RawDocuments, names: ColumnNames, given: TextColumns, left_out: list[str]) -> Iterable[str]:
     """What tells rows with one text apart: their ids, or else their other cells."""
     if names.id_column or table.named_id:
         return map(str, table.ids)

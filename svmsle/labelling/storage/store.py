@@ -7,10 +7,10 @@ from svmsle.errors import InputError
 from svmsle.formats.labels_file import CHOSEN, RANDOM
 from svmsle.labelling.storage.answers import BLANK, Answer, check_classes, label_cell, names_among, tidy_name
 from svmsle.labelling.storage.history import ANSWER, UNDO, History
-from svmsle.labelling.storage.journal import Entry, Journal
+from svmsle.labelling.storage.journal import Journal, JournalEntry
 from svmsle.labelling.storage.sample import RandomOrder
 from svmsle.labelling.storage.sheet import Sheet
-from svmsle.labelling.storage.table_file import Row
+from svmsle.labelling.storage.table_file import StoredRow
 
 
 class ConflictError(InputError):
@@ -41,7 +41,7 @@ class Store:
     def answer_of(self, key: str) -> Answer:
         return self.history.answers.get(key, BLANK)
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: JournalEntry) -> None:
         with self.lock:
             self._journal.append(entry)
             changed = self.history.apply(entry)
@@ -58,7 +58,7 @@ class Store:
         step = self.history.steps[-1]
         self.record({"kind": UNDO, "request": request, **self.fields_for({step.key: step.before})})
 
-    def fields_for(self, answers: dict[str, Answer], listed: Sequence[str] = ()) -> Entry:
+    def fields_for(self, answers: dict[str, Answer], listed: Sequence[str] = ()) -> JournalEntry:
         """The part of an entry that sets these answers, and adds any class that they need."""
         classes = list(dict.fromkeys([*self.classes, *listed, *names_among(answers.values())]))
         check_classes(classes)
@@ -76,7 +76,7 @@ class Store:
 
     def remove_class(self, name: str, request: str) -> None:
         place = self._place_of(name)
-        if self.history.tally.by_class[name]:
+        if self.history.counts.by_class[name]:
             raise InputError(f"some documents have the class {name!r}, so it cannot be removed")
         self._set_classes(self.classes[:place] + self.classes[place + 1 :], {"request": request})
 
@@ -85,18 +85,18 @@ class Store:
             raise ConflictError(f"there is no class {name!r} any more")
         return self.classes.index(name)
 
-    def _set_classes(self, classes: list[str], fields: Entry) -> None:
+    def _set_classes(self, classes: list[str], fields: JournalEntry) -> None:
         check_classes(classes)
         self.record({"kind": "classes", "classes": classes, **fields})
 
-    def file_rows(self) -> dict[str, Row]:
+    def file_rows(self) -> dict[str, StoredRow]:
         """Our cells for each row that has ever had an answer. The lock is held only to copy, not to format."""
         with self.lock:
             answers = self.history.answers.copy()
             serials = self.history.serials.copy()
             sample = set(self.order.keys[: self.order.reached])
         return {
-            key: Row(
+            key: StoredRow(
                 label=label_cell(answer.labels, self.multi_label),
                 rationale=answer.rationale,
                 selection=_selection(answer, key in sample),

@@ -17,7 +17,7 @@ from svmsle.formats.formulas import guarded
 from svmsle.formats.tables.columns import ColumnNames
 from svmsle.formats.tables.table import name_key
 from svmsle.labelling.storage.keys import KEY
-from svmsle.labelling.storage.sheet import Columns, Sheet
+from svmsle.labelling.storage.sheet import Sheet, TextColumns
 from svmsle.reports.tables import text_cells
 
 _STAMP = re.compile(rf"({KEY.pattern})(?:\.([0-9]{{1,15}}))?")
@@ -26,7 +26,7 @@ _STAMP = re.compile(rf"({KEY.pattern})(?:\.([0-9]{{1,15}}))?")
 Signature = tuple[int, int, int] | None
 
 
-class Row(NamedTuple):
+class StoredRow(NamedTuple):
     """Our cells of a row. `serial` is the entry of the journal that they show, or 0."""
 
     label: str = ""
@@ -39,8 +39,8 @@ class StoredTable(NamedTuple):
     """LABELS as it was found. A key is None where a row has no stamp. `places` are the rows' numbers."""
 
     keys: list[str | None]
-    rows: list[Row]
-    columns: Columns
+    rows: list[StoredRow]
+    columns: TextColumns
     places: list[int | str]
 
 
@@ -60,7 +60,7 @@ def read_table(path: FilePath) -> StoredTable:
     """A file that is absent or empty has no rows."""
     if not os.path.exists(path) or not os.path.getsize(path):
         return StoredTable([], [], {}, [])
-    columns: Columns = {}
+    columns: TextColumns = {}
     places: list[int | str] = []
     if labels_file.may_be_labels_file(path):
         names = ColumnNames(text_columns=(labels_file.STAMP,), other_columns=labels_file.COLUMNS, keep_all_columns=True)
@@ -75,7 +75,7 @@ def read_table(path: FilePath) -> StoredTable:
     stamps = [_STAMP.fullmatch(cell.strip()) for cell in stamp_cells]
     serials = [int(stamp[2] or 0) if stamp else 0 for stamp in stamps]
     keys = [stamp[1] if stamp else None for stamp in stamps]
-    return StoredTable(keys, list(map(Row, *ours, serials)), columns, places)
+    return StoredTable(keys, list(map(StoredRow, *ours, serials)), columns, places)
 
 
 class LabelsWriter:
@@ -85,10 +85,10 @@ class LabelsWriter:
         self._header = codecs.BOM_UTF8 + _encoded([*sheet.columns, *labels_file.COLUMNS]) + b"\r\n"
         self._places = {key: place for place, key in enumerate(sheet.keys)}
         self._starts = list(map(_encoded, zip(*sheet.columns.values(), strict=True)))
-        self._ends = [_line_end(key, Row()) for key in sheet.keys]
-        self._rows: dict[str, Row] = {}
+        self._ends = [_line_end(key, StoredRow()) for key in sheet.keys]
+        self._rows: dict[str, StoredRow] = {}
 
-    def write(self, path: FilePath, rows: Mapping[str, Row], expected: Signature) -> Signature:
+    def write(self, path: FilePath, rows: Mapping[str, StoredRow], expected: Signature) -> Signature:
         """Replace the file, if it is still the `expected` one. Keys that are not in `rows` are blank."""
         for key, row in rows.items():
             if row != self._rows.get(key) and key in self._places:
@@ -105,7 +105,7 @@ class LabelsWriter:
         return written
 
 
-def _line_end(key: str, row: Row) -> bytes:
+def _line_end(key: str, row: StoredRow) -> bytes:
     stamp = f"{key}.{row.serial}" if row.serial else key
     return b"," + _encoded([row.label, row.rationale, row.selection, stamp]) + b"\r\n"
 

@@ -1,4 +1,4 @@
-"""Tell what kind of file an input is, by its name or else by how it starts."""
+"""Tell an input's format, by its name or else by how it starts."""
 
 import bz2
 import codecs
@@ -54,7 +54,7 @@ def suffix_of(path: str | PathLike[str]) -> str:
     return name.suffix
 
 
-def kind_by_name(path: str | PathLike[str]) -> FileFormat | None:
+def format_by_name(path: str | PathLike[str]) -> FileFormat | None:
     return _TABLE_SUFFIXES.get(suffix_of(path))
 
 
@@ -72,7 +72,7 @@ def unpacked(file: IO[bytes]) -> Any:
     return file
 
 
-def kind_by_content(file: IO[bytes]) -> FileFormat:
+def format_by_content(file: IO[bytes]) -> FileFormat:
     start = b""
     with suppress(*UNPACKING_ERRORS):  # Whoever reads the file reports the damage.
         start = unpacked(file).read(_SAMPLE_BYTES)

@@ -21,17 +21,17 @@ from svmsle.data.labels import label_key
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.runtime.arrays import Ids
 
-_Figure = TypeVar("_Figure", Share, Mean)
+_ShareOrMean = TypeVar("_ShareOrMean", Share, Mean)
 
 
-def tally(rows: CountedRows, predicted: Predicted, against: Any = None) -> Estimates:
+def estimate(rows: CountedRows, predicted: Predicted, against: Any = None) -> Estimates:
     """Each group is compared with the one before it, or with the one whose value is `against`."""
     design = Design.of(rows, predicted)
     if predicted.predictions is None and not design.sample.is_sampled.any():
         raise InputError(f"no row with a text is both labelled and selected at random; {advice_to_label()}")
     presence = quantities.presence(rows.targets, predicted)
     signs = design.signs_of_bias(presence.outcomes.predicted)
-    notes, doubts = wording.notes_and_warnings(design, predicted, signs, has_clusters=rows.clusters is not None)
+    notes, caveats = wording.notes_and_warnings(design, predicted, signs, has_units=rows.units is not None)
 
     shares: list[Share] = []
     differences: list[Difference] = []
@@ -49,9 +49,9 @@ def tally(rows: CountedRows, predicted: Predicted, against: Any = None) -> Estim
         means = _with_whole_table_uncorrected(means)
     if len(differences) > 1:
         notes.append("Each interval stands alone, so among many differences 1 in 20 will exclude 0 by chance.")
-    for doubt in doubts:
-        warnings.warn(doubt, DataWarning, stacklevel=4)
-    return Estimates(shares=shares, means=means, differences=differences, notes=notes, warnings=doubts)
+    for caveat in caveats:
+        warnings.warn(caveat, DataWarning, stacklevel=4)
+    return Estimates(shares=shares, means=means, differences=differences, notes=notes, warnings=caveats)
 
 
 def advice_to_label() -> str:
@@ -64,7 +64,7 @@ def check_against(against: Any, grouping: Grouping | None) -> None:
         _place_of(against, [] if grouping is None else grouping.values)
 
 
-def _with_whole_table_uncorrected(figures: list[_Figure]) -> list[_Figure]:
+def _with_whole_table_uncorrected(figures: list[_ShareOrMean]) -> list[_ShareOrMean]:
     return [figure._replace(low=None, high=None) if figure.group is None else figure for figure in figures]
 
 
@@ -113,7 +113,7 @@ def _figures(
                 )
 
     def means_of(groups: Ids, strata: Ids) -> GroupMeans:
-        return GroupMeans.of(corrected(outcomes, design.sample, strata), groups, design.clusters, outcomes.exclusive)
+        return GroupMeans.of(corrected(outcomes, design.sample, strata), groups, design.units, outcomes.exclusive)
 
     figures = list(records([None], design.whole, means_of(design.whole, design.strata)))
     names = design.group_names

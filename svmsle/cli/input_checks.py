@@ -17,7 +17,7 @@ _MOST_NAMED = 10
 _MOST_IDS = 500_000
 
 
-class _Tally:
+class _Cases:
     """How many things were seen, and the first few different ones."""
 
     def __init__(self) -> None:
@@ -38,15 +38,15 @@ class _Tally:
         return ", ".join(self._first[:_MOST_NAMED]) + (" and more" if len(self._first) > _MOST_NAMED else "")
 
 
-class Doubts:
+class DocumentCheck:
     """Documents that a model cannot judge, and labels that it does not have."""
 
     def __init__(self, path: str, classifier: Classifier) -> None:
         self._path = path
         self._classifier = classifier
         self._unit = "row"
-        self._without_evidence = _Tally()
-        self._foreign = _Tally()
+        self._without_evidence = _Cases()
+        self._foreign = _Cases()
         self._words = self._unknown_words = 0
 
     def note(self, table: RawDocuments, truth: Targets, familiarity: Familiarity) -> None:
@@ -84,8 +84,8 @@ class IdCheck:
         self._writes_csv = writes_csv
         self._unit = "row"
         self._seen: set[Any] = {None}
-        self._unusable = _Tally()
-        self._altered = _Tally()
+        self._unusable = _Cases()
+        self._altered = _Cases()
 
     def note(self, table: RawDocuments) -> None:
         self._unit = table.unit

@@ -14,7 +14,7 @@ from svmsle.reports.evaluation import SeenInTraining
 from svmsle.runtime.arrays import Vector
 
 
-class Tally(NamedTuple):
+class Summary(NamedTuple):
     """The `labelled` documents leave out the declined ones. Of those, `unjudged` had no evidence."""
 
     documents: int = 0
@@ -28,7 +28,7 @@ class Tally(NamedTuple):
     absolute_errors: float = 0.0
 
     @classmethod
-    def of(cls, found: ExplanationColumns, exact_scores: Vector | None, seen: SeenTexts) -> Tally:
+    def of(cls, found: ExplanationColumns, exact_scores: Vector | None, seen: SeenTexts) -> Summary:
         is_labelled = found.is_counted
         is_right = is_labelled & ~found.is_mistake
         is_seen = is_labelled & seen.among(found.documents) if is_labelled.any() else is_labelled
@@ -50,8 +50,8 @@ class Tally(NamedTuple):
             absolute_errors=absolute_errors,
         )
 
-    def plus(self, other: Tally) -> Tally:
-        return Tally._make(map(add, self, other))
+    def plus(self, other: Summary) -> Summary:
+        return Summary._make(map(add, self, other))
 
     def lines(self, classes: Classes, may_decline: bool) -> list[str]:
         lines = []
