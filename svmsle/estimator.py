@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
 from svmsle.data import from_python
-from svmsle.data.classes import FOREIGN, UNLABELLED, are_right, has_label
+from svmsle.data.classes import FOREIGN, are_right, has_label, is_unlabelled
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.explaining.explain import explain, target_to_explain
 from svmsle.formats.files import FilePath
@@ -205,7 +205,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         truth = from_python.targets_in(y, len(predicted), classes, is_strict=False)
         if FOREIGN in truth and not np.any(truth >= 0):
             raise InputError(f"y has none of the model's classes, which are {self.classes_.tolist()}")
-        weights = has_label(truth) if classes.members or classes.are_codes else truth != UNLABELLED
+        weights = has_label(truth) if classes.members else ~is_unlabelled(truth)
         if sample_weight is not None:
             weights = weights * from_python.column("sample_weight", sample_weight, len(truth), np.float64)
         if not weights.any():

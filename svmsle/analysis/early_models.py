@@ -43,8 +43,7 @@ def fit_early(examples: Examples, featuriser: Featuriser, recipe: Recipe) -> Ear
         return None
     learnable = examples.labelled()
     classes = examples.classes
-    # Training takes a code that no document has, but not such a class.
-    present = np.arange(len(classes)) if classes.are_codes else np.flatnonzero(classes.counts(learnable.targets))
+    present = np.flatnonzero(~classes.lacking(learnable.targets))
     if len(present) < len(classes):
         fewer = Classes(tuple(classes.names[target] for target in present))
         learnable = replace(learnable, classes=fewer, targets=present.searchsorted(learnable.targets))

@@ -4,6 +4,7 @@ Chosen documents are harder than most, so all of them train, but only a random s
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -58,19 +59,31 @@ class LearningCurve:
     def held_out(self, size: int) -> HeldOut:
         """From models of the first `size` labels, less a fold. A class with one document counts as missed."""
         examples = self._examples
-        answers = np.full_like(examples.targets, 0 if examples.classes.are_codes else UNLABELLED)
-        doubts: dict[int, Doubt] = {}
-        for fold in self._folds.used:
-            rows = self._folds.held_out(fold)
-            others = self._folds.training(fold)
-            training = examples[others[others < size]]
-            if model := fit_early(training, self._featuriser, self._recipe):
-                judgement = model.classifier.judge(examples.documents[rows])
-                answers[rows] = model.answers(judgement.predictions)
-                if size == len(examples):  # Then every training part has every class.
-                    found = doubts_of(model.classifier, judgement, examples.targets[rows], training)
-                    doubts.update(zip(rows.tolist(), found, strict=True))
-        return HeldOut(answers, doubts)
+        is_whole = size == len(examples)
+        no_answers = np.full_like(examples.targets, 0 if examples.classes.are_codes else UNLABELLED)
+
+        def judge(training: Examples, held_out: Examples) -> tuple[Targets, list[Doubt]] | None:
+            model = fit_early(training, self._featuriser, self._recipe)
+            if model is None:
+                return None
+            judgement = model.classifier.judge(held_out.documents)
+            # Only with all the labels does every training part have every class.
+            doubts = doubts_of(model.classifier, judgement, held_out.targets, training) if is_whole else []
+            return model.answers(judgement.predictions), doubts
+
+        # The later documents lose their labels, but the folds still hold them out.
+        targets = examples.targets.copy()
+        targets[size:] = UNLABELLED
+        # One fold at a time, since each spreads its own work over the threads.
+        (results,) = self._folds.run(replace(examples, targets=targets), [judge], map)
+
+        found = HeldOut(no_answers, {})
+        for fold, result in zip(self._folds.used, results, strict=True):
+            if result is not None:
+                rows = self._folds.held_out(fold)
+                found.answers[rows], doubts = result
+                found.doubts.update(zip(rows.tolist(), doubts, strict=False))
+        return found
 
     def score(self, answers: Targets) -> Evaluation:
         examples = self._examples

@@ -16,6 +16,7 @@ from svmsle.data.documents import Documents, TextDocuments
 from svmsle.data.examples import Examples
 from svmsle.features.featuriser import Featuriser
 from svmsle.model.classifier import Classifier
+from svmsle.model.kinds import TwoClasses
 from svmsle.model.recipe import Recipe
 from svmsle.model.rule import Predictions
 from svmsle.runtime.arrays import Embeddings, Ids, Mask, Vector
@@ -105,9 +106,7 @@ def most_useful(
 
 def _is_early(classifier: Classifier | None, labels: int) -> bool:
     """With no labels, the classifier has learnt from other documents, which may have been many."""
-    if classifier is None or classifier.classes.are_codes:
-        return False
-    return len(classifier.classes) == 2 and 0 < labels < _FEW_LABELS
+    return classifier is not None and isinstance(classifier.kind, TwoClasses) and 0 < labels < _FEW_LABELS
 
 
 def _unsureness(predictions: Predictions) -> Vector:

@@ -9,7 +9,7 @@ import numpy as np
 
 from svmsle.cli.arguments import UsageError, columns_of, recipe_of, refuse
 from svmsle.cli.model_input import featurised_whole
-from svmsle.data.classes import Classes, Targets
+from svmsle.data.classes import Targets
 from svmsle.data.documents import sentences_of
 from svmsle.data.examples import Examples
 from svmsle.data.from_files import read_training
@@ -22,6 +22,7 @@ from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier, Origin
+from svmsle.model.kinds import Kind, TwoClasses
 from svmsle.model.recipe import GUESSES, Recipe
 from svmsle.model.rule import Rule
 from svmsle.model.scorers import LatentModels
@@ -131,13 +132,14 @@ def _apply(options: Namespace, folder: Path, name: str) -> _Contents:
     if vocabulary.is_trained:
         _list_features(vocabulary, listed)
     examples = Examples.of(documents, vocabulary.classes, targets)
-    return _Contents(examples, corpus.labelled(_signs(targets, vocabulary.classes)), vocabulary)
+    return _Contents(examples, corpus.labelled(_signs(targets, vocabulary.kind)), vocabulary)
 
 
-def _signs(targets: Targets, classes: Classes) -> Labels:
+def _signs(targets: Targets, kind: Kind) -> Labels:
+    classes = kind.classes
     targets = classes.strata(targets)
     signs = np.where(targets >= 0, labels_of(targets > 0), np.int8(0))
-    if (len(classes) > 2 or classes.are_codes) and signs.any():
+    if not isinstance(kind, TwoClasses) and signs.any():
         reason = f"the model has {len(classes)} classes, and the original's files hold one of two"
     elif signs.min() == 0 and signs.max() == 1:
         reason = "with only the labels 1 and 0, 0 would mean -1"

@@ -35,6 +35,9 @@ class Classes:
 
     are_codes: ClassVar[bool] = False
     are_scores: ClassVar[bool] = False
+    # What users call one of them, and several.
+    noun: ClassVar[str] = "class"
+    plural: ClassVar[str] = "classes"
 
     def __len__(self) -> int:
         return len(self.names)
@@ -90,6 +93,10 @@ class Classes:
             entries.append(str(name) if is_itself else f"{name}={','.join(map(str, group))}")
         return entries
 
+    def in_brief(self) -> str:
+        """Such as "classes neg and pos"."""
+        return f"classes {self.names[0]} and {self.names[1]}" if len(self) == 2 else f"{len(self)} classes"
+
     def targets(self, labels: Sequence[Any]) -> Targets:
         """The number of each label's class, or UNLABELLED or FOREIGN."""
         spellings = [None if is_blank(label) else str(label) for label in labels]
@@ -117,6 +124,14 @@ class Classes:
     def presence(self, targets: Targets) -> Mask:
         """A row for each document, and a column for each class."""
         return targets[:, None] == np.arange(len(self))
+
+    def having(self, targets: Targets, target: int) -> Mask:
+        """One column of `presence`."""
+        return targets == target
+
+    def lacking(self, targets: Targets, weights: Vector | None = None) -> Mask:
+        """The classes that training needs a document of, and that these have none of."""
+        return self.counts(targets, weights) == 0
 
     def counts(self, targets: Targets, weights: Vector | None = None) -> Vector:
         """How many documents have each class, or how much they weigh."""
@@ -157,6 +172,11 @@ def labels_listed(entries: Sequence[Any] | None) -> list[str]:
 
 def has_label(targets: Targets) -> Mask:
     return (targets if targets.ndim == 1 else targets[:, 0]) >= 0
+
+
+def is_unlabelled(targets: Targets) -> Mask:
+    """A document with a FOREIGN label neither is this nor `has_label`."""
+    return (targets if targets.ndim == 1 else targets[:, 0]) == UNLABELLED
 
 
 def are_right(predicted: Targets, truth: Targets) -> Mask:

@@ -34,6 +34,8 @@ class Codes(Classes):
     blanks_are_unlabelled: bool = False
 
     are_codes: ClassVar[bool] = True
+    noun: ClassVar[str] = "label"
+    plural: ClassVar[str] = "labels"
 
     @classmethod
     def in_cells(cls, cells: Sequence[Any], listed: Sequence[str] | None, blanks_are_unlabelled: bool) -> Codes:
@@ -55,6 +57,9 @@ class Codes(Classes):
         are_strings = all(isinstance(label, str) for label in labels)
         names = typed(spellings) if columns or not are_strings else list(spellings.values())
         return cls(in_order(names), None, blanks_are_unlabelled)
+
+    def in_brief(self) -> str:
+        return f"{len(self)} labels that can go together" if len(self) > 1 else f"the label {self.names[0]}"
 
     def targets(self, labels: Sequence[Any]) -> Targets:
         """A row for each cell, which is all UNLABELLED for None. A code that is not ours is passed over."""
@@ -100,6 +105,13 @@ class Codes(Classes):
 
     def presence(self, targets: Targets) -> Mask:
         return targets > 0
+
+    def having(self, targets: Targets, target: int) -> Mask:
+        return targets[:, target] > 0
+
+    def lacking(self, targets: Targets, weights: Vector | None = None) -> Mask:
+        """None, since a code that no document has is learnt as always absent."""
+        return np.zeros(len(self), np.bool_)
 
     def counts(self, targets: Targets, weights: Vector | None = None) -> Vector:
         return ((targets > 0) * (1.0 if weights is None else weights[:, None])).sum(axis=0)

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from svmsle.data import rationales
-from svmsle.data.classes import UNLABELLED, Classes, Targets, has_label, labels_listed
-from svmsle.data.codes import Codes, as_literal
-from svmsle.data.documents import documents_of, sentences_of
+from svmsle.data.classes import UNLABELLED, Classes, Targets, has_label, is_unlabelled, labels_listed
+from svmsle.data.codes import Codes
+from svmsle.data.documents import documents_of
 from svmsle.data.examples import Examples, contradicted
 from svmsle.data.label_checks import Wording, check_labels, check_scores
 from svmsle.data.labels import groups_of
@@ -56,7 +56,7 @@ def read_training(
     classes = _classes(path, table, has_text, listed, options)
     targets = classes.targets(table.labels)
     keeps = _in_some_class(path, table, has_text, targets, classes)
-    unlabelled = has_text & _is_unlabelled(targets)
+    unlabelled = has_text & is_unlabelled(targets)
     if options.self_train:
         keeps |= unlabelled
         if not unlabelled.any():
@@ -80,7 +80,7 @@ def read_like(path: FilePath, training: LabelledFile, language: str) -> Labelled
     table, has_text = _read_table(path, columns, classes.known_labels())
     targets = classes.targets(table.labels)
     keeps = _in_some_class(path, table, has_text, targets, classes)
-    if (unlabelled := has_text & _is_unlabelled(targets)).any():
+    if (unlabelled := has_text & is_unlabelled(targets)).any():
         _note(path, f"skipped {counted(table, unlabelled)} with no label")
     return _labelled_file(path, table, columns, classes, keeps, language)
 
@@ -102,10 +102,6 @@ def counted(table: RawDocuments, rows: Mask) -> str:
 
 def _note(path: FilePath, message: str) -> None:
     warnings.warn(f"{path}: {message}", DataWarning, stacklevel=4)
-
-
-def _is_unlabelled(targets: Targets) -> Mask:
-    return (targets.reshape(len(targets), -1) == UNLABELLED).all(axis=1)
 
 
 def _hints(columns: ColumnNames) -> tuple[str, ...]:
@@ -164,7 +160,7 @@ def _in_some_class(path: FilePath, table: RawDocuments, has_text: Mask, targets:
         others = abridged(list(dict.fromkeys(repr(labels[row]) for row in np.flatnonzero(foreign))))
         if not classes.members:
             raise FileError(path, f"has the label {others} in {rows}, but the classes are {classes.names}")
-        if not classes.are_codes:
+        if not has_label(targets)[foreign].all():  # A document with codes is kept for its other ones.
             _note(path, f"left out {rows} with a label that is in none of the classes: {others}")
     keeps = has_text & has_label(targets)
     if not keeps.any():
@@ -197,17 +193,13 @@ def _rationales(path: FilePath, table: RawDocuments, columns: ColumnNames, examp
             raise FileError(path, f"{cause}; quote the passages, or give one text column")
         return entry
 
-    documents = examples.documents
     cells, *more = (table.others[name] for name in columns.rationale_columns)
     if more:
         if len(more) != len(columns.more_label_columns):
             raise FileError(path, "give one column of rationales, or one for each tick column in the same order")
         cells = [dict(zip(examples.classes.names, row, strict=True)) for row in zip(cells, *more, strict=True)]
     try:
-        if examples.classes.are_codes:
-            return rationales.rationales_by_code(list(map(as_literal, cells)), examples, table.texts, as_entry)
-        entries = list(map(as_entry, cells))
-        return rationales.rationale_mask(entries, documents.offsets, sentences_of(documents), table.texts)
+        return rationales.rationales_of(cells, examples, table.texts, as_entry)
     except rationales.RationaleError as error:
         raise FileError(path, f"{table.unit} {table.places[error.document]}: {error.cause}") from error
 

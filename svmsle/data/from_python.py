@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from svmsle.data.classes import FOREIGN, UNLABELLED, Classes, Targets, commonest_spellings
 from svmsle.data.codes import Codes
-from svmsle.data.documents import documents_of, sentences_of
+from svmsle.data.documents import documents_of
 from svmsle.data.examples import Examples
 from svmsle.data.label_checks import Wording, check_labels, check_scores
 from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
 from svmsle.data.partly_labelled import with_evident_unread_as_none
-from svmsle.data.rationales import rationale_mask, rationales_by_code
+from svmsle.data.rationales import rationales_of
 from svmsle.data.steps import classes_in
 from svmsle.engine.corpus import Corpus
 from svmsle.errors import InputError, abridged
@@ -69,11 +69,7 @@ def examples_of(
         if isinstance(rationales, str | Mapping) or not np.iterable(rationales):
             raise InputError("rationales must be a list with an entry for each document, and None where there is none")
         sources = None if isinstance(given, Corpus) else given
-        if classes.are_codes:
-            marks = rationales_by_code(list(rationales), examples, sources)
-        else:
-            marks = rationale_mask(list(rationales), documents.offsets, sentences_of(documents), sources)
-        examples = replace(examples, rationales=marks)
+        examples = replace(examples, rationales=rationales_of(list(rationales), examples, sources))
     return examples
 
 

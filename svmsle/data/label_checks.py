@@ -39,11 +39,10 @@ def check_labels(classes: Classes, targets: Targets, ordinal: bool, wording: Wor
     names = classes.names
     counts = classes.counts(targets).astype(np.int64)
 
-    def having(target: int) -> Mask:
-        return targets[:, target] > 0 if classes.are_codes else targets == target
-
     def with_documents(suspects: list[int]) -> str:
-        shown = [f"{names[target]!r} in {wording.documents(having(target))}" for target in suspects[:_FEW]]
+        shown = [
+            f"{names[target]!r} in {wording.documents(classes.having(targets, target))}" for target in suspects[:_FEW]
+        ]
         return "; ".join(shown) + (f"; and {len(suspects) - _FEW:,} more" if len(suspects) > _FEW else "")
 
     def warn(message: str) -> None:

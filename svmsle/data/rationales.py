@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from svmsle.data.classes import Classes
+from svmsle.data.codes import as_literal
 from svmsle.data.documents import sentences_of
 from svmsle.data.examples import Examples
 from svmsle.data.labels import is_missing
@@ -31,6 +32,21 @@ class RationaleError(InputError):
 
     def __str__(self) -> str:
         return f"document {self.document}: {self.cause}"
+
+
+def rationales_of(
+    cells: Sequence[Any],
+    examples: Examples,
+    sources: Sequence[Any] | None,
+    as_entry: Callable[[Any], Any] | None = None,
+) -> Mask:
+    """The marked sentences of the examples. A table's cells need `as_entry`, and Python's are entries already."""
+    if not examples.classes.are_codes:
+        entries = list(map(as_entry, cells)) if as_entry else cells
+        return rationale_mask(entries, examples.documents.offsets, sentences_of(examples.documents), sources)
+    if as_entry:
+        return _rationales_by_code(list(map(as_literal, cells)), examples, sources, as_entry)
+    return _rationales_by_code(cells, examples, sources, lambda entry: entry)
 
 
 def rationale_mask(
@@ -200,11 +216,8 @@ def _first_places(passages: set[tuple[str, ...]], words: list[str]) -> dict[tupl
     return starts
 
 
-def rationales_by_code(
-    entries: Sequence[Any],
-    examples: Examples,
-    sources: Sequence[Any] | None,
-    as_entry: Callable[[Any], Any] = lambda entry: entry,
+def _rationales_by_code(
+    entries: Sequence[Any], examples: Examples, sources: Sequence[Any] | None, as_entry: Callable[[Any], Any]
 ) -> Mask:
     """A column of marks for each code. An entry is a dict from codes to marks, or marks for a lone code."""
     if len(entries) != len(examples):

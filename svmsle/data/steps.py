@@ -54,6 +54,9 @@ class Steps(Classes):
     def described(self) -> list[str]:
         return ["numbers"]
 
+    def in_brief(self) -> str:
+        return "scores on a scale"
+
 
 def classes_in(labels: Sequence[Any], ordinal: bool, keeps_types: bool = False) -> Classes:
     """The classes that the labels show or, for an ordered scale of many numbers, its steps."""

@@ -62,11 +62,11 @@ def run_protocol(runner: Runner, settings: list[GridPoint]) -> ChosenTrials:
 def _check_classes(runner: Runner, planned: list[Trial]) -> None:
     dataset = runner.dataset
     for trial in planned:
-        present = dataset.classes.counts(dataset.targets(runner.parts(trial)[0])) > 0
-        if not present.all() and not dataset.classes.are_codes:
+        lacking = dataset.classes.lacking(dataset.targets(runner.parts(trial)[0]))
+        if lacking.any():
             raise InputError(
                 f"fold {dataset.folds[trial.fold].name} would train without the class "
-                f"{dataset.classes.names[present.argmin()]!r}; use more folds or other groups, or leave the class out"
+                f"{dataset.classes.names[lacking.argmax()]!r}; use more folds or other groups, or leave the class out"
             )
 
 

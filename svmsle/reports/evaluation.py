@@ -74,15 +74,9 @@ def _measures(evaluation: Evaluation) -> dict[str, tuple[str, Estimate, Callable
 
 def described(targets: Targets, classes: Classes) -> str:
     """Such as "200 documents, classes neg and pos"."""
-    names = classes.names
     labelled = int(np.count_nonzero(has_label(targets)))
     unlabelled = f" and {len(targets) - labelled:,} with no label" if labelled < len(targets) else ""
-    listed = f"classes {names[0]} and {names[1]}" if len(names) == 2 else f"{len(names)} classes"
-    if classes.are_scores:
-        listed = "scores on a scale"
-    if classes.are_codes:
-        listed = f"{len(names)} labels that can go together" if len(names) > 1 else f"the label {names[0]}"
-    return f"{labelled:,} documents{unlabelled}, {listed}"
+    return f"{labelled:,} documents{unlabelled}, {classes.in_brief()}"
 
 
 def print_training(targets: Targets, classes: Classes, held_out: Evaluation | None, file: TextIO) -> None:
@@ -94,14 +88,13 @@ def print_training(targets: Targets, classes: Classes, held_out: Evaluation | No
         if held_out:
             _print_held_out(held_out, file)
         return
-    heading = "label" if classes.are_codes else "class"
     if held_out is None:
-        print_table((heading, "documents"), rows, file, names=[0])
+        print_table((classes.noun, "documents"), rows, file, names=[0])
         return
     for row, scores in zip(rows, held_out.classes.values(), strict=True):
         row.append(f"{scores.documents:,}")
         row.extend(percent(getattr(scores, name).value) if scores.documents else "" for name in _CLASS_MEASURES)
-    print_table((heading, "documents", "held out", "precision", "recall", "F1"), rows, file, names=[0])
+    print_table((classes.noun, "documents", "held out", "precision", "recall", "F1"), rows, file, names=[0])
     if held_out.kappa:
         print("With no class weights, each rating is predicted about as often as different texts have it.", file=file)
     _print_held_out(held_out, file)

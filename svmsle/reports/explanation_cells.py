@@ -66,7 +66,7 @@ def document_cells(found: ExplanationColumns, extras: Extras) -> Cells:
         words = _words_of_reasons(found)
         is_first_of_sentence = np.diff(reasons.sentences, prepend=-1) > 0
         columns["words"] = _joined(found, words, is_for & is_first_of_sentence, ", ")
-        if not found.kind.classes.are_codes:
+        if "against" in columns:
             columns["against_words"] = _joined(found, words, ~is_for, ", ")
     return Cells(columns)
 

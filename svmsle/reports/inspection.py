@@ -65,7 +65,7 @@ def _classes(classifier: Classifier) -> str:
     entries = classifier.classes.described()
     if classifier.rule.shares is not None:
         entries = [f"{entry} ({share:.1%})" for entry, share in zip(entries, classifier.rule.shares, strict=True)]
-    title = "ratings" if classifier.kind.is_rating else "labels" if classifier.classes.are_codes else "classes"
+    title = "ratings" if classifier.kind.is_rating else classifier.classes.plural
     return f"{title} {', '.join(entries)}"
 
 

@@ -13,7 +13,7 @@ from svmsle.analysis.counting.correction import Sample
 from svmsle.analysis.counting.predicting import Predicted
 from svmsle.analysis.counting.quantities import unused_name
 from svmsle.analysis.counting.records import CountedRows
-from svmsle.data.classes import UNLABELLED
+from svmsle.data.classes import is_unlabelled
 from svmsle.errors import InputError
 from svmsle.runtime.arrays import Ids, Mask, Vector
 
@@ -39,7 +39,7 @@ class Design:
         kept = np.flatnonzero(predicted.has_text)
         if not len(kept):
             raise InputError("no document has any text")
-        is_labelled = rows.targets.reshape(len(rows.targets), -1)[kept, 0] != UNLABELLED
+        is_labelled = ~is_unlabelled(rows.targets)[kept]
         is_seen = predicted.is_seen[kept]
         if is_labelled.all():  # Nothing is left to predict, so it does not matter how they came to be labelled.
             is_random = is_labelled

@@ -121,8 +121,7 @@ def _for_training(examples: Examples, has_text: Mask) -> Examples:
 
 def _folds_of_all(examples: Examples, fold_count: int, seed: int) -> Folds:
     """The splitter places the units that have a label. The others are dealt out at random."""
-    is_learnable = examples.is_labelled.any() and (examples.classes.are_codes or examples.class_weights().all())
-    if not is_learnable:
+    if not examples.is_labelled.any() or examples.classes.lacking(examples.targets, examples.weights).any():
         return Folds(np.zeros(len(examples), np.int64), examples.is_labelled, ())
     units = examples.units()
     if np.bincount(units[examples.is_labelled]).max() > np.count_nonzero(examples.is_labelled) / 2:
