@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
+from typing import SupportsIndex
 
 
 class InputError(ValueError):
@@ -31,3 +32,15 @@ def abridged(items: Sequence[object], most: int = 10) -> str:
     """List the first few items for a message."""
     shown = ", ".join(str(item)[:60] for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def plural(count: SupportsIndex, noun: str) -> str:
+    """Such as "1 row" and "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def cause_of(error: InputError | OSError) -> str:
+    """One line for a user."""
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    return str(error)

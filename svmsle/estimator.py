@@ -299,9 +299,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         documents = from_python.documents_in(X)
         if not isinstance(documents, list):
             raise InputError("themes are found in text, and X is features")
-        if period is not None and by is None:
-            raise InputError("period groups the dates of by, so give by too")
-        grouping = None if by is None else Grouping.of_array(by, len(documents), period)
+        grouping = Grouping.of_array(by, len(documents), period)
         sides = None
         if hasattr(self, "classifier_"):
             recipe = self.classifier_.recipe

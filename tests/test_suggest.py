@@ -5,11 +5,16 @@ from itertools import count
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import SAMPLE
+from helpers import SAMPLE, reviews
 from sklearn.exceptions import NotFittedError
 
 from svmsle import InputError, SVMsle, read_corpus
 from svmsle.analysis import suggestions
+from svmsle.analysis.learning_curve import LearningCurve
+from svmsle.data.classes import UNLABELLED
+from svmsle.data.from_python import examples_of
+from svmsle.model.recipe import Recipe
+from svmsle.training.plans import featuriser_for
 
 TOPICS = ["apple", "boat", "cello", "daisy", "eagle", "ferry"]
 SERIALS = count()
@@ -112,3 +117,14 @@ def test_edges():
             SVMsle().suggest(["One."], None, wanted)
     with pytest.raises(InputError, match="2 labels for 1 documents"):
         SVMsle().suggest(["One."], [None, None], 1)
+
+
+def test_a_learning_curve_holds_out_the_documents_that_it_has_not_learnt_from_too():
+    texts, labels = reviews(count=80)
+    recipe = Recipe()
+    examples = examples_of(texts, labels, recipe)
+    curve = LearningCurve(examples, np.ones(80, bool), featuriser_for(recipe, examples), recipe)
+    too_few, half, whole = map(curve.held_out, [5, 40, 80])
+    assert (too_few.answers == UNLABELLED).all()
+    assert np.mean(half.answers[40:] == examples.targets[40:]) > 0.6
+    assert (half.doubts, sorted(whole.doubts)) == ({}, list(range(80)))

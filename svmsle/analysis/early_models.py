@@ -21,15 +21,15 @@ FEWEST_LABELS = 10
 
 
 class EarlyModel(NamedTuple):
-    """The classifier has only those of the examples' classes that are `present`."""
+    """If the classifier lacks some of the examples' classes, `present` has the others."""
 
     classifier: Classifier
-    present: Ids
+    present: Ids | None
 
     def answers(self, predictions: Predictions) -> Targets:
         """As targets in the examples' own classes."""
         found = predictions.answers
-        return found if self.classifier.classes.are_codes else np.where(found >= 0, self.present[found], UNLABELLED)
+        return found if self.present is None else np.where(found >= 0, self.present[found], UNLABELLED)
 
 
 def can_learn_from(examples: Examples) -> bool:
@@ -43,8 +43,9 @@ def fit_early(examples: Examples, featuriser: Featuriser, recipe: Recipe) -> Ear
         return None
     learnable = examples.labelled()
     classes = examples.classes
-    present = np.flatnonzero(~classes.lacking(learnable.targets))
-    if len(present) < len(classes):
+    present = None
+    if (is_lacking := classes.lacking(learnable.targets)).any():
+        present = np.flatnonzero(~is_lacking)
         fewer = Classes(tuple(classes.names[target] for target in present))
         learnable = replace(learnable, classes=fewer, targets=present.searchsorted(learnable.targets))
     if isinstance(recipe.class_weight, dict):

@@ -17,6 +17,8 @@ from svmsle.data.labels import Key, label_keys, number_in
 from svmsle.errors import DataWarning, InputError
 from svmsle.runtime.arrays import Ids
 
+# What reports call the group of blank cells.
+BLANK_GROUP = "(blank)"
 # These names sort as their dates do. Weeks are those of ISO 8601, which start on Monday.
 PERIOD_FORMATS = {"week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 
@@ -77,8 +79,12 @@ class Grouping:
         return cls(values, np.array([place_of[None if key is None else value_of[key]] for key in keys], np.int64))
 
     @classmethod
-    def of_array(cls, by: Any, documents: int, period: str | None = None) -> Grouping:
-        """For what a Python caller gives."""
+    def of_array(cls, by: Any, documents: int, period: str | None = None) -> Grouping | None:
+        """For what a Python caller gives, which may be no `by`."""
+        if by is None:
+            if period is not None:
+                raise InputError("period groups the dates of by, so give by too")
+            return None
         if isinstance(by, np.ndarray) and by.dtype.kind == "M":
             by = by.astype("datetime64[s]")  # As objects, nanoseconds would be integers.
         return cls.of(from_python.column("by", by, documents).tolist(), period)

@@ -208,8 +208,7 @@ def evaluate(parser: Parser) -> None:
     add("data", metavar="DATA", help="a table, a folder with a subfolder for each class, or a feature file")
     add("model", metavar="MODEL", nargs="?", help="a trained model; without one, the options of train apply")
     add("--format", choices=("txt", "json"), default="txt", help="tables (the default) or one JSON object")
-    add("--by", action=_Once, metavar="COLUMN", help="also give the figures for each value of this column")
-    _period(add)
+    _by(add, "also give the figures for each value of this column")
     add(
         "--predictions", metavar="FILE",
         help="write each prediction to a .csv, .xlsx or .parquet table, or the labels that may be wrong to .html",
@@ -232,7 +231,18 @@ def _ray_address(text: str) -> str:
     raise argparse.ArgumentTypeError(f"expected HOST:PORT or auto, not {text!r}")
 
 
-def _period(add: Callable[..., Any]) -> None:
+def endings(formats: tuple[str, ...]) -> str:
+    """Such as ".html, .csv or .txt"."""
+    return f".{', .'.join(formats[:-1])} or .{formats[-1]}"
+
+
+def _output(add: Callable[..., Any], formats: tuple[str, ...]) -> None:
+    add("--output", action=_Once, metavar="FILE", help=f"a {endings(formats)} file (default: the terminal)")
+    add("--format", choices=formats, help="use this format, whatever the output is called")
+
+
+def _by(add: Callable[..., Any], help: str = "compare the values of this column, such as products or dates") -> None:
+    add("--by", action=_Once, metavar="COLUMN", help=help)
     add("--period", choices=("week", "month", "year"), help="group the dates of --by")
 
 
@@ -248,10 +258,7 @@ def explain(parser: Parser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a table, a folder, a .txt file, - for standard input, or a feature file")
     add("model", metavar="MODEL", help="a trained model; its kind decides whether DATA is text")
-    add(
-        "output", metavar="OUTPUT", nargs="?",
-        help="a .html, .jsonl, .csv, .xlsx, .parquet or .txt file (default: the terminal)",
-    )  # fmt: skip
+    add("output", metavar="OUTPUT", nargs="?", help=f"a {endings(EXPLANATION_FORMATS)} file (default: the terminal)")
     add("--format", choices=EXPLANATION_FORMATS, help="use this format, whatever OUTPUT is called")
     add("--label", metavar="NAME", help="explain this class, whatever is predicted")
     add(
@@ -270,16 +277,11 @@ def themes(parser: Parser) -> None:
     add("data", metavar="DATA", help="a table, a folder, a .txt file, or - for standard input")
     add("model", metavar="MODEL", nargs="?", help="a model trained on text, which tells each sentence's side")
     add("third_file", metavar="OUTPUT", nargs="?", help="the same as --output")
-    add(
-        "--output", action=_Once, metavar="FILE",
-        help="a .html, .csv, .xlsx, .parquet or .txt file (default: the terminal)",
-    )  # fmt: skip
-    add("--format", choices=THEME_FORMATS, help="use this format, whatever the output is called")
+    _output(add, THEME_FORMATS)
     rows = parser.add_mutually_exclusive_group().add_argument
     rows("--by-sentence", action="store_true", help="give a table one row for each sentence, with its themes")
     rows("--by-document", action="store_true", help="give a table one row for each document, with its themes")
-    add("--by", action=_Once, metavar="COLUMN", help="compare the values of this column, such as products or dates")
-    _period(add)
+    _by(add)
     add("--topics", help="make about this many topics (default: the data decides)", **_checked(whole(2, 200)))
     add(
         "--encoder", help="find topics with a pretrained encoder: the best for the language, a hub name or a folder",
@@ -312,13 +314,8 @@ def count(parser: Parser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a table in which some rows have a label, and the others a blank")
     add("model", metavar="MODEL", nargs="?", help="a trained model; without one, the options of train apply")
-    add(
-        "--output", action=_Once, metavar="FILE",
-        help="a .html, .json, .csv, .xlsx, .parquet or .txt file (default: the terminal)",
-    )  # fmt: skip
-    add("--format", choices=COUNT_FORMATS, help="use this format, whatever the output is called")
-    add("--by", action=_Once, metavar="COLUMN", help="compare the values of this column, such as products or dates")
-    _period(add)
+    _output(add, COUNT_FORMATS)
+    _by(add)
     add("--against", action=_Once, metavar="VALUE", help="compare each group with this one, not with the one before")
     add(
         "--blanks", choices=("unread", "none"),

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from svmsle.cli.arguments import EXPLANATION_FORMATS, TABLE_FORMATS, UsageError
+from svmsle.cli.arguments import EXPLANATION_FORMATS
 from svmsle.cli.explain_batches import ExplainRun
 from svmsle.cli.outputs import output_format, output_path
 from svmsle.formats.files import check_writable, status_stream
@@ -13,8 +13,6 @@ def explain(options: Namespace) -> None:
     output = output_path(options.output)
     check_writable(output, options.data, options.model)
     file_format = output_format(options, output, EXPLANATION_FORMATS)
-    if options.by_sentence and file_format not in TABLE_FORMATS:
-        raise UsageError(f"--by-sentence is for tables, not {file_format}; write a .csv, .xlsx or .parquet file")
 
     work = ExplainRun(options, file_format, output)
     work.write()

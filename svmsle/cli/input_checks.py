@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from svmsle.data.classes import Targets
-from svmsle.errors import DataWarning
+from svmsle.errors import DataWarning, plural
 from svmsle.features.featuriser import Familiarity
 from svmsle.formats.documents import RawDocuments
 from svmsle.formats.formulas import without_formula
@@ -62,7 +62,7 @@ class DocumentCheck:
             outcome = "no label" if self._classifier.is_trained else "no features"
             _say(
                 self._path,
-                f"{outcome} for {_documents(count)} with no evidence, being empty or having no word "
+                f"{outcome} for {plural(count, 'document')} with no evidence, being empty or having no word "
                 f"that the model knows ({self._without_evidence.as_places(self._unit)})",
             )
         if count := self._foreign.count:
@@ -70,7 +70,10 @@ class DocumentCheck:
             outcome = (
                 "have a label that is passed over" if self._classifier.classes.are_codes else "counted as unlabelled"
             )
-            _say(self._path, f"{_documents(count)} {outcome}, because the labels ({self._foreign}) are not {classes}")
+            _say(
+                self._path,
+                f"{plural(count, 'document')} {outcome}, because the labels ({self._foreign}) are not {classes}",
+            )
         familiarity = Familiarity(np.zeros(0, np.bool_), self._words, self._unknown_words)
         if familiarity.is_mostly_unknown:
             _say(self._path, familiarity.complaint())
@@ -107,7 +110,7 @@ class IdCheck:
         if count := self._unusable.count:
             _say(
                 self._path,
-                f"the id is blank or repeats an earlier one in {_documents(count)} "
+                f"the id is blank or repeats an earlier one in {plural(count, 'document')} "
                 f"({self._unusable.as_places(self._unit)}), so a join on id would go wrong; "
                 "--id-column names another column",
             )
@@ -115,7 +118,3 @@ class IdCheck:
 
 def _say(path: str, message: str) -> None:
     warnings.warn(f"{path}: {message}", DataWarning, stacklevel=3)
-
-
-def _documents(count: int) -> str:
-    return "1 document" if count == 1 else f"{count:,} documents"

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from svmsle.cli.arguments import UsageError
-from svmsle.errors import DataWarning, InputError
+from svmsle.errors import DataWarning, InputError, cause_of
 from svmsle.reports.safety import printable
 
 
@@ -26,12 +26,9 @@ def exit_status(program: str, action: Callable[[], int | None]) -> int:
     except KeyboardInterrupt:
         say(program, "interrupted")
         return 130
-    except InputError as error:
-        say(program, f"error: {error}")
+    except (InputError, OSError) as error:
+        say(program, f"error: {cause_of(error)}")
         return 2 if isinstance(error, UsageError) else 1
-    except OSError as error:
-        say(program, f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
-        return 1
     except MemoryError:
         say(program, "error: the input needs more memory than there is")
         return 1

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Collection
 from pathlib import Path
 
-from svmsle.cli.arguments import UsageError
+from svmsle.cli.arguments import TABLE_FORMATS, UsageError, endings
 from svmsle.formats.files import STANDARD_OUTPUT, is_stream
 
 
@@ -16,10 +16,12 @@ def output_path(given: str | None) -> str:
 def output_format(options: Namespace, output: str, formats: tuple[str, ...]) -> str:
     file_format = options.format or ("txt" if is_stream(output) else Path(output).suffix.lower().removeprefix("."))
     if file_format not in formats:
-        *endings, last = (f".{name}" for name in formats)
-        raise UsageError(f"{output} does not end in {', '.join(endings)} or {last}; rename it, or give --format")
+        raise UsageError(f"{output} does not end in {endings(formats)}; rename it, or give --format")
     if file_format in ("xlsx", "parquet") and output == STANDARD_OUTPUT and os.isatty(1):
         raise UsageError(f"{file_format} cannot be shown in a terminal; name an OUTPUT file")
+    for rows in "sentence", "document":
+        if getattr(options, f"by_{rows}", False) and file_format not in TABLE_FORMATS:
+            raise UsageError(f"--by-{rows} is for tables, not {file_format}; write a {endings(TABLE_FORMATS)} file")
     return file_format
 
 

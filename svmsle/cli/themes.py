@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from svmsle.analysis.grouping import Grouping
 from svmsle.analysis.themes import Findings, Sides, find_themes
-from svmsle.cli.arguments import TABLE_FORMATS, THEME_FORMATS, UsageError, columns_of, recipe_of, refuse
+from svmsle.cli.arguments import THEME_FORMATS, columns_of, recipe_of, refuse
 from svmsle.cli.input_checks import IdCheck
 from svmsle.cli.model_input import judged_batches
 from svmsle.cli.outputs import output_format, output_path, page_title, refuse_output_as_model
@@ -25,9 +25,6 @@ def themes(options: Namespace) -> None:
     output = _output_of(options)
     check_writable(output, options.data, options.model)
     file_format = output_format(options, output, THEME_FORMATS)
-    if (options.by_sentence or options.by_document) and file_format not in TABLE_FORMATS:
-        flag = "--by-sentence" if options.by_sentence else "--by-document"
-        raise UsageError(f"{flag} is for tables, not {file_format}; write a .csv, .xlsx or .parquet file")
     if options.by is None:
         refuse(options, ["period"], "groups the dates of a column; name it with --by")
 

@@ -20,7 +20,7 @@ from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
 from svmsle.data.partly_labelled import as_read, with_evident_unread_as_none
 from svmsle.data.steps import classes_in
-from svmsle.errors import DataWarning, FileError, InputError, abridged
+from svmsle.errors import DataWarning, FileError, InputError, abridged, plural
 from svmsle.formats.files import FilePath, is_text
 from svmsle.formats.original.data import read_corpus, read_training_corpus
 from svmsle.formats.tables.columns import ColumnNames
@@ -97,7 +97,7 @@ def with_every_row(
 def counted(table: RawDocuments, rows: Mask) -> str:
     """Such as "2 rows (7, 12)"."""
     places = [table.places[row] for row in np.flatnonzero(rows)]
-    return f"{len(places):,} {table.unit}{'' if len(places) == 1 else 's'} ({abridged(places)})"
+    return f"{plural(len(places), table.unit)} ({abridged(places)})"
 
 
 def _note(path: FilePath, message: str) -> None:

@@ -163,13 +163,12 @@ def labels_in(y: Any, documents: int) -> list[Any]:
 
 def targets_in(y: Any, documents: int, classes: Classes, is_strict: bool = True) -> Targets:
     """If `is_strict`, a label of another class is an error, unless the user listed the classes."""
-    if classes.are_codes and is_label_matrix(y, multi_label=True):
-        has_our_columns = set(classes.names) <= set(getattr(y, "columns", ()))
-        targets = _matrix(y[list(classes.names)] if has_our_columns else y, documents)
-        if targets.shape[1] != len(classes):
-            raise InputError(f"y has {targets.shape[1]} columns, but the model has {len(classes)} labels")
-        return targets
-    labels = _code_cells(y, documents, classes.known_labels()) if classes.are_codes else labels_in(y, documents)
+    if not classes.are_codes:
+        labels = labels_in(y, documents)
+    elif is_label_matrix(y, multi_label=True):
+        return _matrix_for(y, documents, classes)
+    else:
+        labels = _code_cells(y, documents, classes.known_labels())
     targets = classes.targets(labels)
     if is_strict and not classes.members:
         for label in classes.foreign(labels, targets):
@@ -192,6 +191,15 @@ def _codes_of_matrix(y: Any, documents: int) -> tuple[Codes, Targets]:
     if len(set(codes.names)) < len(codes):
         raise InputError("each column of y needs a name of its own")
     return codes, targets
+
+
+def _matrix_for(y: Any, documents: int, codes: Classes) -> Targets:
+    """Columns go by their names if y has them all, and else by their places."""
+    has_our_columns = set(codes.names) <= set(getattr(y, "columns", ()))
+    targets = _matrix(y[list(codes.names)] if has_our_columns else y, documents)
+    if targets.shape[1] != len(codes):
+        raise InputError(f"y has {targets.shape[1]} columns, but the model has {len(codes)} labels")
+    return targets
 
 
 def _code_cells(y: Any, documents: int, meant: Sequence[Any] = ()) -> list[Any]:

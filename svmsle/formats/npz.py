@@ -72,9 +72,8 @@ def unpack(path: FilePath, file_format: str, version: int) -> Iterator[tuple[dic
     except FileError:
         raise
     except _DAMAGE as error:
-        raise FileError(
-            path, f"is a damaged {file_format} file ({type(error).__name__}: {damage_in(error)})"
-        ) from error
+        cause = f"{type(error).__name__}: {damage_in(error)}"
+        raise FileError(path, f"is a damaged {file_format} file ({cause})") from error
 
 
 def _seal_of(content: bytes | memoryview) -> bytes:

@@ -8,12 +8,12 @@ from typing import Any
 from flask import Blueprint, Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from svmsle.errors import InputError
+from svmsle.errors import InputError, cause_of
 from svmsle.labelling import views
 from svmsle.labelling.privacy import Gate
 from svmsle.labelling.session import Session
 from svmsle.labelling.storage.keys import has_text
-from svmsle.labelling.storage.mirror import Mirror, cause_of
+from svmsle.labelling.storage.mirror import Mirror
 from svmsle.labelling.storage.store import ConflictError
 from svmsle.labelling.views import View
 from svmsle.labelling.word_search import Query, WordIndex

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from svmsle.analysis.counting.records import Difference, Estimates, Mean, Share
+from svmsle.reports.terminal import percent
 
 WHOLE_TABLE = "(all)"
 UNCORRECTED = "uncorrected"
@@ -42,11 +43,11 @@ def sections_of(estimates: Estimates) -> list[FigureSection]:
     of_means = [_of_difference(found, signed) for found in estimates.differences if found.label is None]
     of_shares = [_of_difference(found, _points) for found in estimates.differences if found.label is not None]
     means = [_of_estimate(mean, None, mean.mean, number) for mean in estimates.means]
-    shares = [_of_estimate(share, share.label, share.share, _percent) for share in estimates.shares]
+    shares = [_of_estimate(share, share.label, share.share, percent) for share in estimates.shares]
     sections = [
         FigureSection("Mean", "mean", means, number),
         FigureSection("Differences in the mean", "difference", of_means, signed, is_difference=True),
-        FigureSection("Shares", "share", _by_label(shares), _percent),
+        FigureSection("Shares", "share", _by_label(shares), percent),
         FigureSection(
             "Differences in percentage points", "difference", _by_label(of_shares), _points, is_difference=True
         ),
@@ -87,10 +88,6 @@ def _by_label(figures: list[Figure]) -> list[Figure]:
 
 def _interval(low: float | None, high: float | None, format: Callable[[float], str]) -> str:
     return UNCORRECTED if low is None or high is None else f"{format(low)} to {format(high)}"
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}"
 
 
 def _points(difference: float) -> str:

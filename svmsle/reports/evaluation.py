@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 
 from svmsle.analysis.baseline import NAME as BASELINE
+from svmsle.analysis.grouping import BLANK_GROUP
 from svmsle.analysis.metrics import Estimate, Evaluation, NumberErrors
 from svmsle.data.classes import Classes, Targets, has_label
 from svmsle.reports.safety import printable
@@ -138,7 +139,7 @@ def print_groups(column: str, groups: list[tuple[Any, Evaluation]]) -> None:
     titles = {key: title for _, figures in groups for key, (title, *_) in _measures(figures).items()}
     keys = [key for key in _GROUP_MEASURES if key in titles][:2]
     rows = [
-        ("(blank)" if value is None else value, f"{figures.documents:,}", *(_measured(figures, key) for key in keys))
+        (BLANK_GROUP if value is None else value, f"{figures.documents:,}", *(_measured(figures, key) for key in keys))
         for value, figures in groups
     ]
     print()

@@ -12,7 +12,7 @@ from svmsle.explaining.columns import ExplanationColumns
 from svmsle.explaining.explanation import lists_probabilities
 from svmsle.explaining.words import PlainWord
 from svmsle.reports.safety import printable
-from svmsle.reports.table_columns import Cells, Column, Repeated, label_cell
+from svmsle.reports.table_columns import Cells, Column, Repeated, label_cells
 from svmsle.runtime.arrays import Ids, Mask, Vector
 from svmsle.runtime.ranges import places
 
@@ -42,7 +42,7 @@ def label_columns(found: ExplanationColumns, has_guess: bool) -> Named:
     """The predicted and true labels, and perhaps the best guesses, as every table spells them."""
     headings = label_headings(found.kind.classes, has_guess)
     columns = found.labels, found.true_labels, found.guesses
-    return {heading: list(map(label_cell, labels)) for heading, labels in zip(headings, columns, strict=False)}
+    return {heading: label_cells(labels) for heading, labels in zip(headings, columns, strict=False)}
 
 
 def document_cells(found: ExplanationColumns, extras: Extras) -> Cells:

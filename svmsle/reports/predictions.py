@@ -7,7 +7,7 @@ import numpy as np
 
 from svmsle.analysis.assessment import Assessed
 from svmsle.formats.files import FilePath, write_bytes
-from svmsle.reports.table_columns import label_cell
+from svmsle.reports.table_columns import label_cells
 from svmsle.reports.tables import table_writer
 from svmsle.reports.wrong_labels import doubt_columns, doubts_page
 
@@ -30,17 +30,14 @@ def _write_table(path: FilePath, assessed: Assessed) -> None:
     predictions = assessed.predictions
     truth = assessed.truth
 
-    def cells(labels: list[Any]) -> list[Any]:
-        return list(map(label_cell, labels))
-
     def where_judged(values: Any) -> list[float]:
         return np.where(predictions.has_evidence, values, np.nan).tolist()
 
-    columns = {"id": assessed.ids, "label": cells(kind.named(predictions.answers, predictions.probabilities))}
+    columns = {"id": assessed.ids, "label": label_cells(kind.named(predictions.answers, predictions.probabilities))}
     if truth.exact_scores is None:
         columns["margin"] = where_judged(predictions.margins)
         columns["probability"] = where_judged(predictions.confidences)
-        columns["true_label"] = cells(classes.named(truth.targets))
+        columns["true_label"] = label_cells(classes.named(truth.targets))
     else:
         columns["true_label"] = truth.exact_scores.tolist()
     if assessed.folds is not None:
@@ -49,8 +46,8 @@ def _write_table(path: FilePath, assessed: Assessed) -> None:
         for name, column in zip(classes.names, predictions.probabilities.T.tolist(), strict=True):
             columns[f"probability_{name}"] = column
     if baseline := assessed.baseline:
-        has_numbers = classes.are_scores and baseline.numbers is not None
-        columns["baseline_label"] = list(baseline.numbers) if has_numbers else cells(classes.named(baseline.labels))  # type: ignore[arg-type]
+        numbers = baseline.numbers if classes.are_scores else None
+        columns["baseline_label"] = label_cells(classes.named(baseline.labels)) if numbers is None else list(numbers)
     if assessed.texts is not None:
         columns["text"] = [text if isinstance(text, str) else " ".join(text) for text in assessed.texts]
     if (expected := kind.expected(predictions.probabilities)) is not None and not classes.are_scores:

@@ -97,6 +97,10 @@ def label_cell(label: Any) -> Any:
     return as_text(names) if ";" in "".join(names) else "; ".join(names)
 
 
+def label_cells(labels: list[Any]) -> list[Any]:
+    return list(map(label_cell, labels))
+
+
 def text_cells(column: list[Any]) -> list[str]:
     """A column as a CSV file spells it."""
     return [cell if type(cell) is str else "" if cell is None else as_text(cell) for cell in as_objects(column)]

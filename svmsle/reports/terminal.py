@@ -40,7 +40,7 @@ def print_table(
     console(file).print(table)
 
 
-def print_rounds(history: list[RoundSummary], file: TextIO | None = None) -> None:
+def print_rounds(history: list[RoundSummary], file: TextIO) -> None:
     has_stages = len({row.stage for row in history}) > 1
     has_styles = len({row.style for row in history}) > 1
     rows = [

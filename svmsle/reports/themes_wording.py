@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from svmsle.analysis.grouping import BLANK_GROUP
 from svmsle.analysis.themes import Findings, Theme
 from svmsle.analysis.themes.records import Labelling
 from svmsle.analysis.themes.shares import differences
@@ -115,7 +116,7 @@ def summary_of(findings: Findings) -> str:
 
 
 def group_name(value: Any) -> str:
-    return "(blank)" if value is None else printable(value)
+    return BLANK_GROUP if value is None else printable(value)
 
 
 def interval_text(interval: tuple[float, float]) -> str:

@@ -13,11 +13,11 @@ from svmsle.analysis.counting.correction import Sample
 from svmsle.analysis.counting.predicting import Predicted
 from svmsle.analysis.counting.quantities import unused_name
 from svmsle.analysis.counting.records import CountedRows
+from svmsle.analysis.grouping import BLANK_GROUP
 from svmsle.data.classes import is_unlabelled
 from svmsle.errors import InputError
 from svmsle.runtime.arrays import Ids, Mask, Vector
 
-BLANK = "(blank)"
 # With fewer labels, a group shares the correction of other small ones in the whole table's figures.
 _FEWEST_IN_STRATUM = 10
 
@@ -60,7 +60,7 @@ class Design:
             units=np.arange(len(kept)) if rows.units is None else rows.units[kept],
             groups=groups,
             # In the results, None is the whole table.
-            group_names=[unused_name(BLANK, values) if value is None else value for value in values],
+            group_names=[unused_name(BLANK_GROUP, values) if value is None else value for value in values],
             has_blank_group=None in values,
         )
 

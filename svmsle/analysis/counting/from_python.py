@@ -48,9 +48,8 @@ def count_by_folds(given: Given, recipe: Recipe, on_progress: OnProgress, observ
     featuriser = featuriser_for(recipe, examples)
     examples = read_by(featuriser, examples, on_progress)
     predicted = predicting.by_folds(examples, featuriser, recipe, DEFAULT_FOLDS, observer)
-    return estimate(
-        rows._replace(targets=examples.targets, exact_scores=examples.exact_scores), predicted, given.against
-    )
+    rows = rows._replace(targets=examples.targets, exact_scores=examples.exact_scores)
+    return estimate(rows, predicted, given.against)
 
 
 def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress) -> Estimates:
@@ -72,11 +71,7 @@ def count_by_model(given: Given, classifier: Classifier, on_progress: OnProgress
 def _unlabelled_rows(given: Given, count: int) -> CountedRows:
     if not count:
         raise InputError("X has no documents")
-    rows = CountedRows(np.zeros(0, np.int64))
-    if given.by is not None:
-        rows = rows._replace(grouping=Grouping.of_array(given.by, count, given.period))
-    elif given.period is not None:
-        raise InputError("period groups the dates of by, so give by too")
+    rows = CountedRows(np.zeros(0, np.int64), grouping=Grouping.of_array(given.by, count, given.period))
     check_against(given.against, rows.grouping)
     if given.groups is not None:
         rows = rows._replace(units=groups_of(from_python.column("groups", given.groups, count).tolist()))

@@ -6,7 +6,7 @@ from svmsle.analysis.counting.design import Design
 from svmsle.analysis.counting.intervals import CONFIDENCE, labels_needed
 from svmsle.analysis.counting.predicting import Predicted
 from svmsle.analysis.counting.randomness import SignsOfBias
-from svmsle.errors import abridged
+from svmsle.errors import abridged, plural
 
 MARGIN = 0.05
 _FEW_UNITS = 10
@@ -18,7 +18,9 @@ def notes_and_warnings(
     sample = design.sample
     warnings = list(predicted.caveats)
     if skipped := np.count_nonzero(design.is_random & ~sample.is_labelled):
-        warnings.append(f"{_rows(skipped)} drawn at random had no label; if those were the hard ones, label them too")
+        warnings.append(
+            f"{plural(skipped, 'row')} drawn at random had no label; if those were the hard ones, label them too"
+        )
     if not sample.is_sampled.any():
         return [_uncorrected(design), *_left_out(design, predicted)], warnings
 
@@ -61,15 +63,15 @@ def _set_apart(design: Design) -> list[str]:
         notes.append(f"Only the rows selected at random correct the figures, and not the other {chosen:,} labelled.")
     if seen := np.count_nonzero(sample.is_seen):
         notes.append(
-            f"The model learnt from the texts of {_rows(seen)}. Those correct nothing, and count by their label or, "
-            "with none, by the model's prediction."
+            f"The model learnt from the texts of {plural(seen, 'row')}. Those correct nothing, and count by their "
+            "label or, with none, by the model's prediction."
         )
     return notes
 
 
 def _left_out(design: Design, predicted: Predicted) -> list[str]:
     empty = len(predicted.has_text) - len(design.kept)
-    return [f"The figures leave out {_rows(empty)} with no text."] if empty else []
+    return [f"The figures leave out {plural(empty, 'row')} with no text."] if empty else []
 
 
 def _groups_without_labels(design: Design) -> list[str]:
@@ -99,7 +101,3 @@ def _uncorrected(design: Design) -> str:
         f"These figures are uncorrected, because {cause}. They are the model's mean probabilities, can be many points "
         f"off, and have no interval. {advice}."
     )
-
-
-def _rows(count: int | np.integer) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

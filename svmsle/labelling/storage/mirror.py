@@ -4,7 +4,7 @@ import threading
 import time
 from dataclasses import replace
 
-from svmsle.errors import FileError, InputError, abridged
+from svmsle.errors import FileError, InputError, abridged, cause_of, plural
 from svmsle.formats.files import FilePath
 from svmsle.formats.labels_file import RANDOM
 from svmsle.labelling.storage.comparing import added_columns, compare_answers, has_other_content, places_by_key
@@ -25,16 +25,6 @@ _SECONDS_BETWEEN_LOOKS = 1.0
 _SECONDS_TO_SETTLE = 0.3
 # A large file is written less often, so that the disk is idle for this multiple of the time that writing takes.
 _REST = 4
-
-
-def cause_of(error: InputError | OSError) -> str:
-    if isinstance(error, OSError):
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
-    return str(error)
-
-
-def documents(count: int) -> str:
-    return f"{count:,} document{'' if count == 1 else 's'}"
 
 
 class Mirror:
@@ -67,7 +57,9 @@ class Mirror:
                 except InputError as error:
                     raise FileError(self.path, str(error)) from error
                 store.record({"kind": "edits", "stamps": stamps, **fields})
-                self.notes.append(f"took the labels or rationales of {documents(len(edited))} from {self.path}")
+                self.notes.append(
+                    f"took the labels or rationales of {plural(len(edited), 'document')} from {self.path}"
+                )
             unsampled = 0 if found.behind else self._count_unsampled(stored)
 
         places = places_by_key(stored)
@@ -75,13 +67,14 @@ class Mirror:
             self.notes.append(f"in row {abridged(contested)}, the edit to the file replaced an answer from the page")
         if found.behind:
             self.notes.append(
-                f"{self.path} lacked the latest answers for {documents(len(found.behind))}, so they were put back "
-                "from the journal beside it"
+                f"{self.path} lacked the latest answers for {plural(len(found.behind), 'document')}, so they were "
+                "put back from the journal beside it"
             )
         if unsampled:
             self.notes.append(
-                f"{self.path} had the selection {RANDOM} for {documents(unsampled)} that the random sample does not "
-                "reach now, as when rows are added or labels cleared; the page draws the rows that come first"
+                f"{self.path} had the selection {RANDOM} for {plural(unsampled, 'document')} that the random "
+                "sample does not reach now, as when rows are added or labels cleared; the page draws the rows that "
+                "come first"
             )
         if unsampled or has_other_content(stored, store.sheet):
             copy = keep_copy(self.path)

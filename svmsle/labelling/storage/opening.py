@@ -8,14 +8,14 @@ from typing import Any
 from svmsle.data.classes import in_order
 from svmsle.data.codes import as_literal
 from svmsle.data.labels import label_key
-from svmsle.errors import FileError, InputError, abridged
+from svmsle.errors import FileError, InputError, abridged, plural
 from svmsle.formats.files import FilePath, check_apart, check_writable, remove_drafts
 from svmsle.formats.tables.columns import ColumnNames
 from svmsle.labelling.storage.answers import Answer, check_classes, labels_in, names_among, tidy_name
 from svmsle.labelling.storage.history import History
 from svmsle.labelling.storage.journal import Journal, journal_path
 from svmsle.labelling.storage.keys import has_text, relocated
-from svmsle.labelling.storage.mirror import Mirror, documents
+from svmsle.labelling.storage.mirror import Mirror
 from svmsle.labelling.storage.sheet import Sheet, read_sheet
 from svmsle.labelling.storage.store import Store
 from svmsle.labelling.storage.table_file import StoredTable, read_table, signature_of
@@ -76,7 +76,7 @@ def open_store(
         mirror.take_in(stored, signature)
         if starting:
             store.record({"kind": "import", **store.fields_for(starting, _sorted(names_among(starting.values())))})
-            mirror.notes.append(f"began with the labels that {data} has for {documents(len(starting))}")
+            mirror.notes.append(f"began with the labels that {data} has for {plural(len(starting), 'document')}")
         on_failure.pop_all()
     return store, mirror
 
@@ -135,8 +135,9 @@ def _refuse_lost_labels(
         where = f" (row {abridged(places)} of {labels})" if places else ""
         raise FileError(
             data,
-            f"no longer has the text of {documents(count)} with a label{where}, and a label may not fit an edited "
-            "text; restore the texts, or add --drop-changed to go on without those labels and keep a copy of them",
+            f"no longer has the text of {plural(count, 'document')} with a label{where}, and a label may not fit an "
+            "edited text; restore the texts, or add --drop-changed to go on without those labels and keep a copy "
+            "of them",
         )
 
 

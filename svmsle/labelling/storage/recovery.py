@@ -4,12 +4,12 @@ import time
 from contextlib import closing
 from typing import Any
 
-from svmsle.errors import FileError
+from svmsle.errors import FileError, plural
 from svmsle.formats.files import FilePath
 from svmsle.labelling.storage.comparing import compare_answers
 from svmsle.labelling.storage.history import History
 from svmsle.labelling.storage.journal import InUseError, Journal, journal_path
-from svmsle.labelling.storage.mirror import Mirror, documents
+from svmsle.labelling.storage.mirror import Mirror
 from svmsle.labelling.storage.opening import has_lists
 from svmsle.labelling.storage.sheet import Sheet
 from svmsle.labelling.storage.store import Store
@@ -34,10 +34,9 @@ def bring_up_to_date(path: FilePath) -> tuple[dict[str, Any], list[str]]:
             break
         except InUseError:
             if time.monotonic() > deadline:
-                cause = (
-                    f"lacks the latest answers for {documents(behind)}, and the running svmsle label cannot write it"
-                )
-                raise FileError(path, f"{cause}; its page says why") from None
+                cause = f"lacks the latest answers for {plural(behind, 'document')}"
+                advice = "the running svmsle label cannot write it; its page says why"
+                raise FileError(path, f"{cause}, and {advice}") from None
         time.sleep(_SECONDS_BETWEEN_LOOKS)
         stored = read_table(path)
     used = [name for name in history.classes if history.counts.by_class[name]]
@@ -66,7 +65,7 @@ def _write_again(path: FilePath, behind: int) -> list[str]:
         keys = list(dict.fromkeys(filter(None, stored.keys)))
         # The random sample follows from all the rows.
         if not len(keys) == len(stored.keys) == history.settings["rows"] or set(history.answers).difference(keys):
-            cause = f"lacks the latest answers for {documents(behind)}, and its rows have changed"
+            cause = f"lacks the latest answers for {plural(behind, 'document')}, and its rows have changed"
             raise FileError(path, f"{cause}; run svmsle label again to bring it up to date")
         mirror = Mirror(path, Store(Sheet(keys, stored.columns), journal, history))
         mirror.take_in(stored, signature)
