@@ -26,7 +26,7 @@ ChosenTrials = dict[GridPoint, list[ChosenTrial]]
 
 
 def is_tuned(fold: OuterFold, setting: GridPoint) -> bool:
-    """Otherwise `fit` gets the whole training part, and makes its by_fold choices."""
+    """Otherwise `fit` gets the whole training part, and makes its own choices."""
     return fold.refit is None or setting.has_choice
 
 
