@@ -17,6 +17,8 @@ from svmsle.data.labels import Key, label_keys, number_in
 from svmsle.errors import DataWarning, InputError
 from svmsle.runtime.arrays import Ids
 
+# What reports call the group of blank cells.
+BLANK_GROUP = "(blank)"
 # These names sort as their dates do. Weeks are those of ISO 8601, which start on Monday.
 PERIOD_FORMATS = {"week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 
@@ -77,8 +79,12 @@ class Grouping:
         return cls(values, np.array([place_of[None if key is None else value_of[key]] for key in keys], np.int64))
 
     @classmethod
-    def of_array(cls, by: Any, documents: int, period: str | None = None) -> Grouping:
-        """For what a Python caller gives."""
+    def of_array(cls, by: Any, documents: int, period: str | None = None) -> Grouping | None:
+        """For what a Python caller gives, which may be no `by`."""
+        if by is None:
+            if period is not None:
+                raise InputError("period groups the dates of by, so give by too")
+            return None
         if isinstance(by, np.ndarray) and by.dtype.kind == "M":
             by = by.astype("datetime64[s]")  # As objects, nanoseconds would be integers.
         return cls.of(from_python.column("by", by, documents).tolist(), period)
@@ -104,8 +110,8 @@ def _plain(cell: Any) -> Any:
 def _in_order(spellings: dict[Key, Any], column: str) -> dict[Key, Any]:
     try:
         dates = _dates_among([key for key in spellings if number_in(key) is None], None, column)
-    except _AmbiguousDates as doubt:
-        warnings.warn(f"{doubt}; until then, they are in the order of their digits", DataWarning, stacklevel=2)
+    except _AmbiguousDates as error:
+        warnings.warn(f"{error}; until then, they are in the order of their digits", DataWarning, stacklevel=2)
         dates = {}
 
     def order(key: Key) -> tuple[int, Any, str]:
@@ -144,9 +150,9 @@ def _dates_among(keys: list[Key], period: str | None, column: str) -> dict[Key, 
     elif day_first.keys() < month_first.keys() or day_first == month_first:
         dates = certain | month_first
     else:
-        doubtful = next(text for text in others if day_first.get(text) != month_first.get(text))
+        unclear = next(text for text in others if day_first.get(text) != month_first.get(text))
         raise _AmbiguousDates(
-            f"the dates of {column}, such as {doubtful}, do not agree on or do not show whether the day or the month "
+            f"the dates of {column}, such as {unclear}, do not agree on or do not show whether the day or the month "
             "comes first; write them as 2024-01-31"
         )
     return {key: dates[text] for key, text in texts.items() if text in dates}

@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from svmsle.cli.explain_tally import Tally
+from svmsle.cli.explain_summary import Summary
 from svmsle.data.classes import Targets
 from svmsle.data.documents import GivenDocuments
 from svmsle.explaining.columns import ExplanationColumns
 from svmsle.explaining.explain import explain_as_columns
 from svmsle.features.featuriser import Familiarity
 from svmsle.model.classifier import Classifier
-from svmsle.reports.explanation_cells import document_cells, sentence_cells
+from svmsle.reports.explanation_cells import Extras, document_cells, sentence_cells
+from svmsle.reports.explanation_json import explanation_jsonl
 from svmsle.reports.explanation_lines import explanation_lines
-from svmsle.reports.files import Cells, Extras, explanation_jsonl
+from svmsle.reports.table_columns import Cells
 from svmsle.reports.tables import Columns
 from svmsle.runtime.arrays import Vector
 from svmsle.runtime.executors import OnProgress, Spread
@@ -33,7 +34,7 @@ class Outcome(NamedTuple):
 
     content: Any
     familiarity: Familiarity
-    tally: Tally
+    summary: Summary
 
 
 @dataclass(frozen=True)
@@ -41,29 +42,32 @@ class Renderer:
     """All that a process needs to turn a batch into its part of the output. `target` is the class to explain."""
 
     classifier: Classifier
-    kind: str
+    file_format: str
     target: int | None
     words: bool
     by_sentence: bool
     colour: bool
     min_precision: float | None
 
+    @property
+    def extras(self) -> Extras:
+        return Extras(explained=self.target is not None, words=self.words, guess=self.min_precision is not None)
+
     def __call__(self, task: Task, on_progress: OnProgress | None = None, spread: Spread | None = None) -> Outcome:
         judgement = self.classifier.judge(self.classifier.featuriser.read(task.source, on_progress, spread))
         found = explain_as_columns(
             self.classifier, judgement, task.ids, task.truth, self.target, task.exact_scores, self.min_precision
         )
-        tally = Tally.of(found, task.exact_scores, self.classifier.seen)
-        return Outcome(self._content(found, task), judgement.familiarity, tally)
+        summary = Summary.of(found, task.exact_scores, self.classifier.seen)
+        return Outcome(self._content(found, task), judgement.familiarity, summary)
 
     def _content(self, found: ExplanationColumns, task: Task) -> bytes | Cells:
-        extras = Extras(explained=self.target is not None, words=self.words, guess=self.min_precision is not None)
-        if self.kind == "html":
+        if self.file_format == "html":
             from svmsle.reports.explanations_page import page_lines  # Jinja is slow to import.
 
-            return page_lines(found, task.others)
-        if self.kind == "txt":
+            return page_lines(found, task.others, self.extras.guess)
+        if self.file_format == "txt":
             return "".join(explanation_lines(found, self.colour)).encode()
-        if self.kind == "jsonl":
-            return explanation_jsonl(found, extras)
-        return (sentence_cells if self.by_sentence else document_cells)(found, extras)
+        if self.file_format == "jsonl":
+            return explanation_jsonl(found, self.extras)
+        return (sentence_cells if self.by_sentence else document_cells)(found, self.extras)

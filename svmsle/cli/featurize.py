@@ -9,7 +9,7 @@ import numpy as np
 
 from svmsle.cli.arguments import UsageError, columns_of, recipe_of, refuse
 from svmsle.cli.model_input import featurised_whole
-from svmsle.data.classes import Classes, Targets
+from svmsle.data.classes import Targets
 from svmsle.data.documents import sentences_of
 from svmsle.data.examples import Examples
 from svmsle.data.from_files import read_training
@@ -22,6 +22,7 @@ from svmsle.formats.original.data_writer import write_corpus
 from svmsle.formats.original.latent import guess_lines
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier, Origin
+from svmsle.model.kinds import Kind, TwoClasses
 from svmsle.model.recipe import GUESSES, Recipe
 from svmsle.model.rule import Rule
 from svmsle.model.scorers import LatentModels
@@ -32,7 +33,7 @@ from svmsle.training.plans import plans_for
 VOCABULARY = "vocabulary.npz"
 
 
-class _Features(NamedTuple):
+class _Contents(NamedTuple):
     """`corpus` has the labels that the file will have."""
 
     examples: Examples
@@ -71,7 +72,7 @@ def _recipe(options: Namespace) -> Recipe:
     return recipe_of(options, features=options.features or "bigrams", init=options.init or "last")
 
 
-def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Features:
+def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Contents:
     if options.data == "-" or not is_text(options.data):
         raise FileError(options.data, "is not a labelled table or folder; for other text, give --vocabulary")
     for file in VOCABULARY, "vocabulary.csv":
@@ -91,7 +92,7 @@ def _learn(options: Namespace, recipe: Recipe, folder: Path, name: str) -> _Feat
     origin = Origin(plan.preset.name, source=printable(name))
     vocabulary = Classifier(featuriser, LatentModels(()), Rule.plain(plan.kind), recipe=recipe, origin=origin)
     labelled = corpus.labelled(plan.kind.signs(examples.targets, 0))
-    return _Features(examples, labelled, vocabulary.remembering(data.columns))
+    return _Contents(examples, labelled, vocabulary.remembering(data.columns))
 
 
 def _save_vocabulary(vocabulary: Classifier, folder: Path, name: str) -> None:
@@ -115,7 +116,7 @@ def _have_same_features(first: Classifier, second: Classifier) -> bool:
     return record == other_record and all(np.array_equal(array, others[name]) for name, array in arrays.items())
 
 
-def _apply(options: Namespace, folder: Path, name: str) -> _Features:
+def _apply(options: Namespace, folder: Path, name: str) -> _Contents:
     refuse(options, ("features", "min_count", "language", "classes"), "is fixed by --vocabulary")
     path = Path(options.vocabulary)
     saved = folder / VOCABULARY
@@ -131,13 +132,14 @@ def _apply(options: Namespace, folder: Path, name: str) -> _Features:
     if vocabulary.is_trained:
         _list_features(vocabulary, listed)
     examples = Examples.of(documents, vocabulary.classes, targets)
-    return _Features(examples, corpus.labelled(_signs(targets, vocabulary.classes)), vocabulary)
+    return _Contents(examples, corpus.labelled(_signs(targets, vocabulary.kind)), vocabulary)
 
 
-def _signs(targets: Targets, classes: Classes) -> Labels:
+def _signs(targets: Targets, kind: Kind) -> Labels:
+    classes = kind.classes
     targets = classes.strata(targets)
     signs = np.where(targets >= 0, labels_of(targets > 0), np.int8(0))
-    if (len(classes) > 2 or classes.are_codes) and signs.any():
+    if not isinstance(kind, TwoClasses) and signs.any():
         reason = f"the model has {len(classes)} classes, and the original's files hold one of two"
     elif signs.min() == 0 and signs.max() == 1:
         reason = "with only the labels 1 and 0, 0 would mean -1"
@@ -147,7 +149,7 @@ def _signs(targets: Targets, classes: Classes) -> Labels:
     return np.zeros_like(signs)
 
 
-def _guess_lines(features: _Features, recipe: Recipe) -> bytes:
+def _guess_lines(features: _Contents, recipe: Recipe) -> bytes:
     examples, corpus, _ = features
     if recipe.init == "lexicon":
         examples = with_lexicon_polarity(examples, recipe.lexicon)

@@ -35,6 +35,9 @@ class Classes:
 
     are_codes: ClassVar[bool] = False
     are_scores: ClassVar[bool] = False
+    # What users call one of them, and several.
+    noun: ClassVar[str] = "class"
+    plural: ClassVar[str] = "classes"
 
     def __len__(self) -> int:
         return len(self.names)
@@ -78,6 +81,10 @@ class Classes:
         names = tuple(members_of) if ordinal else in_order(list(members_of))
         return cls(names, tuple(members_of[name] for name in names))
 
+    def known_labels(self) -> list[Any]:
+        """The names, and the labels that were grouped under them."""
+        return [*self.names, *(label for group in self.members or () for label in group)]
+
     def described(self) -> list[str]:
         """Each class as a user would list it, such as `pos` or `neg=1,2`."""
         entries = []
@@ -85,6 +92,10 @@ class Classes:
             is_itself = [label_key(name)] == list(map(label_key, group))
             entries.append(str(name) if is_itself else f"{name}={','.join(map(str, group))}")
         return entries
+
+    def in_brief(self) -> str:
+        """Such as "classes neg and pos"."""
+        return f"classes {self.names[0]} and {self.names[1]}" if len(self) == 2 else f"{len(self)} classes"
 
     def targets(self, labels: Sequence[Any]) -> Targets:
         """The number of each label's class, or UNLABELLED or FOREIGN."""
@@ -114,6 +125,14 @@ class Classes:
         """A row for each document, and a column for each class."""
         return targets[:, None] == np.arange(len(self))
 
+    def having(self, targets: Targets, target: int) -> Mask:
+        """One column of `presence`."""
+        return targets == target
+
+    def lacking(self, targets: Targets, weights: Vector | None = None) -> Mask:
+        """The classes that training needs a document of, and that these have none of."""
+        return self.counts(targets, weights) == 0
+
     def counts(self, targets: Targets, weights: Vector | None = None) -> Vector:
         """How many documents have each class, or how much they weigh."""
         known = targets >= 0
@@ -128,7 +147,7 @@ class Classes:
         for form in ("spelling", spelling), ("key", key), ("value", number_in(key)):
             if form in self._targets_by_form:
                 return self._targets_by_form[form]
-        known = (label for kind, label in self._targets_by_form if kind == "key")
+        known = (label for form, label in self._targets_by_form if form == "key")
         return UNLABELLED if key is None or (key in MISSING_MARKS and not are_words(known)) else FOREIGN
 
     @cached_property
@@ -146,8 +165,18 @@ class Classes:
         return forms
 
 
+def labels_listed(entries: Sequence[Any] | None) -> list[str]:
+    """Every name and label in entries such as `pos` and `neg=1,2`."""
+    return [label for entry in entries or () for label in re.split("[=,]", str(entry))]
+
+
 def has_label(targets: Targets) -> Mask:
     return (targets if targets.ndim == 1 else targets[:, 0]) >= 0
+
+
+def is_unlabelled(targets: Targets) -> Mask:
+    """A document with a FOREIGN label neither is this nor `has_label`."""
+    return (targets if targets.ndim == 1 else targets[:, 0]) == UNLABELLED
 
 
 def are_right(predicted: Targets, truth: Targets) -> Mask:

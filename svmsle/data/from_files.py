@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from svmsle.data import rationales
-from svmsle.data.classes import UNLABELLED, Classes, Targets, has_label
-from svmsle.data.codes import Codes, as_literal
-from svmsle.data.documents import documents_of, sentences_of
+from svmsle.data.classes import UNLABELLED, Classes, Targets, has_label, is_unlabelled, labels_listed
+from svmsle.data.codes import Codes
+from svmsle.data.documents import documents_of
 from svmsle.data.examples import Examples, contradicted
 from svmsle.data.label_checks import Wording, check_labels, check_scores
 from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
 from svmsle.data.partly_labelled import as_read, with_evident_unread_as_none
 from svmsle.data.steps import classes_in
-from svmsle.errors import DataWarning, FileError, InputError, abridged
+from svmsle.errors import DataWarning, FileError, InputError, abridged, plural
 from svmsle.formats.files import FilePath, is_text
 from svmsle.formats.original.data import read_corpus, read_training_corpus
 from svmsle.formats.tables.columns import ColumnNames
@@ -50,14 +50,13 @@ def read_training(
             raise FileError(path, "is a feature file, so it has no columns, classes or encoding to choose")
         return LabelledFile(Examples.of_signs(read_training_corpus(path)))
 
-    columns = replace(columns, is_multi_label=options.multi_label)
-    if not options.multi_label and (columns.more_label_columns or len(columns.rationale_columns) > 1):
-        raise InputError("several columns of labels or of rationales need --multi-label (training.multi_label=true)")
-    table, has_text = _read_table(path, replace(columns, other_columns=columns.other_columns + _hints(columns)))
+    columns = columns.for_labels(options.multi_label)
+    with_hints = replace(columns, other_columns=columns.other_columns + _hints(columns))
+    table, has_text = _read_table(path, with_hints, labels_listed(listed))
     classes = _classes(path, table, has_text, listed, options)
     targets = classes.targets(table.labels)
     keeps = _in_some_class(path, table, has_text, targets, classes)
-    unlabelled = has_text & _is_unlabelled(targets)
+    unlabelled = has_text & is_unlabelled(targets)
     if options.self_train:
         keeps |= unlabelled
         if not unlabelled.any():
@@ -78,10 +77,10 @@ def read_like(path: FilePath, training: LabelledFile, language: str) -> Labelled
 
     classes = training.examples.classes
     columns = replace(training.columns, other_columns=(), optional_columns=_hints(training.columns))
-    table, has_text = _read_table(path, columns)
+    table, has_text = _read_table(path, columns, classes.known_labels())
     targets = classes.targets(table.labels)
     keeps = _in_some_class(path, table, has_text, targets, classes)
-    if (unlabelled := has_text & _is_unlabelled(targets)).any():
+    if (unlabelled := has_text & is_unlabelled(targets)).any():
         _note(path, f"skipped {counted(table, unlabelled)} with no label")
     return _labelled_file(path, table, columns, classes, keeps, language)
 
@@ -98,28 +97,24 @@ def with_every_row(
 def counted(table: RawDocuments, rows: Mask) -> str:
     """Such as "2 rows (7, 12)"."""
     places = [table.places[row] for row in np.flatnonzero(rows)]
-    return f"{len(places):,} {table.unit}{'' if len(places) == 1 else 's'} ({abridged(places)})"
+    return f"{plural(len(places), table.unit)} ({abridged(places)})"
 
 
 def _note(path: FilePath, message: str) -> None:
     warnings.warn(f"{path}: {message}", DataWarning, stacklevel=4)
 
 
-def _is_unlabelled(targets: Targets) -> Mask:
-    return (targets.reshape(len(targets), -1) == UNLABELLED).all(axis=1)
-
-
 def _hints(columns: ColumnNames) -> tuple[str, ...]:
     return tuple(filter(None, (columns.group_column, *columns.rationale_columns)))
 
 
-def _read_table(path: FilePath, columns: ColumnNames) -> tuple[RawDocuments, Mask]:
+def _read_table(path: FilePath, columns: ColumnNames, meant: Sequence[Any]) -> tuple[RawDocuments, Mask]:
     """The table, and which of its rows have a text."""
     from svmsle.formats.documents import read_documents  # Feature files need none of its libraries.
 
     table = read_documents(path, columns, labelled=True)
     if columns.is_multi_label:
-        table = replace(table, labels=with_evident_unread_as_none(table.labels))
+        table = replace(table, labels=with_evident_unread_as_none(table.labels, meant))
     has_text = np.array([any(map(str.strip, [text] if isinstance(text, str) else text)) for text in table.texts])
     if not has_text.any():
         raise FileError(path, "has no document with any text")
@@ -133,10 +128,10 @@ def _classes(
     wording = Wording(
         subject=f"{path}: ",
         documents=partial(counted, table),
-        listing_classes="list the classes to use (--classes, or data.classes)",
-        leaving_out="leave it out by listing the other classes (--classes, or data.classes)",
-        as_ratings="add --ordinal, or in an experiment training.ordinal=true",
-        as_codes="add --multi-label (in an experiment, training.multi_label=true)",
+        listing_classes="list the classes to use (--classes)",
+        leaving_out="leave it out by listing the other classes (--classes)",
+        as_ratings="add --ordinal",
+        as_codes="add --multi-label",
     )
     try:
         if options.multi_label:
@@ -165,7 +160,7 @@ def _in_some_class(path: FilePath, table: RawDocuments, has_text: Mask, targets:
         others = abridged(list(dict.fromkeys(repr(labels[row]) for row in np.flatnonzero(foreign))))
         if not classes.members:
             raise FileError(path, f"has the label {others} in {rows}, but the classes are {classes.names}")
-        if not classes.are_codes:
+        if not has_label(targets)[foreign].all():  # A document with codes is kept for its other ones.
             _note(path, f"left out {rows} with a label that is in none of the classes: {others}")
     keeps = has_text & has_label(targets)
     if not keeps.any():
@@ -198,17 +193,13 @@ def _rationales(path: FilePath, table: RawDocuments, columns: ColumnNames, examp
             raise FileError(path, f"{cause}; quote the passages, or give one text column")
         return entry
 
-    documents = examples.documents
     cells, *more = (table.others[name] for name in columns.rationale_columns)
     if more:
         if len(more) != len(columns.more_label_columns):
             raise FileError(path, "give one column of rationales, or one for each tick column in the same order")
         cells = [dict(zip(examples.classes.names, row, strict=True)) for row in zip(cells, *more, strict=True)]
     try:
-        if examples.classes.are_codes:
-            return rationales.rationales_by_code(list(map(as_literal, cells)), examples, table.texts, as_entry)
-        entries = list(map(as_entry, cells))
-        return rationales.rationale_mask(entries, documents.offsets, sentences_of(documents), table.texts)
+        return rationales.rationales_of(cells, examples, table.texts, as_entry)
     except rationales.RationaleError as error:
         raise FileError(path, f"{table.unit} {table.places[error.document]}: {error.cause}") from error
 

@@ -1,6 +1,6 @@
 """From the X and y that Python callers give to examples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from svmsle.data.classes import FOREIGN, UNLABELLED, Classes, Targets, commonest_spellings
 from svmsle.data.codes import Codes
-from svmsle.data.documents import documents_of, sentences_of
+from svmsle.data.documents import documents_of
 from svmsle.data.examples import Examples
 from svmsle.data.label_checks import Wording, check_labels, check_scores
 from svmsle.data.labels import groups_of
 from svmsle.data.options import DataOptions
 from svmsle.data.partly_labelled import with_evident_unread_as_none
-from svmsle.data.rationales import rationale_mask, rationales_by_code
+from svmsle.data.rationales import rationales_of
 from svmsle.data.steps import classes_in
 from svmsle.engine.corpus import Corpus
 from svmsle.errors import InputError, abridged
@@ -69,11 +69,7 @@ def examples_of(
         if isinstance(rationales, str | Mapping) or not np.iterable(rationales):
             raise InputError("rationales must be a list with an entry for each document, and None where there is none")
         sources = None if isinstance(given, Corpus) else given
-        if classes.are_codes:
-            marks = rationales_by_code(list(rationales), examples, sources)
-        else:
-            marks = rationale_mask(list(rationales), documents.offsets, sentences_of(documents), sources)
-        examples = replace(examples, rationales=marks)
+        examples = replace(examples, rationales=rationales_of(list(rationales), examples, sources))
     return examples
 
 
@@ -167,13 +163,12 @@ def labels_in(y: Any, documents: int) -> list[Any]:
 
 def targets_in(y: Any, documents: int, classes: Classes, is_strict: bool = True) -> Targets:
     """If `is_strict`, a label of another class is an error, unless the user listed the classes."""
-    if classes.are_codes and is_label_matrix(y, multi_label=True):
-        has_our_columns = set(classes.names) <= set(getattr(y, "columns", ()))
-        targets = _matrix(y[list(classes.names)] if has_our_columns else y, documents)
-        if targets.shape[1] != len(classes):
-            raise InputError(f"y has {targets.shape[1]} columns, but the model has {len(classes)} labels")
-        return targets
-    labels = _code_cells(y, documents) if classes.are_codes else labels_in(y, documents)
+    if not classes.are_codes:
+        labels = labels_in(y, documents)
+    elif is_label_matrix(y, multi_label=True):
+        return _matrix_for(y, documents, classes)
+    else:
+        labels = _code_cells(y, documents, classes.known_labels())
     targets = classes.targets(labels)
     if is_strict and not classes.members:
         for label in classes.foreign(labels, targets):
@@ -198,8 +193,17 @@ def _codes_of_matrix(y: Any, documents: int) -> tuple[Codes, Targets]:
     return codes, targets
 
 
-def _code_cells(y: Any, documents: int) -> list[Any]:
-    return with_evident_unread_as_none(lists_in(y, documents))
+def _matrix_for(y: Any, documents: int, codes: Classes) -> Targets:
+    """Columns go by their names if y has them all, and else by their places."""
+    has_our_columns = set(codes.names) <= set(getattr(y, "columns", ()))
+    targets = _matrix(y[list(codes.names)] if has_our_columns else y, documents)
+    if targets.shape[1] != len(codes):
+        raise InputError(f"y has {targets.shape[1]} columns, but the model has {len(codes)} labels")
+    return targets
+
+
+def _code_cells(y: Any, documents: int, meant: Sequence[Any] = ()) -> list[Any]:
+    return with_evident_unread_as_none(lists_in(y, documents), meant)
 
 
 def _matrix(y: Any, documents: int) -> Targets:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from svmsle.data.classes import Classes
+from svmsle.data.codes import as_literal
 from svmsle.data.documents import sentences_of
 from svmsle.data.examples import Examples
 from svmsle.data.labels import is_missing
@@ -31,6 +32,21 @@ class RationaleError(InputError):
 
     def __str__(self) -> str:
         return f"document {self.document}: {self.cause}"
+
+
+def rationales_of(
+    cells: Sequence[Any],
+    examples: Examples,
+    sources: Sequence[Any] | None,
+    as_entry: Callable[[Any], Any] | None = None,
+) -> Mask:
+    """The marked sentences of the examples. A table's cells need `as_entry`, and Python's are entries already."""
+    if not examples.classes.are_codes:
+        entries = list(map(as_entry, cells)) if as_entry else cells
+        return rationale_mask(entries, examples.documents.offsets, sentences_of(examples.documents), sources)
+    if as_entry:
+        return _rationales_by_code(list(map(as_literal, cells)), examples, sources, as_entry)
+    return _rationales_by_code(cells, examples, sources, lambda entry: entry)
 
 
 def rationale_mask(
@@ -85,7 +101,7 @@ def _marked(items: list[Any], count: int, sentences: list[str] | None, source: A
     numbers = [item for item in items if not isinstance(item, str)]
     if passages and sentences is None:
         raise RationaleError(f"the rationale {passages[0]!r} is a passage, but the document has no text")
-    text = _Text(sentences or [])
+    text = _SearchedText(sentences or [])
     found = text.quoted(passages)
     if not numbers:
         return found
@@ -120,7 +136,7 @@ def _indexes(numbers: list[Any], count: int, unit: str) -> list[int]:
     return [int(item) for item in numbers]
 
 
-def _lines(source: Any, text: "_Text") -> list[list[int]] | None:
+def _lines(source: Any, text: "_SearchedText") -> list[list[int]] | None:
     """The sentences of each line, if the text is written with one line after another and no paragraphs."""
     lines = source.strip().splitlines() if isinstance(source, str) else []
     if len(lines) < 2 or not all(map(str.strip, lines)):
@@ -132,7 +148,7 @@ def _lines(source: Any, text: "_Text") -> list[list[int]] | None:
     return [sorted(set(text.owners[start:stop])) for start, stop in zip([0, *stops], stops, strict=False)]
 
 
-class _Text:
+class _SearchedText:
     """A document's words, without punctuation, and the sentence of each."""
 
     def __init__(self, sentences: list[str]) -> None:
@@ -200,11 +216,8 @@ def _first_places(passages: set[tuple[str, ...]], words: list[str]) -> dict[tupl
     return starts
 
 
-def rationales_by_code(
-    entries: Sequence[Any],
-    examples: Examples,
-    sources: Sequence[Any] | None,
-    as_entry: Callable[[Any], Any] = lambda entry: entry,
+def _rationales_by_code(
+    entries: Sequence[Any], examples: Examples, sources: Sequence[Any] | None, as_entry: Callable[[Any], Any]
 ) -> Mask:
     """A column of marks for each code. An entry is a dict from codes to marks, or marks for a lone code."""
     if len(entries) != len(examples):

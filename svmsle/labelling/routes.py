@@ -8,12 +8,12 @@ from typing import Any
 from flask import Blueprint, Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
-from svmsle.errors import InputError
+from svmsle.errors import InputError, cause_of
 from svmsle.labelling import views
 from svmsle.labelling.privacy import Gate
 from svmsle.labelling.session import Session
 from svmsle.labelling.storage.keys import has_text
-from svmsle.labelling.storage.mirror import Mirror, cause_of
+from svmsle.labelling.storage.mirror import Mirror
 from svmsle.labelling.storage.store import ConflictError
 from svmsle.labelling.views import View
 from svmsle.labelling.word_search import Query, WordIndex
@@ -59,11 +59,11 @@ def _as_json(handle: Callable[[], View]) -> Callable[[], Response]:
     return lambda: _json(handle())
 
 
-def _field(name: str, kind: type, member: type | None = None) -> Any:
+def _field(name: str, wanted: type, member: type | None = None) -> Any:
     """A value of the request's body, which must be of this type, as must a list's members."""
     body = request.get_json()
     value = body.get(name) if isinstance(body, dict) else None
-    if type(value) is not kind or (member and not _is_list_of(value, member)):
+    if type(value) is not wanted or (member and not _is_list_of(value, member)):
         raise InputError(f"the request lacks a proper {name!r}")
     return value
 

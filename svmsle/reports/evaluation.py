@@ -1,15 +1,14 @@
-"""An evaluation as tables for the terminal, as JSON and as warnings."""
+"""An evaluation as tables for the terminal, and as JSON."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
 from svmsle.analysis.baseline import NAME as BASELINE
+from svmsle.analysis.grouping import BLANK_GROUP
 from svmsle.analysis.metrics import Estimate, Evaluation, NumberErrors
 from svmsle.data.classes import Classes, Targets, has_label
-from svmsle.errors import DataWarning, abridged
 from svmsle.reports.safety import printable
 from svmsle.reports.terminal import percent, print_table
 
@@ -76,15 +75,9 @@ def _measures(evaluation: Evaluation) -> dict[str, tuple[str, Estimate, Callable
 
 def described(targets: Targets, classes: Classes) -> str:
     """Such as "200 documents, classes neg and pos"."""
-    names = classes.names
     labelled = int(np.count_nonzero(has_label(targets)))
     unlabelled = f" and {len(targets) - labelled:,} with no label" if labelled < len(targets) else ""
-    listed = f"classes {names[0]} and {names[1]}" if len(names) == 2 else f"{len(names)} classes"
-    if classes.are_scores:
-        listed = "scores on a scale"
-    if classes.are_codes:
-        listed = f"{len(names)} labels that can go together" if len(names) > 1 else f"the label {names[0]}"
-    return f"{labelled:,} documents{unlabelled}, {listed}"
+    return f"{labelled:,} documents{unlabelled}, {classes.in_brief()}"
 
 
 def print_training(targets: Targets, classes: Classes, held_out: Evaluation | None, file: TextIO) -> None:
@@ -96,14 +89,13 @@ def print_training(targets: Targets, classes: Classes, held_out: Evaluation | No
         if held_out:
             _print_held_out(held_out, file)
         return
-    heading = "label" if classes.are_codes else "class"
     if held_out is None:
-        print_table((heading, "documents"), rows, file, names=[0])
+        print_table((classes.noun, "documents"), rows, file, names=[0])
         return
     for row, scores in zip(rows, held_out.classes.values(), strict=True):
         row.append(f"{scores.documents:,}")
         row.extend(percent(getattr(scores, name).value) if scores.documents else "" for name in _CLASS_MEASURES)
-    print_table((heading, "documents", "held out", "precision", "recall", "F1"), rows, file, names=[0])
+    print_table((classes.noun, "documents", "held out", "precision", "recall", "F1"), rows, file, names=[0])
     if held_out.kappa:
         print("With no class weights, each rating is predicted about as often as different texts have it.", file=file)
     _print_held_out(held_out, file)
@@ -147,7 +139,7 @@ def print_groups(column: str, groups: list[tuple[Any, Evaluation]]) -> None:
     titles = {key: title for _, figures in groups for key, (title, *_) in _measures(figures).items()}
     keys = [key for key in _GROUP_MEASURES if key in titles][:2]
     rows = [
-        ("(blank)" if value is None else value, f"{figures.documents:,}", *(_measured(figures, key) for key in keys))
+        (BLANK_GROUP if value is None else value, f"{figures.documents:,}", *(_measured(figures, key) for key in keys))
         for value, figures in groups
     ]
     print()
@@ -241,37 +233,6 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 def _figures(estimates: dict[str, Estimate]) -> dict[str, Any]:
     intervals = {name: [estimate.low, estimate.high] for name, estimate in estimates.items()}
     return {**{name: estimate.value for name, estimate in estimates.items()}, "intervals": intervals}
-
-
-def warn_of_doubts(evaluation: Evaluation, documents: str = "documents") -> None:
-    """Say what a reader of the accuracy alone would miss."""
-    if evaluation.is_of_scores:
-        if evaluation.numbers and not evaluation.numbers.beats_constant:
-            doubt = f"on the {documents}, the model does no better than a constant, as far as they can show"
-            warnings.warn(doubt, DataWarning, stacklevel=2)
-        return
-    doubts = []
-    if unanswered := int(evaluation.unanswered.sum()):
-        ratings = ", and are left out of the error and kappa" if evaluation.kappa else ""
-        doubts.append(
-            f"{unanswered:,} of {evaluation.documents:,} {documents} got no label, since they have no evidence "
-            f"(nothing that the model knows); they count as mistakes{ratings}"
-        )
-    absent = [name for name, scores in evaluation.classes.items() if not scores.documents]
-    if absent:
-        doubts.append(f"the figures say nothing of {abridged(absent)}, which none of the {documents} has as its label")
-    if missed := [name for name, scores in evaluation.classes.items() if scores.documents and not scores.predicted]:
-        doubts.append(f"the model never predicted {abridged(missed)} for the {documents}, though some have that label")
-    if evaluation.means and not evaluation.beats_commonest:
-        doubts.append(f"on the {documents}, the model does no better than guessing, as far as they can show")
-    if evaluation.commonest_share < 1 and not evaluation.means:
-        guessing = f"always answering the commonest class ({evaluation.commonest}, {evaluation.commonest_share:.1%})"
-        if not evaluation.beats_commonest:
-            doubts.append(f"on the {documents}, the model does no better than {guessing}, as far as they can show")
-        elif evaluation.accuracy.value <= evaluation.commonest_share:
-            doubts.append(f"accuracy is no better than {guessing}, but the model finds rarer classes; judge it by F1")
-    for doubt in doubts:
-        warnings.warn(doubt, DataWarning, stacklevel=2)
 
 
 def _commonest(evaluation: Evaluation) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from svmsle.analysis.grouping import BLANK_GROUP
 from svmsle.analysis.themes import Findings, Theme
 from svmsle.analysis.themes.records import Labelling
 from svmsle.analysis.themes.shares import differences
@@ -18,7 +19,7 @@ _FIRST_THEMES = 12
 _MOST_DIFFERENCES = 6
 
 
-class Section(NamedTuple):
+class ThemeSection(NamedTuple):
     """`side` is the place of the side that the themes speak for, if they do. `has_topics` marks topics with sides."""
 
     heading: str
@@ -39,19 +40,21 @@ class Contrast(NamedTuple):
     detail: str
 
 
-def sections_of(findings: Findings) -> list[Section]:
+def sections_of(findings: Findings) -> list[ThemeSection]:
     labelling = findings.labelling
     themes = [theme for theme in findings.themes if not theme.is_stock]
     sections = []
     if labelling is None:
-        sections.append(Section("What the documents are about", themes))
+        sections.append(ThemeSection("What the documents are about", themes))
     else:
         column = "" if label_key(labelling.column) in (None, "label") else f" in “{printable(labelling.column)}”"
         for side, (name, title) in enumerate(side_titles(labelling).items()):
             of_side = [theme for theme in themes if theme.speaks_for == name]
-            sections.append(Section(f"Reasons for {title}{column}", of_side, side))
-        sections.append(Section("Whole topics, on any side or none", findings.topics, has_topics=True))
-    sections.append(Section("Stock answers, word for word", [theme for theme in findings.themes if theme.is_stock]))
+            sections.append(ThemeSection(f"Reasons for {title}{column}", of_side, side))
+        sections.append(ThemeSection("Whole topics, on any side or none", findings.topics, has_topics=True))
+    sections.append(
+        ThemeSection("Stock answers, word for word", [theme for theme in findings.themes if theme.is_stock])
+    )
     return [section for section in sections if section.themes]
 
 
@@ -104,14 +107,16 @@ def contrasts_of(findings: Findings) -> list[Contrast]:
 
 
 def summary_of(findings: Findings) -> str:
-    total = len(findings.texts)
+    total = findings.total
     covered = len({document for theme in (*findings.themes, *findings.topics) for document in theme.documents})
     uncovered = f", and {total - covered:,} of them had none" if covered < total else ""
-    return f"Shares are of all {total:,} documents. One can have several themes{uncovered}."
+    empty = len(findings.texts) - total
+    counted = f"the {total:,} documents with text, and leave out {empty:,}" if empty else f"all {total:,} documents"
+    return f"Shares are of {counted}. One can have several themes{uncovered}."
 
 
 def group_name(value: Any) -> str:
-    return "(blank)" if value is None else printable(value)
+    return BLANK_GROUP if value is None else printable(value)
 
 
 def interval_text(interval: tuple[float, float]) -> str:

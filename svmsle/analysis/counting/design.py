@@ -13,11 +13,11 @@ from svmsle.analysis.counting.correction import Sample
 from svmsle.analysis.counting.predicting import Predicted
 from svmsle.analysis.counting.quantities import unused_name
 from svmsle.analysis.counting.records import CountedRows
-from svmsle.data.classes import UNLABELLED
+from svmsle.analysis.grouping import BLANK_GROUP
+from svmsle.data.classes import is_unlabelled
 from svmsle.errors import InputError
 from svmsle.runtime.arrays import Ids, Mask, Vector
 
-BLANK = "(blank)"
 # With fewer labels, a group shares the correction of other small ones in the whole table's figures.
 _FEWEST_IN_STRATUM = 10
 
@@ -29,7 +29,7 @@ class Design:
     kept: Ids
     sample: Sample
     is_random: Mask
-    clusters: Ids
+    units: Ids
     groups: Ids
     group_names: list[Any]
     has_blank_group: bool
@@ -39,7 +39,7 @@ class Design:
         kept = np.flatnonzero(predicted.has_text)
         if not len(kept):
             raise InputError("no document has any text")
-        is_labelled = rows.targets.reshape(len(rows.targets), -1)[kept, 0] != UNLABELLED
+        is_labelled = ~is_unlabelled(rows.targets)[kept]
         is_seen = predicted.is_seen[kept]
         if is_labelled.all():  # Nothing is left to predict, so it does not matter how they came to be labelled.
             is_random = is_labelled
@@ -57,10 +57,10 @@ class Design:
             kept=kept,
             sample=sample,
             is_random=is_random,
-            clusters=np.arange(len(kept)) if rows.clusters is None else rows.clusters[kept],
+            units=np.arange(len(kept)) if rows.units is None else rows.units[kept],
             groups=groups,
             # In the results, None is the whole table.
-            group_names=[unused_name(BLANK, values) if value is None else value for value in values],
+            group_names=[unused_name(BLANK_GROUP, values) if value is None else value for value in values],
             has_blank_group=None in values,
         )
 
@@ -80,12 +80,12 @@ class Design:
         pool = len(sampled) if sampled[is_small].any() else sampled.argmax()
         return np.where(is_small[self.groups], pool, self.groups)
 
-    def signs_of_bias(self, probabilities: Vector) -> randomness.Signs:
+    def signs_of_bias(self, probabilities: Vector) -> randomness.SignsOfBias:
         is_unseen = ~self.sample.is_seen
         return randomness.signs_of_bias(
             is_sampled=self.sample.is_sampled[is_unseen],
             predicted=probabilities[self.kept[is_unseen]],
-            clusters=self.clusters[is_unseen],
+            units=self.units[is_unseen],
             groups=self.groups[is_unseen],
             group_names=self.group_names,
             strata=self.strata[is_unseen],

@@ -5,29 +5,31 @@ import numpy as np
 from svmsle.analysis.counting.design import Design
 from svmsle.analysis.counting.intervals import CONFIDENCE, labels_needed
 from svmsle.analysis.counting.predicting import Predicted
-from svmsle.analysis.counting.randomness import Signs
-from svmsle.errors import abridged
+from svmsle.analysis.counting.randomness import SignsOfBias
+from svmsle.errors import abridged, plural
 
 MARGIN = 0.05
-_FEW_CLUSTERS = 10
+_FEW_UNITS = 10
 
 
 def notes_and_warnings(
-    design: Design, predicted: Predicted, signs: Signs, has_clusters: bool
+    design: Design, predicted: Predicted, signs: SignsOfBias, has_units: bool
 ) -> tuple[list[str], list[str]]:
     sample = design.sample
-    warnings = list(predicted.doubts)
+    warnings = list(predicted.caveats)
     if skipped := np.count_nonzero(design.is_random & ~sample.is_labelled):
-        warnings.append(f"{_rows(skipped)} drawn at random had no label; if those were the hard ones, label them too")
+        warnings.append(
+            f"{plural(skipped, 'row')} drawn at random had no label; if those were the hard ones, label them too"
+        )
     if not sample.is_sampled.any():
         return [_uncorrected(design), *_left_out(design, predicted)], warnings
 
     warnings += signs.warnings
-    clusters = len(np.unique(design.clusters[sample.is_sampled]))
-    if has_clusters and clusters < _FEW_CLUSTERS:
-        warnings.append(f"the labelled rows are from few independent groups ({clusters}), so the intervals are wide")
+    units = len(np.unique(design.units[sample.is_sampled]))
+    if has_units and units < _FEW_UNITS:
+        warnings.append(f"the labelled rows are from few independent groups ({units}), so the intervals are wide")
 
-    notes = [_method(design, predicted), _assumptions(design, has_clusters)]
+    notes = [_method(design, predicted), _assumptions(design, has_units)]
     if signs.is_bunched:
         notes.append("The labelled rows are bunched in one part of the table. That is random only if it was shuffled.")
     return [*notes, *_set_apart(design), *_left_out(design, predicted), *_groups_without_labels(design)], warnings
@@ -45,12 +47,12 @@ def _method(design: Design, predicted: Predicted) -> str:
     return f"The {sampled} correct the predictions of {models}, by prediction-powered inference."
 
 
-def _assumptions(design: Design, has_clusters: bool) -> str:
-    units = "groups of rows" if has_clusters else "rows"
+def _assumptions(design: Design, has_units: bool) -> str:
+    independent = "groups of rows" if has_units else "rows"
     sampling = "" if design.sample.is_sampled.all() else "the labelled rows are a random sample of the table, that "
     return (
         f"The {CONFIDENCE:.0%} intervals are for the population that the table's rows come from. They assume that "
-        f"{sampling}the labels are right and that {units} are independent."
+        f"{sampling}the labels are right and that {independent} are independent."
     )
 
 
@@ -61,15 +63,15 @@ def _set_apart(design: Design) -> list[str]:
         notes.append(f"Only the rows selected at random correct the figures, and not the other {chosen:,} labelled.")
     if seen := np.count_nonzero(sample.is_seen):
         notes.append(
-            f"The model learnt from the texts of {_rows(seen)}. Those correct nothing, and count by their label or, "
-            "with none, by the model's prediction."
+            f"The model learnt from the texts of {plural(seen, 'row')}. Those correct nothing, and count by their "
+            "label or, with none, by the model's prediction."
         )
     return notes
 
 
 def _left_out(design: Design, predicted: Predicted) -> list[str]:
     empty = len(predicted.has_text) - len(design.kept)
-    return [f"The figures leave out {_rows(empty)} with no text."] if empty else []
+    return [f"The figures leave out {plural(empty, 'row')} with no text."] if empty else []
 
 
 def _groups_without_labels(design: Design) -> list[str]:
@@ -99,7 +101,3 @@ def _uncorrected(design: Design) -> str:
         f"These figures are uncorrected, because {cause}. They are the model's mean probabilities, can be many points "
         f"off, and have no interval. {advice}."
     )
-
-
-def _rows(count: int | np.integer) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

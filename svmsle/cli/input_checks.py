@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from svmsle.data.classes import Targets
-from svmsle.errors import DataWarning
+from svmsle.errors import DataWarning, plural
 from svmsle.features.featuriser import Familiarity
 from svmsle.formats.documents import RawDocuments
 from svmsle.formats.formulas import without_formula
@@ -17,7 +17,7 @@ _MOST_NAMED = 10
 _MOST_IDS = 500_000
 
 
-class _Tally:
+class _Cases:
     """How many things were seen, and the first few different ones."""
 
     def __init__(self) -> None:
@@ -38,15 +38,15 @@ class _Tally:
         return ", ".join(self._first[:_MOST_NAMED]) + (" and more" if len(self._first) > _MOST_NAMED else "")
 
 
-class Doubts:
+class DocumentCheck:
     """Documents that a model cannot judge, and labels that it does not have."""
 
     def __init__(self, path: str, classifier: Classifier) -> None:
         self._path = path
         self._classifier = classifier
         self._unit = "row"
-        self._without_evidence = _Tally()
-        self._foreign = _Tally()
+        self._without_evidence = _Cases()
+        self._foreign = _Cases()
         self._words = self._unknown_words = 0
 
     def note(self, table: RawDocuments, truth: Targets, familiarity: Familiarity) -> None:
@@ -62,7 +62,7 @@ class Doubts:
             outcome = "no label" if self._classifier.is_trained else "no features"
             _say(
                 self._path,
-                f"{outcome} for {_documents(count)} with no evidence, being empty or having no word "
+                f"{outcome} for {plural(count, 'document')} with no evidence, being empty or having no word "
                 f"that the model knows ({self._without_evidence.as_places(self._unit)})",
             )
         if count := self._foreign.count:
@@ -70,7 +70,10 @@ class Doubts:
             outcome = (
                 "have a label that is passed over" if self._classifier.classes.are_codes else "counted as unlabelled"
             )
-            _say(self._path, f"{_documents(count)} {outcome}, because the labels ({self._foreign}) are not {classes}")
+            _say(
+                self._path,
+                f"{plural(count, 'document')} {outcome}, because the labels ({self._foreign}) are not {classes}",
+            )
         familiarity = Familiarity(np.zeros(0, np.bool_), self._words, self._unknown_words)
         if familiarity.is_mostly_unknown:
             _say(self._path, familiarity.complaint())
@@ -84,8 +87,8 @@ class IdCheck:
         self._writes_csv = writes_csv
         self._unit = "row"
         self._seen: set[Any] = {None}
-        self._unusable = _Tally()
-        self._altered = _Tally()
+        self._unusable = _Cases()
+        self._altered = _Cases()
 
     def note(self, table: RawDocuments) -> None:
         self._unit = table.unit
@@ -107,7 +110,7 @@ class IdCheck:
         if count := self._unusable.count:
             _say(
                 self._path,
-                f"the id is blank or repeats an earlier one in {_documents(count)} "
+                f"the id is blank or repeats an earlier one in {plural(count, 'document')} "
                 f"({self._unusable.as_places(self._unit)}), so a join on id would go wrong; "
                 "--id-column names another column",
             )
@@ -115,7 +118,3 @@ class IdCheck:
 
 def _say(path: str, message: str) -> None:
     warnings.warn(f"{path}: {message}", DataWarning, stacklevel=3)
-
-
-def _documents(count: int) -> str:
-    return "1 document" if count == 1 else f"{count:,} documents"
