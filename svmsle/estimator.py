@@ -15,6 +15,7 @@ from sklearn.utils import Tags, check_random_state
 
 from svmsle.data import from_python
 from svmsle.data.classes import FOREIGN, are_right, has_label, is_unlabelled
+from svmsle.data.documents import Documents
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.explaining.explain import explain, target_to_explain
 from svmsle.formats.files import FilePath
@@ -121,15 +122,20 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         -------
         ndarray of shape (documents,) or, with several labels, of 0 and 1 in shape (documents, labels)
         """
-        predictions = self._judge(X).predictions
-        if len(unknown := np.flatnonzero(~predictions.has_evidence)):
+        classifier = self._classifier()
+        if classifier.classes.are_scores:
+            judgement = classifier.judge(self._read(X))
+            familiarity = judgement.familiarity
+            predicted: NDArray[Any] = self._expected(judgement.predictions)
+        else:
+            labels, familiarity = classifier.label(self._read(X))
+            predicted = labels if classifier.classes.are_codes else self.classes_[np.argsort(self._order)[labels]]
+        if familiarity.is_mostly_unknown:
+            warnings.warn(familiarity.complaint(), DataWarning, stacklevel=2)
+        if len(unknown := np.flatnonzero(~familiarity.has_evidence)):
             message = f"the documents {abridged(unknown.tolist())} are empty, or have no word that the model knows"
             warnings.warn(f"{message}; predict gives them the commonest class, and explain no label", DataWarning, 2)
-        if self.classifier_.classes.are_codes:
-            return predictions.labels
-        if self.classifier_.classes.are_scores:
-            return self._expected(predictions)
-        return self.classes_[np.argsort(self._order)[predictions.labels]]
+        return predicted
 
     def expected(self, X: Any) -> NDArray[np.float64]:
         """For ratings and scores, the mean of each document's predicted distribution.
@@ -452,12 +458,12 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
             raise InputError("only ratings and scores have an expected value; fit with ordinal=True")
         return expected
 
-    def _judge(self, X: Any) -> Judgement:
-        classifier = self._classifier()
+    def _read(self, X: Any) -> Documents:
         with ProgressBar() as bar:
-            judgement = classifier.judge(
-                classifier.featuriser.read(from_python.documents_in(X), bar.counting(ENCODING))
-            )
+            return self.classifier_.featuriser.read(from_python.documents_in(X), bar.counting(ENCODING))
+
+    def _judge(self, X: Any) -> Judgement:
+        judgement = self._classifier().judge(self._read(X))
         if judgement.familiarity.is_mostly_unknown:
             warnings.warn(judgement.familiarity.complaint(), DataWarning, stacklevel=3)
         return judgement

@@ -13,16 +13,16 @@ from svmsle.engine.space import Weights
 from svmsle.formats.npz import Arrays
 from svmsle.formats.original.model_file import as_the_original_scores
 
-Header = dict[str, Any]
+Record = dict[str, Any]
 
 
-def upgraded(record: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+def upgraded(record: Record, arrays: Arrays) -> tuple[Record, Arrays]:
     for step in (_from_version_1, _from_version_2)[record["version"] - 1 :]:
         record, arrays = step(record, arrays)
     return record, arrays
 
 
-def _from_version_2(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+def _from_version_2(old: Record, arrays: Arrays) -> tuple[Record, Arrays]:
     """Its thresholds shift its probabilities too. It has no shapes, and no record of its documents."""
     record = dict(old)
     rule = old["rule"]
@@ -40,7 +40,7 @@ def _from_version_2(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     return record, arrays | {"seen": np.zeros(0, np.uint32)}
 
 
-def _from_version_1(old: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+def _from_version_1(old: Record, arrays: Arrays) -> tuple[Record, Arrays]:
     """It has one model for two classes, plain words or weighted bigrams, and a threshold of 0."""
     parameters = old["parameters"] or {}
     is_text = old["words"] is not None

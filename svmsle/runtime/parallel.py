@@ -57,30 +57,30 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-class _Job:
+class _Crew:
     """Tasks that occupy the threads together. Work that one of them spreads stays on its own thread."""
 
     abandoned = False
 
     def perform(self, task: Callable[[], Result]) -> Result:
-        _this_thread.job = self
+        _this_thread.crew = self
         try:
             return task()
         finally:
-            _this_thread.job = None
+            _this_thread.crew = None
 
 
 class _ThreadState(threading.local):
-    job: _Job | None = None
+    crew: _Crew | None = None
 
 
 _this_thread = _ThreadState()
 
 
 def _free_threads() -> int:
-    if _this_thread.job is None:
+    if _this_thread.crew is None:
         return thread_count()
-    if _this_thread.job.abandoned:
+    if _this_thread.crew.abandoned:
         raise CancelledError  # So that a long task ends soon after an error or Ctrl-C elsewhere.
     return 1
 
@@ -88,23 +88,23 @@ def _free_threads() -> int:
 def run(tasks: Sequence[Callable[[], object]], work: float = math.inf) -> None:
     """Call every task. `work` is about how many array entries they touch in all."""
     is_small = len(tasks) < 2 or work < 2 * GRAIN
-    threads = 1 if is_small and _this_thread.job is None else _free_threads()
+    threads = 1 if is_small and _this_thread.crew is None else _free_threads()
     if threads == 1:
         for task in tasks:
             task()
         return
-    job = _Job()
+    crew = _Crew()
     waiting = iter(tasks)
     errors: list[BaseException] = []
 
     def drain() -> None:
         try:
             for task in waiting:
-                if not job.abandoned:
-                    job.perform(task)
+                if not crew.abandoned:
+                    crew.perform(task)
         except BaseException as error:
             errors.append(error)
-            job.abandoned = True
+            crew.abandoned = True
 
     helpers = [_pool(threads).submit(drain) for _ in range(int(min(threads, len(tasks), work / GRAIN)) - 1)]
     try:
@@ -113,7 +113,7 @@ def run(tasks: Sequence[Callable[[], object]], work: float = math.inf) -> None:
             if not helper.cancel():
                 helper.result()
     finally:
-        job.abandoned = True
+        crew.abandoned = True
     if errors:
         raise errors[0]
 
@@ -121,7 +121,7 @@ def run(tasks: Sequence[Callable[[], object]], work: float = math.inf) -> None:
 def map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Apply a function to a few items that each take long, such as folds."""
     items = list(items)
-    if len(items) == 1 and _this_thread.job is None:
+    if len(items) == 1 and _this_thread.crew is None:
         return [function(items[0])]
     results: dict[int, Result] = {}
 
@@ -134,21 +134,21 @@ def map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Resul
 
 def stream(function: Callable[[Item], Result], items: Iterable[Item], most_ahead: float = math.inf) -> Iterator[Result]:
     """Map in order over items that are too large to hold all at once, with one under way for each thread at most."""
-    if _this_thread.job is not None:
+    if _this_thread.crew is not None:
         yield from (function(item) for item in items)
         return
-    job = _Job()
+    crew = _Crew()
     threads = thread_count()
     running: deque[Future[Result]] = deque()
     try:
         for item in items:
-            running.append(_pool(threads).submit(job.perform, partial(function, item)))
+            running.append(_pool(threads).submit(crew.perform, partial(function, item)))
             if len(running) > min(threads, most_ahead):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
     finally:
-        job.abandoned = True
+        crew.abandoned = True
         for future in running:
             future.cancel()
 

@@ -203,7 +203,7 @@ def _is_item_number(codes: Indices, traits: Indices, first: int, at: int) -> boo
     return codes[colon] == _COLON and not traits[colon - 1] & DIGIT and at - start == 1 and codes[start] == _ONE
 
 
-class _Word(NamedTuple):
+class _BeforeDot(NamedTuple):
     """The word before a dot, from `start`. `last` has the traits of its last character.
 
     Its part after any inner dot, from `part`, tells U.S. and 1.2. from Hotels.com. A dot `is_detached` in tokenised
@@ -232,7 +232,7 @@ class _NextWord(NamedTuple):
 
 
 @helper
-def _word_before(codes: Indices, traits: Indices, first: int, dot: int, table: Integers) -> _Word:
+def _word_before(codes: Indices, traits: Indices, first: int, dot: int, table: Integers) -> _BeforeDot:
     is_detached = traits[dot - 1] & SPACE != 0
     stop = dot - 1 if is_detached else dot
     start = max(first, _word_edge(codes, traits, stop - 1, -1) + 1)
@@ -242,7 +242,7 @@ def _word_before(codes: Indices, traits: Indices, first: int, dot: int, table: I
         part -= 1
         is_number &= traits[part] & DIGIT != 0
     last = traits[stop - 1]
-    return _Word(
+    return _BeforeDot(
         start=start,
         part=part,
         last=last,
@@ -274,7 +274,7 @@ def _next_word(
 
 
 @helper
-def _unspaced_dot_ends(codes: Indices, traits: Indices, word: _Word, next_word: _NextWord) -> bool:
+def _unspaced_dot_ends(codes: Indices, traits: Indices, word: _BeforeDot, next_word: _NextWord) -> bool:
     upcoming = traits[next_word.start]
     if (word.last | upcoming) & WIDE:
         return not (word.is_short_number and (upcoming & DIGIT != 0 or traits[word.start - 1] & COMMA != 0))
@@ -288,7 +288,7 @@ def _unspaced_dot_ends(codes: Indices, traits: Indices, word: _Word, next_word: 
 
 
 @helper
-def _letter_ends(codes: Indices, letter: _Word, next_word: _NextWord) -> bool:
+def _letter_ends(codes: Indices, letter: _BeforeDot, next_word: _NextWord) -> bool:
     """These are no one's initials: "than I.", "a D/C.", "an A ." and "plan b."."""
     if codes[letter.start] == _I or codes[letter.start - 1] == _SLASH or (letter.is_detached and letter.last & UPPER):
         return True

@@ -17,23 +17,21 @@ from svmsle.errors import DataWarning, InputError
 from svmsle.explaining.boilerplate import boilerplate_among
 from svmsle.features.featuriser import Featuriser
 from svmsle.model.classifier import Classifier, Origin
-from svmsle.model.kinds import HeldOutMargins
 from svmsle.model.recipe import Recipe
-from svmsle.model.rule import Predictions, Rule
-from svmsle.model.scores import ModelScores
 from svmsle.model.seen_texts import SeenTexts
 from svmsle.model.sentence_rule import FIXED_SIZE, SentenceRule
 from svmsle.runtime import parallel
 from svmsle.runtime.arrays import Ids
 from svmsle.runtime.executors import Spread
 from svmsle.training import holding_out, selection
+from svmsle.training.candidates import Candidate, Referee
 from svmsle.training.first_guess import with_lexicon_polarity
 from svmsle.training.folds import Folds, OutOfFold
-from svmsle.training.plans import Plan, can_pool, plans_for, pooled_plan, smoothed_shares
+from svmsle.training.plans import Plan, can_pool, plans_for, pooled_plan
 from svmsle.training.runs import Keep, OnPass, Run, run
 from svmsle.training.selection import RoundSummary
 from svmsle.training.sentence_rule import fit_sentence_rule
-from svmsle.training.tuning import UNCHECKED, UNCHECKED_STRENGTH, Figures, Tuner, Verdict
+from svmsle.training.tuning import UNCHECKED, UNCHECKED_STRENGTH, Tuner, Verdict
 
 # Later rounds improve the explanations more than the labels.
 _TRIAL_ROUNDS = 3
@@ -69,20 +67,6 @@ class FitResult(NamedTuple):
     held_out: OutOfFold | None
     every_round: list[Classifier]
     tuning: Verdict | None = None
-
-
-class _Candidate(NamedTuple):
-    """A plan at one round, as its runs found it on the examples that they held out."""
-
-    plan: Plan
-    round: int
-    runs: list[Run]
-    held_out: Examples
-    scores: ModelScores
-    rule: Rule
-    predictions: Predictions
-    # What it would predict with no class weights.
-    unweighted: Predictions
 
 
 def fit(
@@ -148,9 +132,7 @@ class _Fitting:
         self.on_pass = None if spread else observer.on_pass
         self.tuner = Tuner(observer.on_tuning)
         self.plans = plans_for(recipe, featuriser, examples)
-        self.importance = self.plans[0].importance(examples)
-        self.distinct_shares = smoothed_shares(examples.with_repeats_as_one())
-        self.plain_rule = Rule.plain(self.plans[0].kind, smoothed_shares(examples))
+        self.referee = Referee(self.plans[0], examples)
         prior = self.plans[0].prior
         self.seen_by_prior = prior.seen if prior else SeenTexts()
         self.seen = self.seen_by_prior.plus(examples)
@@ -161,22 +143,22 @@ class _Fitting:
         validation = validation[rows].with_repeats_as_one()
         calibrates = self.recipe.calibrate and holding_out.can_calibrate_on(validation, self.plans[0].moves_thresholds)
 
-        def candidates_of(plans: list[Plan]) -> list[_Candidate]:
+        def candidates_of(plans: list[Plan]) -> list[Candidate]:
             runs = [self._run(plan, Keep.ALL, self.examples, validation) for plan in plans]
             return [
-                self._candidate(plan, number, [plan_run], validation, calibrates)
+                self.referee.candidate(plan, number, [plan_run], validation, calibrates)
                 for plan, plan_run in zip(plans, runs, strict=True)
                 for number in range(1, len(plan_run.rounds) + 1)
             ]
 
         best, candidates = self._search(self.plans, candidates_of, favours_later=False)
-        history = [self._held_out_summary("final", candidate) for candidate in candidates]
+        history = [self.referee.held_out_summary("final", candidate) for candidate in candidates]
         verdict = None
         if self.recipe.tune:
             self.tuner.expect([len(self.examples)])
             of_tuned = candidates_of([replace(best.plan, tuning_strength=1.0)])
-            tuned = self._choose(of_tuned, favours_later=False)
-            verdict, compared = self._compared(best, tuned)
+            tuned = self.referee.choose(of_tuned, favours_later=False)
+            verdict, compared = self.referee.verdict(best, tuned)
             history += compared
             if verdict.helps:
                 best, candidates = tuned, of_tuned
@@ -203,23 +185,23 @@ class _Fitting:
         trains_again = self.every_round or not holding.is_plentiful
         keep = Keep.NONE if trains_again else Keep.ALL
         folds = holding.folds
-        held_out = self._held_out(self.examples, folds)
+        held_out = self.referee.held_out(self.examples, folds)
 
-        def candidates_of(plans: list[Plan]) -> list[_Candidate]:
+        def candidates_of(plans: list[Plan]) -> list[Candidate]:
             runs_by_plan = self._run_folds(holding.folds, self.examples, plans, keep)
             return [
-                self._candidate(plan, number, runs, held_out, self.recipe.calibrate)
+                self.referee.candidate(plan, number, runs, held_out, self.recipe.calibrate)
                 for plan, runs in zip(plans, runs_by_plan, strict=True)
                 for number in self._rounds_to_compare(runs)
             ]
 
         best, candidates = self._search([plan], candidates_of, favours_later=True)
-        history = tried + [self._held_out_summary("held-out", candidate) for candidate in candidates]
+        history = tried + [self.referee.held_out_summary("held-out", candidate) for candidate in candidates]
         verdict = None
         if self.recipe.tune:
             tuning_folds = holding_out.for_tuning(self.examples, holding, self.recipe.random_state)
             frozen, tuned = self._frozen_and_tuned(best, tuning_folds, keep, trains_again)
-            verdict, compared = self._compared(frozen, tuned)
+            verdict, compared = self.referee.verdict(frozen, tuned)
             history += compared
             if verdict.helps:
                 best, folds = tuned, tuning_folds
@@ -234,32 +216,18 @@ class _Fitting:
         )
 
     def _frozen_and_tuned(
-        self, best: _Candidate, folds: Folds, keep: Keep, trains_again: bool
-    ) -> tuple[_Candidate, _Candidate]:
+        self, best: Candidate, folds: Folds, keep: Keep, trains_again: bool
+    ) -> tuple[Candidate, Candidate]:
         """The best candidate's plan on these folds, without tuning and with it."""
         self.tuner.expect([len(folds.training(fold)) for fold in folds.used] + [len(self.examples)] * trains_again)
-        held_out = self._held_out(self.examples, folds)
+        held_out = self.referee.held_out(self.examples, folds)
 
-        def candidate_of(plan: Plan) -> _Candidate:
+        def candidate_of(plan: Plan) -> Candidate:
             (runs,) = self._run_folds(folds, self.examples, [plan], keep)
-            return self._candidate(plan, best.round, runs, held_out, self.recipe.calibrate)
+            return self.referee.candidate(plan, best.round, runs, held_out, self.recipe.calibrate)
 
         plan = best.plan.in_rounds(best.round)
         return candidate_of(plan), candidate_of(replace(plan, tuning_strength=1.0))
-
-    def _compared(self, frozen: _Candidate, tuned: _Candidate) -> tuple[Verdict, list[RoundSummary]]:
-        """Both are calibrated for this, since a tuned encoder is surer of itself whether or not it is better."""
-
-        def figures(candidate: _Candidate) -> Figures:
-            plan = candidate.plan
-            calibrated = self._candidate(plan, candidate.round, candidate.runs, candidate.held_out, calibrates=True)
-            return Figures.of(candidate.predictions, calibrated.predictions, candidate.held_out, plan.kind)
-
-        summaries = [self._held_out_summary("frozen", frozen), self._held_out_summary("tuned", tuned)]
-        return Verdict(len(frozen.held_out), figures(frozen), figures(tuned)), summaries
-
-    def _held_out(self, examples: Examples, folds: Folds) -> Examples:
-        return holding_out.in_shares(examples[folds.rows].with_repeats_as_one(), self.distinct_shares)
 
     def _trial(self) -> tuple[Plan, list[RoundSummary]]:
         """The plan that does best in a few rounds on a sample.
@@ -273,43 +241,45 @@ class _Fitting:
         if trial is None:
             return self.plans[0], []
         sample, folds = trial
-        held_out = self._held_out(sample, folds)
+        held_out = self.referee.held_out(sample, folds)
         brief = [plan.in_rounds(min(plan.rounds, _TRIAL_ROUNDS)) for plan in self.plans]
         runs_by_plan = self._run_folds(folds, sample, brief, Keep.NONE)
         candidates = [
-            self._candidate(plan, max(len(fold_run.rounds) for fold_run in runs), runs, held_out, calibrates=True)
+            self.referee.candidate(
+                plan, max(len(fold_run.rounds) for fold_run in runs), runs, held_out, calibrates=True
+            )
             for plan, runs in zip(self.plans, runs_by_plan, strict=True)
         ]
         predictions = [candidate.predictions for candidate in candidates]
         is_long = np.mean(np.diff(sample.documents.offsets)) >= _LONG_DOCUMENT
         favours_later = bool(is_long) or len(self.examples) >= _LARGE * len(sample)
         best = selection.choose_on_scale(predictions, held_out.targets, held_out.relative_weights(), favours_later)
-        return self.plans[best], [self._held_out_summary("trial", candidate) for candidate in candidates]
+        return self.plans[best], [self.referee.held_out_summary("trial", candidate) for candidate in candidates]
 
     def _search(
-        self, plans: list[Plan], candidates_of: Callable[[list[Plan]], list[_Candidate]], favours_later: bool
-    ) -> tuple[_Candidate, list[_Candidate]]:
+        self, plans: list[Plan], candidates_of: Callable[[list[Plan]], list[Candidate]], favours_later: bool
+    ) -> tuple[Candidate, list[Candidate]]:
         """The best candidate, and all that were tried.
 
         If only one of two classes shows in sentences, a pooled model is tried too, and kept unless it is worse.
         """
         candidates = candidates_of(plans)
-        best = self._choose(candidates, favours_later)
+        best = self.referee.choose(candidates, favours_later)
         if can_pool(best.plan):
             support = best.plan.kind.support(best.scores.polar)
             absent = selection.absent_side(support, best.scores.offsets, best.held_out.targets)
             if absent is not None:
                 candidates += candidates_of([pooled_plan(best.plan, absent, self.examples.documents)])
-                best = self._choose([best, candidates[-1]], favours_later=True)
+                best = self.referee.choose([best, candidates[-1]], favours_later=True)
         return best, candidates
 
-    def _final(self, plan: Plan, best: _Candidate | None) -> FitResult:
+    def _final(self, plan: Plan, best: Candidate | None) -> FitResult:
         self.observer.on_stage("final")
         final = self._run(plan, Keep.ALL if self.every_round else Keep.LAST, self.examples)
         numbers = range(1, len(final.rounds) + 1)
         return FitResult(
             classifier=self._classifier(plan, final, len(final.rounds), best),
-            history=[self._summary("final", plan, number, [final]) for number in numbers],
+            history=[self.referee.summary("final", plan, number, [final]) for number in numbers],
             held_out=None,
             every_round=[self._classifier(plan, final, number, best) for number in numbers if self.every_round],
         )
@@ -340,83 +310,26 @@ class _Fitting:
         last = self.plans[0].rounds if self.recipe.rounds else max(len(fold_run.rounds) for fold_run in runs)
         return range(last if self.recipe.rounds else 1, last + 1)
 
-    def _candidate(self, plan: Plan, number: int, runs: list[Run], held_out: Examples, calibrates: bool) -> _Candidate:
-        scores = ModelScores.joined([fold_run.held_out_scores(number) for fold_run in runs])
-        is_known = np.concatenate([fold_run.has_evidence for fold_run in runs])
-        rule = self._uncalibrated_rule()
-        unweighted = self.plain_rule
-        if calibrates and is_known.any():
-            margins = HeldOutMargins(
-                margins=scores.margins[is_known],
-                targets=held_out.targets[is_known],
-                weights=held_out.relative_weights()[is_known],
-                training_shares=self.distinct_shares,
-                importance=self.importance,
-            )
-            rule = unweighted = self.plain_rule.calibrated(margins, plan.moves_thresholds)
-            if self.importance is not None:
-                unweighted = self.plain_rule.calibrated(margins._replace(importance=None), plan.moves_thresholds)
-        predictions = (applied.apply(scores.margins, is_known) for applied in (rule, unweighted))
-        return _Candidate(plan, number, runs, held_out, scores, rule, *predictions)
-
-    def _uncalibrated_rule(self) -> Rule:
-        """Where the loss has evened the classes, only what the user wants beyond that moves the threshold."""
-        if self.importance is None or not self.plans[0].preset.evens_classes or self.recipe.class_weight == "balanced":
-            return self.plain_rule
-        return self.plain_rule.favouring(self.importance)
-
-    def _choose(self, candidates: list[_Candidate], favours_later: bool) -> _Candidate:
-        held_out = candidates[0].held_out
-        weights = held_out.relative_weights()
-        predictions = [candidate.predictions for candidate in candidates]
-        if self.importance is not None and self.plans[0].preset.evens_classes:
-            # The user's weights move only the threshold, so they must not change which model is kept.
-            predictions = [candidate.unweighted for candidate in candidates]
-        elif self.importance is not None:
-            weights = weights * self.importance[held_out.targets]
-        return candidates[selection.choose(predictions, held_out.targets, weights, favours_later)]
-
-    def _as_classifier(self, candidate: _Candidate) -> Classifier:
+    def _as_classifier(self, candidate: Candidate) -> Classifier:
         return self._classifier(candidate.plan, candidate.runs[0], candidate.round, candidate)
 
-    def _classifier(self, plan: Plan, final: Run, number: int, best: _Candidate | None) -> Classifier:
+    def _classifier(self, plan: Plan, final: Run, number: int, best: Candidate | None) -> Classifier:
         scorer = final.at(number).scorer
         assert scorer is not None
         return Classifier(
             featuriser=final.featuriser,
             scorer=scorer,
-            rule=best.rule if best else self._uncalibrated_rule(),
+            rule=best.rule if best else self.referee.uncalibrated_rule(),
             sentence_rule=FIXED_SIZE if plan.has_fixed_size else self._sentence_rule(plan, final, number, best),
             recipe=self.recipe,
             origin=Origin(plan.preset.name, plan.C_for(final.documents), number),
             seen=self.seen,
         )
 
-    def _sentence_rule(self, plan: Plan, final: Run, number: int, best: _Candidate | None) -> SentenceRule:
+    def _sentence_rule(self, plan: Plan, final: Run, number: int, best: Candidate | None) -> SentenceRule:
         """Scores are inflated on training sentences, so held-out ones set it unless they lack the rationales."""
         if best is None or (best.held_out.rationales is None and self.examples.rationales is not None):
             return fit_sentence_rule(
                 plan, final.at(number).training, final.examples, final.featuriser, self.boilerplate
             )
         return fit_sentence_rule(plan, best.scores, best.held_out, final.featuriser, self.boilerplate)
-
-    def _held_out_summary(self, stage: str, candidate: _Candidate) -> RoundSummary:
-        summary = self._summary(stage, candidate.plan, candidate.round, candidate.runs)
-        return summary._replace(valid_accuracy=selection.accuracy(candidate.predictions, candidate.held_out.targets))
-
-    def _summary(self, stage: str, plan: Plan, number: int, runs: list[Run]) -> RoundSummary:
-        results = [fold_run.at(number) for fold_run in runs]
-        certificates = [certificate for result in results for certificate in result.certificates]
-        on_training = self.plain_rule.apply(results[0].training.margins)
-        return RoundSummary(
-            stage=stage,
-            round=number,
-            objective=sum(certificate.objective for certificate in certificates),
-            gap=sum(certificate.gap for certificate in certificates),
-            passes=sum(certificate.passes for certificate in certificates),
-            changed=sum(result.changed for result in results),
-            train_accuracy=selection.accuracy(on_training, runs[0].examples.targets),
-            valid_accuracy=None,
-            converged=all(certificate.converged for certificate in certificates),
-            style=plan.preset.name,
-        )

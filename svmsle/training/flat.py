@@ -49,7 +49,7 @@ def train_flat(
     weights = start.weights
     count = len(labels.targets)
     classes = weights.shape[1]
-    terms = _Terms.of(documents)
+    terms = _JoinedParts.of(documents)
     dense = np.hstack([np.zeros((count, 0)), *(part.factor * part.values for part in _dense(documents))], dtype="f")
     squares = np.einsum("ij,ij->i", dense, dense, dtype=np.float64)
     kernels.add_squared_lengths(*terms, np.zeros(len(weights), np.float32), squares)
@@ -100,7 +100,7 @@ def add_names(start: PooledModels, names: Block, documents: Block, labels: FlatT
     start.biases[:] -= factor * centres
 
 
-class _Terms(NamedTuple):
+class _JoinedParts(NamedTuple):
     """The factored parts of a block as one: which terms each row has and at what scale, and each term's features."""
 
     entries: Any
@@ -111,7 +111,7 @@ class _Terms(NamedTuple):
     term_indptr: Any
 
     @classmethod
-    def of(cls, block: Block) -> _Terms:
+    def of(cls, block: Block) -> _JoinedParts:
         from scipy import sparse
 
         parts = [part for part in block.parts if isinstance(part, Factored)]

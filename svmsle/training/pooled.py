@@ -63,7 +63,7 @@ def train_pooled(
         marks = None if labels.rationales is None else labels.rationales[:, columns]
         batch = PooledTargets(labels.is_present[:, columns], labels.weights[:, columns], marks)
         prior = replace(models, weights=weights[:, columns], biases=biases[columns])
-        loss = _Loss(prior, corpus, batch, C_per_document)
+        loss = _Objective(prior, corpus, batch, C_per_document)
         totals: list[float] = []
         for point, values in lbfgs.descend(loss, loss.origin()):  # noqa: B007
             totals.append(float(values.sum()))
@@ -85,7 +85,7 @@ def train_pooled(
     return models, list(certificates)
 
 
-class _Loss:
+class _Objective:
     """½ ‖x‖² + the weighted logistic loss, where the weights are the prior's + scales × x. The last row is the bias."""
 
     def __init__(self, prior: PooledModels, corpus: Corpus, labels: PooledTargets, C_per_document: float) -> None:

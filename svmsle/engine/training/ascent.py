@@ -7,7 +7,7 @@ takes over with a good bound as well as good weights, and it certifies the resul
 
 from collections.abc import Hashable
 from math import ceil
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -43,8 +43,8 @@ def ascend(loss: Loss, prior: Vector, C: float, epsilon: float) -> tuple[Cut, Cu
     A point's weights are the prior plus C times its cut's direction.
     """
     structure = loss.structure
-    terms = _Terms(loss.space, loss.settings.mode)
-    problem: tuple[Any, ...] = structure.offsets, structure.sizes, structure.norms, loss.labels, C * loss.shares
+    terms = _TermTable(loss.space, loss.settings.mode)
+    problem = structure.offsets, structure.sizes, structure.norms, loss.labels, C * loss.shares, *terms.layout
     work = np.empty(kernels.WORK_PER_ROW * (2 * int(structure.lengths.max()) + 1))
     documents = len(loss.labels)
     stages = min(ceil(documents / _STAGE_DOCUMENTS), _MOST_STAGES)
@@ -64,8 +64,7 @@ def ascend(loss: Loss, prior: Vector, C: float, epsilon: float) -> tuple[Cut, Cu
         order = random.permutation(documents)
         for stage in np.array_split(order, stages):
             changes = np.zeros(len(coefficients))
-            outputs = terms.table(weights), right, wrong, mistaken, changes, work
-            kernels.ascend(stage, *problem, *terms.layout, *outputs)
+            kernels.ascend(stage, *problem, terms.table(weights), right, wrong, mistaken, changes, work)
             loss.space.add_rows(weights, changes)
             coefficients += changes
         bound = C * dot(loss.shares, mistaken) - 0.5 * (dot(weights, weights) - dot(prior, prior))
@@ -82,7 +81,7 @@ def ascend(loss: Loss, prior: Vector, C: float, epsilon: float) -> tuple[Cut, Cu
     return last, Cut(dot(loss.shares, mean_mistaken), mean_coefficients / C)
 
 
-class _Terms:
+class _TermTable:
     """A corpus's parts as the kernel takes them. Sentences and documents with the same terms share their entries."""
 
     def __init__(self, space: Space, mode: Mode) -> None:
@@ -107,7 +106,7 @@ class _Terms:
             DOCUMENT_FACTOR * part.row_scales if block == kernels.DOCUMENT else part.row_scales
             for part, block in zip(self._parts, self._blocks, strict=True)
         ]
-        self.layout: tuple[Any, ...] = (
+        self.layout = (
             _padded([part.indices for part in self._parts]),
             _padded([part.indptr for part in self._parts]),
             _padded(scales),
