@@ -248,9 +248,10 @@ def _weights(sample_weight: Any, documents: int) -> NDArray[np.float64]:
 
 def _classes(y: Any, labels: list[Any], ordinal: bool) -> Classes:
     """An ordered pandas Categorical gives ratings their order."""
-    if any(isinstance(label, complex) for label in labels):
+    types = set(map(type, labels))
+    if any(issubclass(label_type, complex) for label_type in types):
         raise InputError("y has complex numbers, which have no order; use strings or real numbers")
-    if any(isinstance(label, float) and np.isinf(label) for label in labels):
+    if types != {str} and any(isinstance(label, float) and np.isinf(label) for label in labels):
         raise InputError("y contains infinity")
     if not (ordinal and getattr(_dtype_of(y), "ordered", False)):
         return classes_in(labels, ordinal, keeps_types=True)

@@ -148,10 +148,14 @@ class Texts:
         picks = np.arange(len(self))[picks]
         rows, offsets = gather(self.offsets, picks)
         sources = [self.sentences.sources[pick] for pick in picks.tolist()]
+        words = self.words
+        tokens = np.concatenate([self.tokens[:0], *self._tokens_of(picks)])
+        if 2 * len(tokens) < len(self.tokens):  # Featurising takes time for each word, used or not.
+            words, tokens = self._with_used_words(tokens)
         return Texts(
             Sentences(sources, self.sentences.starts[rows], offsets),
-            self.words,
-            np.concatenate([self.tokens[:0], *self._tokens_of(picks)]),
+            words,
+            tokens,
             offsets_of(self.spans[rows + 1] - self.spans[rows]),
             offsets,
             self.paragraph_starts[rows],
@@ -160,14 +164,10 @@ class Texts:
     def only(self, sentences: NDArray[np.int64]) -> Texts:
         """Some sentences as one document, with only the words that they use."""
         places, spans = gather(self.spans, sentences)
-        tokens = self.tokens[places]
-        is_used = np.zeros(len(self.words), np.bool_)
-        is_used[tokens] = True
-        words = [self.words[word] for word in np.flatnonzero(is_used).tolist()]
-        numbers = (np.cumsum(is_used) - 1).astype(np.uint32)
+        words, tokens = self._with_used_words(self.tokens[places])
         offsets = offsets_of([len(sentences)])
         document = Sentences([self.sentences.at(sentences)], np.zeros_like(sentences), offsets)
-        return Texts(document, words, numbers[tokens], spans, offsets, self.paragraph_starts[sentences])
+        return Texts(document, words, tokens, spans, offsets, self.paragraph_starts[sentences])
 
     def sentence_keys(self) -> NDArray[np.int64]:
         """A number for each sentence that depends only on its words and their order. Models store them."""
@@ -177,6 +177,12 @@ class Texts:
         hashes = np.empty(len(starts), np.int64)
         kernels.hash_spans(self.tokens, starts, stops, self.word_hashes, hashes)
         return hashes
+
+    def _with_used_words(self, tokens: NDArray[np.uint32]) -> tuple[list[str], NDArray[np.uint32]]:
+        is_used = np.zeros(len(self.words), np.bool_)
+        is_used[tokens] = True
+        numbers = (np.cumsum(is_used) - 1).astype(np.uint32)
+        return list(map(self.words.__getitem__, np.flatnonzero(is_used).tolist())), numbers[tokens]
 
     def _tokens_of(self, documents: NDArray[np.integer]) -> Sequence[NDArray[np.uint32]]:
         starts, stops = self.spans[self.offsets[documents]], self.spans[self.offsets[documents + 1]]

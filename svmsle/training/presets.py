@@ -81,16 +81,19 @@ _AMPLE_LABELS = 500
 MANY_CLASSES = 20
 # With fewer labels the solver is quick without dual ascent, and a little more accurate.
 _LABELS_FOR_ASCENT = 5000
-# Ascent fits the training documents more closely than the solver's own path to the gap does, so C is smaller.
-_SHARE_OF_C_FOR_ASCENT = 0.5
+# Ascent fits the training documents more closely than the solver's own path does, which the broad style's C is for.
+_ASCENDING = {
+    BROAD: BROAD._replace(C_per_document=0.5, ascends=True),
+    FOCUSED: FOCUSED._replace(ascends=True),
+}
 
 
 def balanced(preset: Preset, labels: int, classes: int, has_vectors: bool) -> Preset:
     """With the weights of the features, and C, that suit so many labelled documents of so many classes."""
     style = cast(Style, preset.style)
     C = preset.C_per_document
-    if labels >= _LABELS_FOR_ASCENT and preset in (BROAD, FOCUSED):
-        return preset._replace(C_per_document=_SHARE_OF_C_FOR_ASCENT * C, ascends=True)
+    if labels >= _LABELS_FOR_ASCENT and preset in _ASCENDING:
+        return _ASCENDING[preset]
     if preset.learner is Learner.FLAT:
         C *= classes**0.5  # A document has more rivals to push away.
         if classes > MANY_CLASSES:  # Nearly every term is rare in one of so many classes.
