@@ -8,6 +8,9 @@ ROOT = Path(__file__).resolve().parents[1]
 # Every test runs the kernels with bounds checks. Numba's cache does not tell the two builds apart.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "numba")
+# Idle threads of BLAS and PyTorch spin, which takes the cores from the other test processes.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402

@@ -37,9 +37,8 @@ class OnText(SVMsle):
     def fit(self, X, y, sample_weight=None):
         return super().fit(as_text(validate_data(self, X)), y, sample_weight)
 
-    def _judge(self, X):
-        self._classifier()
-        return super()._judge(as_text(validate_data(self, X, reset=False)))
+    def _read(self, X):
+        return super()._read(as_text(validate_data(self, X, reset=False)))
 
     def __sklearn_tags__(self):
         tags = super().__sklearn_tags__()

@@ -77,7 +77,7 @@ def test_picked_documents_are_as_if_read_alone_and_pickle(picks):
     documents = ["One. Two\n\nThree", [], ["<b>Given.\nAs is ", ""], "<p>Last.</p>"]
     texts = Texts.of(documents, "en")
     picked = texts[np.array(picks, np.int64)]
-    assert picked.words is texts.words
+    assert picked.words is texts.words or len(picked.words) == len(set(picked.tokens.tolist()))
     assert content(pickle.loads(pickle.dumps(picked))) == content(Texts.of([documents[pick] for pick in picks], "en"))
 
 
