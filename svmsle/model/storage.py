@@ -142,7 +142,8 @@ def _restored_scorer(record: dict[str, Any], arrays: npz.Arrays, count: int, lar
     if record["pooled"] is None:
         blocks = [_unpacked(block, arrays, count, largest_id) for block in BLOCKS]
         return LatentModels(tuple(Model(settings, *weights) for weights in zip(*blocks, strict=True)))
-    weights = np.ascontiguousarray(arrays["weights"].astype(np.int8) * arrays["steps"].astype(np.float32)[:, None])
+    steps = arrays["steps"].astype(np.float32)
+    weights = np.multiply(arrays["weights"].astype(np.int8, copy=False), steps[:, None], order="C")
     ids = _checked_ids(arrays["ids"], weights.T, count, largest_id)
     biases = _numbers(arrays["biases"], count).astype(np.float32)
     share, sign = _numbers([record["pooled"]["document_share"], record["pooled"]["sign"]], 2).tolist()

@@ -49,8 +49,11 @@ def _place_large_units(
     contents = np.zeros((len(large), len(class_sizes)), np.int64)
     np.add.at(contents, (inverse, targets[members]), 1)
     shuffled = random.permutation(len(large))
-    for unit in shuffled[np.argsort(-contents[shuffled].sum(axis=1), kind="stable")].tolist():
-        crowding = filled @ (contents[unit] / class_sizes**2) + 1e-12 * filled.sum(axis=1)
-        fold = unit_folds[large[unit]] = crowding.argmin()
+    shares = contents / class_sizes**2
+    sizes = contents.sum(axis=1)
+    fold_sizes = np.zeros(count)
+    for unit in shuffled[np.argsort(-sizes[shuffled], kind="stable")].tolist():
+        fold = unit_folds[large[unit]] = (filled @ shares[unit] + 1e-12 * fold_sizes).argmin()
         filled[fold] += contents[unit]
+        fold_sizes[fold] += sizes[unit]
     return filled
