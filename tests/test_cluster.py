@@ -38,6 +38,7 @@ def test_a_missing_ray_is_one_line(cli, text_model, monkeypatch):
     assert os.listdir() == []
 
 
+@pytest.mark.slow
 def test_an_address_where_nothing_listens_is_one_line(text_model):
     pytest.importorskip("ray")
     with socket.socket() as reserved:

@@ -402,6 +402,7 @@ def test_the_authors_layout_with_its_latent_files(run, cli):
     assert Path("model").read_bytes() == Path("out", row["models"], "fold1.model").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_rerun_does_only_what_is_missing_and_reuses_nothing_stale(run, monkeypatch):
     base = (
         "+experiment=custom",
@@ -450,6 +451,7 @@ def test_a_run_in_which_everything_fails_still_reports(run, monkeypatch):
     assert (read_csv("out/summary.csv"), "Failed trials" in Path("out/report.html").read_text()) == ([], True)
 
 
+@pytest.mark.slow
 def test_a_multirun_ends_with_one_table_and_resumes(run):
     sweep = "-m", "+experiment=sample", "grid.mode=3", "grid.size=20,50", *QUICK
     assert run(*sweep).out.count("All runs") == 1

@@ -363,6 +363,7 @@ def on_a_terminal(*arguments, stream):
     return shown
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_colour_and_a_progress_bar(text_model, tmp_path):
     assert re.search(rb"\x1b\[1;4;34m[^\x1b]*wonderful", on_a_terminal(NEW, text_model, stream="stdout"))
     assert b"reading documents" in on_a_terminal(NEW, text_model, tmp_path / "out.csv", stream="stderr")

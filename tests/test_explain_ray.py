@@ -46,11 +46,12 @@ def on_ray(data, model, output, *options):
     "options",
     [
         ["out.jsonl", "--words"],
-        pytest.param(["out.parquet", "--by-sentence"], marks=pytest.mark.slow),
-        pytest.param(["out.html", "--label", "neg"], marks=pytest.mark.slow),
+        ["out.parquet", "--by-sentence"],
+        ["out.html", "--label", "neg"],
     ],
     ids=lambda options: options[0],
 )
+@pytest.mark.slow
 def test_a_local_ray_gives_the_same_bytes_and_messages(text_model, tmp_path, options):
     data = write_csv(tmp_path / "a.csv", [["text", "label"], *zip(*reviews(), strict=True), ["", "pos"]])
     arguments = data, text_model, tmp_path / options[0], *options[1:]

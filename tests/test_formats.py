@@ -200,6 +200,7 @@ HOSTILE = {
 
 
 @pytest.mark.parametrize("name", HOSTILE)
+@pytest.mark.slow
 def test_a_file_past_a_limit_is_refused_within_2_gb(tmp_path, name):
     role, make, cause = HOSTILE[name]
     (tmp_path / role).write_bytes(make())

@@ -213,6 +213,7 @@ def test_a_second_tab_and_a_lost_reply_neither_lose_nor_double_an_answer(start, 
 
 
 @limits_files
+@pytest.mark.slow
 def test_a_failing_disk_a_kill_and_a_reordered_table(start, visit, cli):
     server = start("--classes", "bad", "good")
     tab = visit(server)

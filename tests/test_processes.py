@@ -70,6 +70,7 @@ def test_a_cache_file_that_cannot_be_opened_is_done_without(tmp_path, was_cached
     assert not was_cached()
 
 
+@pytest.mark.slow
 def test_a_kernel_follows_an_edit_to_a_file_that_it_imports(tmp_path):
     (package := tmp_path / "package").mkdir()
     (package / "kernels.py").write_text("from package.sums import (\n    TOTAL,\n)\n" + KERNEL.replace("2", "TOTAL"))

@@ -74,6 +74,7 @@ def under_way(tmp_path):
         running.terminate()
 
 
+@pytest.mark.slow
 def test_a_killed_workers_trial_is_retried(serial, under_way, tmp_path):
     def busy():
         with suppress(psutil.Error):

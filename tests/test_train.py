@@ -185,6 +185,7 @@ def test_a_model_with_an_encoder_works_in_every_command(cli, monkeypatch, tmp_pa
     assert f" {listed.split(',')[0]}:" in Path("out/new_reviews.txt").read_text()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(tmp_path):
     reader, writer = pty.openpty()
     command = [SCRIPTS / "svmsle", "train", NEW, tmp_path / "model", "--init", "lexicon", "-p", "flat", "--balanced"]
