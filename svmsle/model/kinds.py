@@ -321,10 +321,14 @@ class NumericScores(Ratings):
         return [number if answer >= 0 else None for number, answer in zip(numbers, answers.tolist(), strict=True)]
 
 
+def check_kind(multi_label: bool, ordinal: bool) -> None:
+    if multi_label and ordinal:
+        raise InputError("ratings are one label for a document, so they cannot be multi-label")
+
+
 def kind_of(classes: Classes, ordinal: bool = False) -> Kind:
+    check_kind(classes.are_codes, ordinal)
     if classes.are_codes:
-        if ordinal:
-            raise InputError("ratings are one label for a document, so they cannot be multi-label")
         return SeveralLabels(classes)
     if classes.are_scores:
         return NumericScores(classes)

@@ -19,6 +19,7 @@ from svmsle.labelling.storage.mirror import Mirror
 from svmsle.labelling.storage.sheet import Sheet, read_sheet
 from svmsle.labelling.storage.store import Store
 from svmsle.labelling.storage.table_file import StoredTable, read_table, signature_of
+from svmsle.model.kinds import check_kind
 
 # The options that the journal remembers, with their defaults.
 REMEMBERED: dict[str, Any] = {
@@ -94,8 +95,7 @@ def _settings(labels: FilePath, options: dict[str, Any], history: History, store
         raise FileError(labels, "has one label for each document; for several, give it as DATA with a new LABELS")
     settings = {name: options.get(name, history.settings.get(name, default)) for name, default in REMEMBERED.items()}
     settings["multi_label"] = bool(settings["multi_label"] or was_multi_label)
-    if settings["multi_label"] and settings["ordinal"]:
-        raise InputError("ratings are one label for a document, so they cannot be multi-label")
+    check_kind(settings["multi_label"], settings["ordinal"])
     return settings
 
 
