@@ -9,7 +9,6 @@ import numpy as np
 from svmsle.engine.space import NO_WEIGHTS, Weights
 from svmsle.model import stored_forms
 from svmsle.runtime.arrays import Ids, Mask, Vector
-from svmsle.runtime.key_table import NONE, KeyTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +43,14 @@ class SentenceRule:
     stored_forms: Ids = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def mutes(self, texts: Any) -> Mask:
-        is_mute = self._boilerplate_table.places(texts.sentence_keys()) != NONE
+        keys = texts.sentence_keys()
+        known = self._sorted_boilerplate  # `np.isin` would sort it for every call.
+        is_mute = known.searchsorted(keys, side="right") > known.searchsorted(keys)
         return is_mute | stored_forms.matching(self.stored_forms, texts) if len(self.stored_forms) else is_mute
 
     @cached_property
-    def _boilerplate_table(self) -> KeyTable:
-        return KeyTable(np.unique(self.boilerplate))
+    def _sorted_boilerplate(self) -> Ids:
+        return np.sort(self.boilerplate)
 
 
 FIXED_SIZE = SentenceRule()

@@ -45,11 +45,19 @@ PartsFloats = Annotated[tuple, tuple_of(Floats, MOST_PARTS)]
 
 
 @helper
-def _score_rows(
-    part: Any, table: Floats32Out, lane: int, first: int, count: int, scores: FloatsOut, squares: FloatsOut
-) -> None:
-    """Add to the rows' scores and squared lengths what one part gives them."""
-    indices, indptr, scales = part
+def _part_of(layout: Any, number: int, document: int, first: int, count: int) -> Any:
+    """A part's arrays, terms and lane, its first row and count of rows in a document, and their place in that."""
+    indices, indptrs, scales, blocks, first_terms, table = layout
+    lane = int(blocks[number] == DOCUMENT)
+    start, rows = (document, 1) if lane else (first, count)
+    terms = table[WIDTH * first_terms[number] :]
+    return indices[number], indptrs[number], scales[number], terms, lane, start, rows, blocks[number] * count
+
+
+@helper
+def _score_rows(part: Any, scores: FloatsOut, squares: FloatsOut) -> None:
+    """Add to a document's scores and squared lengths what one part, as `_part_of` gives it, has of them."""
+    indices, indptr, scales, table, lane, first, count, block_start = part
     for place in range(count):
         row = unsigned(first + place)
         score = square = np.float32(0.0)
@@ -57,23 +65,21 @@ def _score_rows(
             term = unsigned(WIDTH) * indices[entry]
             score += table[term + unsigned(lane)]
             square += table[term + unsigned(SQUARE)]
-        scores[place] += scales[row] * score
-        squares[place] += scales[row] * scales[row] * square
+        scores[block_start + place] += scales[row] * score
+        squares[block_start + place] += scales[row] * scales[row] * square
 
 
 @helper
-def _add_rows(
-    part: Any, table: Floats32Out, lane: int, first: int, count: int, changes: FloatsOut, own: float, other: float
-) -> float:
+def _add_rows(part: Any, changes: FloatsOut, own: float, other: float) -> float:
     """Add one part's rows times their changes to the weights. Returns how much ½‖w‖² grows.
 
     `own` and `other` count the blocks of weights through which a row moves the scores in its lane and in the other.
     """
-    indices, indptr, scales = part
+    indices, indptr, scales, table, lane, first, count, block_start = part
     growth = 0.0
     for place in range(count):
         row = unsigned(first + place)
-        change = changes[place] * scales[row]
+        change = changes[block_start + place] * scales[row]
         if change == 0.0:
             continue
         for_own = np.float32(change * own)
@@ -189,6 +195,7 @@ def ascend(
     `costs` are the documents' parts of C. Each part belongs to one of `blocks`, and its terms begin in the table at
     its `first_terms`. `sharing` has the `own` and the `other` of `_add_rows` for each block.
     """
+    layout = indices, indptrs, scales, blocks, first_terms, table
     sentences = len(right)
     longest = len(work) // WORK_PER_ROW
     scores, squares, changes = work[:longest], work[longest : 2 * longest], work[2 * longest : 3 * longest]
@@ -202,12 +209,7 @@ def ascend(
         for row in range(whole + 1):
             scores[row] = squares[row] = 0.0
         for number in range(len(blocks)):
-            block = blocks[number]
-            lane = int(block == DOCUMENT)
-            start, rows = (document, 1) if lane else (first, count)
-            part = indices[number], indptrs[number], scales[number]
-            terms = table[WIDTH * first_terms[number] :]
-            _score_rows(part, terms, lane, start, rows, scores[block * count :], squares[block * count :])
+            _score_rows(_part_of(layout, number, document, first, count), scores, squares)
         for row in range(whole + 1):
             block = DOCUMENT if row == whole else int(row >= count)
             squares[row] *= cost * sharing[2 * block]
@@ -235,13 +237,9 @@ def ascend(
         for is_correction in range(2):
             growth = 0.0
             for number in range(len(blocks)):
-                block = blocks[number]
-                lane = int(block == DOCUMENT)
-                start, rows = (document, 1) if lane else (first, count)
-                part = indices[number], indptrs[number], scales[number]
-                terms = table[WIDTH * first_terms[number] :]
-                own, other = factor * sharing[2 * block], factor * sharing[2 * block + 1]
-                growth += _add_rows(part, terms, lane, start, rows, changes[block * count :], own, other)
+                own = factor * sharing[2 * blocks[number]]
+                other = factor * sharing[2 * blocks[number] + 1]
+                growth += _add_rows(_part_of(layout, number, document, first, count), changes, own, other)
             curvature = 2.0 * (growth - pull)
             if is_correction or curvature <= _OVERSHOOT * slope:
                 break
