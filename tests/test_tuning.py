@@ -1,5 +1,6 @@
 """Tuning the encoder: what it learns from, what it never sees, when it is kept, and how it is saved."""
 
+import os
 import sys
 from dataclasses import replace
 from importlib.util import find_spec
@@ -114,6 +115,21 @@ def test_a_seed_fixes_the_changes_and_both_runtimes_apply_them_alike(tiny):
     built_in = loaded_network(identity, "cpu").encode(sentences)
     np.testing.assert_allclose(built_in, PyTorchNetwork(tiny, identity, "cpu").encode(sentences), atol=1e-4)
     assert np.abs(built_in - loaded_network(identity._replace(changes=None), "cpu").encode(sentences)).max() > 0.01
+
+
+@needs_extra
+def test_tuning_leaves_the_environment_as_it_was(tiny, monkeypatch):
+    variables = "LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"
+    monkeypatch.setenv(variables[0], "7")
+    monkeypatch.delenv(variables[1], raising=False)
+    during = set()
+
+    def on_progress(*_):
+        during.add(tuple(map(os.getenv, variables)))
+
+    open_encoder(tiny, "en").tuned(lessons_of(*agreeing(8)), 0, on_progress)
+    assert during == {("7", "32")}
+    assert tuple(map(os.getenv, variables)) == ("7", None)
 
 
 def awkward_task(kind):

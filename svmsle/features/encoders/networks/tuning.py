@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from math import ceil
 from pathlib import Path
@@ -44,8 +45,6 @@ class TunableNetwork(PyTorchNetwork):
     """It stays in evaluation mode: with dropout, tuning was no more accurate."""
 
     def __init__(self, folder: Path, identity: Identity, device: str) -> None:
-        for variable in _KERNEL_CACHES:
-            os.environ.setdefault(variable, str(_KERNELS))
         super().__init__(folder, identity._replace(precision=FLOAT32), device)
         self._device = self._model.device
         self._pass_cost = _PROCESSOR_PASS_COST if device == PROCESSOR else _GPU_PASS_COST
@@ -55,7 +54,7 @@ class TunableNetwork(PyTorchNetwork):
 
     def tune(self, lessons: Lessons, vectors: Floats, seed: int, on_progress: Progress) -> Changes:
         """`vectors` are the untuned ones of the lessons' sentences, and then of their names."""
-        with running(), torch.enable_grad():
+        with running(), _small_kernel_caches(), torch.enable_grad():
             before = {name: values.copy() for name, values in self._weights().items()}
             self._train(lessons, self._tensor(vectors), _batches(lessons, seed), on_progress)
         after = self._weights()
@@ -108,6 +107,18 @@ class TunableNetwork(PyTorchNetwork):
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.tensor(array, dtype=torch.float32, device=self._device)
+
+
+@contextmanager
+def _small_kernel_caches() -> Iterator[None]:
+    """Only the environment sets their size, and it is read when each is first used. The user's own values stand."""
+    unset = [variable for variable in _KERNEL_CACHES if variable not in os.environ]
+    os.environ.update(dict.fromkeys(unset, str(_KERNELS)))
+    try:
+        yield
+    finally:
+        for variable in unset:
+            os.environ.pop(variable, None)
 
 
 def _directions(vectors: torch.Tensor, passages: list[list[str]]) -> torch.Tensor:
