@@ -39,12 +39,12 @@ def some_rationales(training: list[Document], count: int) -> list[Any]:
     return [document.marked if place in kept else None for place, document in enumerate(training)]
 
 
-def score_explanations(title: str, folds: list[Split], encoder: bool, marked_documents: int) -> None:
+def score_explanations(title: str, folds: list[Split], model: SVMsle, marked_documents: int = 0) -> None:
     print_header("Training", "Accuracy", "Explanation precision", "Recall", "F1", "F1 of random sentences", "F1 of all")
     are_right, parts = [], []
     for training, test in folds:
         rationales = some_rationales(training, marked_documents) if marked_documents else None
-        model = SVMsle(encoder=encoder).fit(texts_of(training), labels_of(training), rationales=rationales)
+        model.fit(texts_of(training), labels_of(training), rationales=rationales)
         for document, explanation in zip(test, model.explain(texts_of(test)), strict=True):
             are_right.append(explanation.label == document.label)
             parts.append(agreement(document, explanation.extraction))
@@ -54,7 +54,11 @@ def score_explanations(title: str, folds: list[Split], encoder: bool, marked_doc
 
 
 def defaults(folds: list[Split], encoder: bool) -> None:
-    score_explanations("Document labels alone", folds, encoder, 0)
+    score_explanations("Document labels alone", folds, SVMsle(encoder=encoder))
+
+
+def tuned(folds: list[Split]) -> None:
+    score_explanations("With the encoder tuned", folds, SVMsle(tune=True))
 
 
 def other_tools(folds: list[Split], encoder: bool) -> None:
@@ -67,7 +71,7 @@ def other_tools(folds: list[Split], encoder: bool) -> None:
 
 
 def marked(folds: list[Split], encoder: bool) -> None:
-    score_explanations(f"With {MARKED_DOCUMENTS} marked documents", folds, encoder, MARKED_DOCUMENTS)
+    score_explanations(f"With {MARKED_DOCUMENTS} marked documents", folds, SVMsle(encoder=encoder), MARKED_DOCUMENTS)
 
 
 def predictions(model: Any, folds: list[Split]) -> list[Any]:
@@ -142,11 +146,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS), help="the tables to make")
     parser.add_argument("--encoder", action="store_true", help="add the default encoder")
+    parser.add_argument("--tune", action="store_true", help="add a table for the tuned encoder, which takes hours")
     parser.add_argument("--folds", type=int, default=MOVIE_FOLDS, metavar="N", help="test only the first N folds")
     options = parser.parse_args()
     folds = list(splits(movie_reviews(), min(options.folds, MOVIE_FOLDS)))
     for name in options.only:
         GROUPS[name](folds, options.encoder)
+    if options.tune:
+        tuned(folds)
 
 
 if __name__ == "__main__":
