@@ -17,7 +17,7 @@ from svmsle.engine.blocks import Block, Dense, Factored, Sparse
 from svmsle.engine.model import Model
 from svmsle.engine.settings import Mode, Settings
 from svmsle.engine.space import Space, Weights
-from svmsle.engine.training import dual, forms, guesses, planes
+from svmsle.engine.training import dual, forms, guesses, planes, rescaling
 from svmsle.engine.training.forms import shorter
 from svmsle.engine.training.loop import rounds
 
@@ -69,6 +69,33 @@ def test_kept_planes_reach_the_optimum_of_a_cold_start(form, seed, model_setting
         cold = next(rounds(corpus, model_settings, guess, 20, 1e-6, prior, weights))
         assert warm.certificate.objective == pytest.approx(cold.certificate.objective, abs=2e-5)
         guess = warm.inferred
+
+
+@settings(max_examples=20)
+@given(seeds, model_settings, st.booleans())
+def test_a_rescaled_start_reaches_the_same_optimum(seed, model_settings, free):
+    corpus = random_corpus(seed, longest=4)
+    guess = free_guess(seed, corpus, model_settings) if free else last(corpus, model_settings)
+    with patch.object(rescaling, "_LEAST_SCALE", 0):
+        certificate = next(rounds(corpus, model_settings, guess, 60, 1e-6)).certificate
+    optimum = Oracle(corpus, model_settings).optimum(guess, 60, np.zeros(3 * WIDTH), np.ones(len(corpus)))
+    assert certificate.objective == pytest.approx(optimum, abs=2e-4)
+
+
+@pytest.mark.parametrize("mode", [Mode.COMBINED, Mode.SMOOTHED])
+def test_very_long_documents_take_few_passes(mode):
+    random = np.random.default_rng(0)
+    words = np.minimum(random.zipf(1.2, (6000, 12)), 5000) - 1
+    rows = sparse.csr_array((np.full(words.size, 0.3), words.ravel(), np.arange(0, words.size + 1, 12)))
+    has_word = np.array([np.bincount(of_document, minlength=5000) > 0 for of_document in words.reshape(4, -1)])
+    documents = has_word / np.sqrt(has_word.sum(axis=1, keepdims=True))
+    corpus = Corpus.from_matrices(rows, np.full(4, 1500), document=documents).labelled(np.array([1, -1, 1, -1]))
+    problem = corpus, Settings(mode), last(corpus, Settings(mode)), 1000
+    certificate = next(rounds(*problem)).certificate
+    with patch.object(rescaling, "_LEAST_SCALE", np.inf):
+        plain = next(rounds(*problem)).certificate
+    assert certificate.converged
+    assert certificate.passes <= plain.passes / 4
 
 
 def test_kept_planes_save_passes_and_the_loop_ends_when_nothing_changes(corpus):

@@ -10,6 +10,7 @@ from svmsle.engine.model import Extractions, Model, Scores
 from svmsle.engine.settings import Mode, Settings
 from svmsle.engine.space import NO_WEIGHTS, Weights
 from svmsle.engine.training.loss import Loss
+from svmsle.engine.training.rescaling import rescaled_start
 from svmsle.engine.training.solver import Certificate, Solver
 from svmsle.runtime.arrays import Vector
 from svmsle.runtime.ranges import sum_ranges
@@ -41,9 +42,10 @@ def rounds(
     """Alternate learning and inference until no extraction changes. Mode 0 needs no guess."""
     loss = Loss(corpus, settings, document_weights)
     start = _prior_weights(prior, settings.mode)
-    solver = Solver(loss, loss.space.vector(start), C, epsilon, ascends)
     if guess is None or settings.mode == Mode.FLAT:
         guess = Extractions(np.zeros(loss.space.rows.sentences, np.bool_), loss.structure.sizes)
+    first_weights = None if prior or ascends else rescaled_start(corpus, loss, guess, C)
+    solver = Solver(loss, loss.space.vector(start), C, epsilon, ascends, first_weights)
     number = 0
     changed = len(corpus)
     while changed:

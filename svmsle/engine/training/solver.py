@@ -51,22 +51,25 @@ def check_positive(name: str, value: Any) -> float:
 class Solver:
     """Minimises ½‖w - prior‖² + C · loss(w). Planes and the best point carry over between solves.
 
-    If it `ascends`, the first solve starts where `ascent` ends, on a corpus that suits it.
+    The first solve starts from the weights `start` or, if it `ascends`, from where `ascent` ends.
     """
 
-    def __init__(self, loss: Loss, prior: Vector, C: float, epsilon: float, ascends: bool = False) -> None:
+    def __init__(
+        self, loss: Loss, prior: Vector, C: float, epsilon: float, ascends: bool = False, start: Vector | None = None
+    ) -> None:
         self._loss = loss
         self._ascends = ascends
         self._prior = prior
         self._C = check_positive("C", C)
         self._epsilon = check_positive("epsilon", epsilon)
-        self._form = forms.shorter(loss.space)
+        # A given start need not be a sum of rows.
+        self._form = forms.shorter(loss.space) if start is None else forms.ByFeature(loss.space)
         self._planes = Planes(self._form)
         self._has_prior = bool(prior.any())
         self._prior_scores = loss.space.scores(prior) if self._has_prior else np.zeros(loss.space.rows.count)
         # The best point so far: its weights less the prior, its scores and its objective.
-        self._offset = np.zeros(self._form.length)
-        self.scores = self._prior_scores
+        self._offset = np.zeros(self._form.length) if start is None else start - prior
+        self.scores = self._prior_scores if start is None else loss.space.scores(start)
         self._objective = math.inf
         self._step = _OVERSHOOT
         # The last cut, as a row vector and as a direction.
@@ -122,8 +125,9 @@ class Solver:
             self._form.add_rows(shift, change)
             self._planes.shift(shift, -dot(change, self._prior_scores))
         at_prior = loss.at(self._prior_scores)
-        has_moved = not is_first or (self._ascends and self._ascend())
-        violation = loss.at(self.scores) if has_moved else at_prior
+        if is_first and self._ascends:
+            self._ascend()
+        violation = at_prior if self.scores is self._prior_scores else loss.at(self.scores)
         self._objective = 0.5 * self._form.inner(self._offset, self._offset) + self._C * violation.loss
         if self._objective > self._C * at_prior.loss:
             self._offset[:] = 0.0
@@ -134,18 +138,16 @@ class Solver:
         self._cut(violation.cut)
         return self._C * at_prior.loss
 
-    def _ascend(self) -> bool:
-        """Returns whether the corpus allowed it."""
+    def _ascend(self) -> None:
         from svmsle.engine.training import ascent  # Only much text is worth compiling its kernel for.
 
         if not ascent.can_ascend(self._loss):
-            return False
+            return
         last, mean = ascent.ascend(self._loss, self._prior, self._C, self._epsilon)
         self._cut(last)
         self._cut(mean)
         self._offset = self._C * self._direction
         self.scores = self._form.scores(self._offset) + self._prior_scores
-        return True
 
     def _search(self, target: Vector) -> Violation:
         """Improve the best point on the line to the target, and find the violation to cut with.
