@@ -18,6 +18,7 @@ from svmsle.data.classes import FOREIGN, are_right, has_label, is_unlabelled
 from svmsle.data.documents import Documents
 from svmsle.errors import DataWarning, InputError, abridged
 from svmsle.explaining.explain import explain, target_to_explain
+from svmsle.features.featuriser import Familiarity
 from svmsle.formats.files import FilePath
 from svmsle.model import storage
 from svmsle.model.classifier import Classifier, Judgement
@@ -130,8 +131,7 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
         else:
             labels, familiarity = classifier.label(self._read(X))
             predicted = labels if classifier.classes.are_codes else self.classes_[np.argsort(self._order)[labels]]
-        if familiarity.is_mostly_unknown:
-            warnings.warn(familiarity.complaint(), DataWarning, stacklevel=2)
+        _warn_if_mostly_unknown(familiarity, stacklevel=3)
         if len(unknown := np.flatnonzero(~familiarity.has_evidence)):
             message = f"the documents {abridged(unknown.tolist())} are empty, or have no word that the model knows"
             warnings.warn(f"{message}; predict gives them the commonest class, and explain no label", DataWarning, 2)
@@ -464,9 +464,13 @@ class SVMsle(ClassifierMixin, BaseEstimator, Options):
 
     def _judge(self, X: Any) -> Judgement:
         judgement = self._classifier().judge(self._read(X))
-        if judgement.familiarity.is_mostly_unknown:
-            warnings.warn(judgement.familiarity.complaint(), DataWarning, stacklevel=3)
+        _warn_if_mostly_unknown(judgement.familiarity, stacklevel=4)
         return judgement
+
+
+def _warn_if_mostly_unknown(familiarity: Familiarity, stacklevel: int) -> None:
+    if familiarity.is_mostly_unknown:
+        warnings.warn(familiarity.complaint(), DataWarning, stacklevel=stacklevel)
 
 
 def _observer(recipe: Recipe, bar: ProgressBar) -> Observer:

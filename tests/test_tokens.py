@@ -77,7 +77,10 @@ def test_picked_documents_are_as_if_read_alone_and_pickle(picks):
     documents = ["One. Two\n\nThree", [], ["<b>Given.\nAs is ", ""], "<p>Last.</p>"]
     texts = Texts.of(documents, "en")
     picked = texts[np.array(picks, np.int64)]
-    assert picked.words is texts.words or len(picked.words) == len(set(picked.tokens.tolist()))
+    if len(picks) > 1:
+        assert picked.words is texts.words
+    else:  # A small part keeps only the words that it uses.
+        assert sorted(picked.words) == [".", "last"] * len(picks)
     assert content(pickle.loads(pickle.dumps(picked))) == content(Texts.of([documents[pick] for pick in picks], "en"))
 
 

@@ -132,7 +132,7 @@ def _list_sentences(
 
 def _as_texts(documents: Sequence[Any]) -> tuple[list[Text], list[str], Mask, Offsets]:
     """The documents without markup, then their strings, whether each is a given sentence, and each one's range."""
-    if set(map(type, documents)) == {str}:  # The commonest case needs no loop in Python.
+    if set(map(type, documents)) == {str}:  # The commonest case needs no lists of parts.
         texts = without_any_markup(documents)
         return list(texts), texts, np.zeros(len(texts), np.bool_), np.arange(len(texts) + 1)
     sources = [without_markup(document) if isinstance(document, str) else list(document) for document in documents]

@@ -95,12 +95,12 @@ def fit(
 
 def _usable(examples: Examples, recipe: Recipe) -> np.ndarray:
     """A document of weight 0 counts for nothing, and nor does one with no label unless training labels it."""
-    labelled = examples.is_labelled
-    is_lacking = examples.classes.lacking(examples.targets[labelled], examples.relative_weights()[labelled])
+    weights = examples.relative_weights()
+    is_lacking = examples.classes.lacking(examples.targets, weights)
     if is_lacking.any():
         name = examples.classes.names[is_lacking.argmax()]
         raise InputError(f"the class {name!r} has no document with a weight above zero")
-    return (labelled | recipe.self_train) & (examples.relative_weights() > 0)
+    return (examples.is_labelled | recipe.self_train) & (weights > 0)
 
 
 def _run_fold(plan: Plan, keep: Keep, on_pass: OnPass, training: Examples, held_out: Examples) -> Run:

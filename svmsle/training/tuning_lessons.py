@@ -42,13 +42,13 @@ def lessons_for(plan: Plan, examples: Examples) -> Lessons:
 
 def _whole_texts(examples: Examples) -> Lessons:
     passages = [[text[place] for place in sample_of(len(text), _SHORT_TEXT)] for text in _texts(examples)]
-    marks = examples.targets > 0 if examples.classes.are_codes else _one_hot(examples.targets, len(examples.classes))
+    marks = examples.classes.presence(examples.targets)
     weights = _document_weights(examples)
     names = names_as_texts(examples.classes) or []
     # Each name is one more example of its class.
     return _lessons(
         passages + names,
-        np.vstack([marks, _one_hot(np.arange(len(names)), len(examples.classes))]),
+        np.vstack([marks, np.eye(len(names), len(examples.classes), dtype=np.bool_)]),
         np.concatenate([weights, np.full(len(names), weights.mean())]),
         _EPOCHS,
         names,
@@ -116,10 +116,6 @@ def _document_weights(examples: Examples) -> Vector:
     if examples.classes.are_codes:
         return weights
     return weights / np.sqrt(np.bincount(examples.targets, weights))[examples.targets]
-
-
-def _one_hot(targets: Targets, count: int) -> Mask:
-    return targets[:, None] == np.arange(count)
 
 
 def _texts(examples: Examples) -> list[list[str]]:

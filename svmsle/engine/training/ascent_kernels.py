@@ -27,7 +27,9 @@ unsigned = np.uint64
 
 WIDTH = 3
 SQUARE = 2
-POLARITY, SUBJECTIVITY, DOCUMENT = 0, 1, 2
+# Places in `settings.BLOCKS`.
+SUBJECTIVITY = 1
+DOCUMENT = 2
 # A kernel has one signature, so it always takes this many parts.
 MOST_PARTS = 9
 # The spare room that `ascend` gets as `work`, in numbers for each row of the longest document.
